@@ -1,0 +1,81 @@
+// Python values as C arguments, and back.
+#include <algorithm>
+
+#include "support.hpp"
+
+namespace gpb::python {
+namespace {
+
+bool out_of_range(PyObject* object, const char* name) {
+  PyErr_Clear();
+  raise(GPB_ERROR_OUT_OF_RANGE, PyUnicode_FromFormat("%s is out of range: %R", name, object));
+  return false;
+}
+
+/// Goes through __index__, which NumPy's integers have and floats do not.
+template <class Integer, class Wide>
+bool convert(PyObject* object, const char* name, Integer& value, Wide (*read)(PyObject*)) {
+  PyObject* index = PyNumber_Index(object);
+  if (index == nullptr) return false;
+  const Wide wide = read(index);
+  Py_DECREF(index);
+  if ((wide == static_cast<Wide>(-1) && PyErr_Occurred() != nullptr) ||
+      !std::in_range<Integer>(wide)) {
+    return out_of_range(object, name);
+  }
+  value = static_cast<Integer>(wide);
+  return true;
+}
+
+}  // namespace
+
+bool to_integer(PyObject* object, const char* name, int64_t& value) {
+  return convert(object, name, value, PyLong_AsLongLong);
+}
+
+bool to_integer(PyObject* object, const char* name, uint64_t& value) {
+  return convert(object, name, value, PyLong_AsUnsignedLongLong);
+}
+
+bool to_integer(PyObject* object, const char* name, int32_t& value) {
+  return convert(object, name, value, PyLong_AsLongLong);
+}
+
+bool to_integer(PyObject* object, const char* name, uint32_t& value) {
+  return convert(object, name, value, PyLong_AsLongLong);
+}
+
+bool Handles::read(PyObject* tuple) {
+  const Py_ssize_t count = PyTuple_Size(tuple);
+  if (count < 0) return false;
+  size_ = static_cast<uint32_t>(count);
+  if (size_ > few_.size()) many_.resize(size_);
+  gpb_object* handles = data();
+  for (uint32_t index = 0; index < size_; ++index) {
+    if (!to_handle(PyTuple_GetItem(tuple, index), handles[index])) return false;
+  }
+  return true;
+}
+
+bool to_layout(PyObject* object, gpb_layout& layout) {
+  layout = {};
+  PyObject* shape = nullptr;
+  if (PyArg_ParseTuple(object, "IO!", &layout.dtype, &PyTuple_Type, &shape) == 0) return false;
+  // Too many axes are passed on as such, for the library to refuse.
+  layout.rank = static_cast<uint32_t>(PyTuple_Size(shape));
+  for (uint32_t axis = 0; axis < std::min<uint32_t>(layout.rank, GPB_MAX_RANK); ++axis) {
+    if (!to_integer(PyTuple_GetItem(shape, axis), "a length", layout.shape[axis])) return false;
+  }
+  return true;
+}
+
+PyObject* from_layout(const gpb_layout& layout) {
+  PyObject* shape = PyTuple_New(std::min<uint32_t>(layout.rank, GPB_MAX_RANK));
+  for (Py_ssize_t axis = 0; shape != nullptr && axis < PyTuple_Size(shape); ++axis) {
+    PyObject* length = PyLong_FromLongLong(layout.shape[axis]);
+    if (length == nullptr || PyTuple_SetItem(shape, axis, length) != 0) Py_CLEAR(shape);
+  }
+  return Py_BuildValue("IN", layout.dtype, shape);
+}
+
+}  // namespace gpb::python

@@ -1,0 +1,78 @@
+"""Shapes, types, timeouts and foreign handles, as the C functions take them."""
+
+import ctypes
+import functools
+import importlib
+import itertools
+import operator
+import sys
+from collections.abc import Iterable
+from typing import Any, SupportsIndex, TypeAlias
+
+import numpy as np
+
+from . import _native as c
+from ._errors import error, invalid
+
+Shape: TypeAlias = SupportsIndex | Iterable[SupportsIndex]
+DType: TypeAlias = Any
+"""A name such as ``"float32"``, or a type of NumPy, CuPy, PyTorch or JAX."""
+Layout: TypeAlias = tuple[int, tuple[Any, ...]]
+
+DTYPE_NAMES: list[str] = list(itertools.takewhile(bool, map(c.gpb_dtype_name, itertools.count())))
+
+
+@functools.cache
+def dtype_code(dtype: DType) -> int:
+    name = str(dtype).removeprefix("torch.")
+    if name not in DTYPE_NAMES and dtype is not None:
+        try:
+            name = str(np.dtype(dtype))
+        except TypeError:
+            pass
+    if name not in DTYPE_NAMES:
+        raise invalid(f"{dtype!r} is not a supported type", f"use {', '.join(DTYPE_NAMES)}")
+    return DTYPE_NAMES.index(name)
+
+
+@functools.cache
+def numpy_dtype(code: int) -> np.dtype[Any]:
+    if code == c.GPB_BFLOAT16:
+        try:
+            importlib.import_module("ml_dtypes")
+        except ImportError:
+            raise error(
+                c.GPB_ERROR_UNSUPPORTED, "NumPy has no bfloat16", "install ml_dtypes"
+            ) from None
+    return np.dtype(DTYPE_NAMES[code])
+
+
+def layout(shape: Shape, dtype: DType) -> Layout:
+    try:
+        code = dtype_code(dtype)
+    except TypeError:  # unhashable, such as the list that describes a record
+        code = dtype_code(str(dtype))
+    if type(shape) is not tuple:
+        shape = tuple(shape) if isinstance(shape, Iterable) else (shape,)
+    return code, shape
+
+
+def nanoseconds(timeout: float | None) -> int:
+    forever: int = c.GPB_FOREVER
+    if timeout is None:
+        return forever
+    if not timeout >= 0:
+        raise invalid(f"a timeout is a number of seconds from 0 up, not {timeout!r}")
+    return int(min(timeout * 1e9, forever))
+
+
+def address(handle: Any) -> int:
+    """A foreign pointer or Vulkan handle: an integer, or an object of ctypes or cffi."""
+    if handle is None:
+        return 0
+    cffi = sys.modules.get("_cffi_backend")
+    if cffi is not None and isinstance(handle, cffi.FFI.CData):
+        return int(cffi.FFI().cast("uintptr_t", handle))
+    if isinstance(handle, SupportsIndex):
+        return operator.index(handle)
+    return ctypes.cast(handle, ctypes.c_void_p).value or 0

@@ -1,0 +1,117 @@
+"""Memory and semaphores that cross APIs or processes as file descriptors."""
+
+from typing import Any, Self
+
+from . import _native as c
+from ._arguments import DType, Shape, layout, nanoseconds
+from ._buffer import Buffer
+from ._device import Device, DeviceLike, device_handle
+from ._errors import invalid
+from ._object import Object
+from ._streams import Stream, chosen_stream
+
+
+def semaphore_type(timeline: bool) -> int:
+    kind: int = c.GPB_SEMAPHORE_TIMELINE if timeline else c.GPB_SEMAPHORE_BINARY
+    return kind
+
+
+class Semaphore(Object):
+    """An external semaphore, from ``Vulkan.semaphore`` or ``Semaphore.from_fd``.
+
+    A binary one ignores values. Without ``stream``, the frameworks' current stream is used.
+    """
+
+    __slots__ = ("_blocks", "_index")
+
+    def __init__(self, handle: Any, index: int, *, blocks: bool) -> None:
+        super().__init__(handle)
+        self._index = index
+        self._blocks = blocks
+
+    @classmethod
+    def from_fd(cls, fd: int, *, timeline: bool = True, device: DeviceLike = None) -> Self:
+        """Import an opaque descriptor, which stays yours."""
+        target = Device(device)
+        handle = c.gpb_semaphore_import(target._handle, semaphore_type(timeline), fd)
+        return cls(handle, target.index, blocks=target.is_host)
+
+    @property
+    def value(self) -> int:
+        """The value that a timeline has reached."""
+        return int(c.gpb_semaphore_get_value(self._handle))
+
+    @property
+    def vk_semaphore(self) -> int:
+        """The ``VkSemaphore`` of one from ``Vulkan.semaphore``."""
+        return int(c.gpb_vulkan_get_handles(self._handle).semaphore)
+
+    def export(self) -> int:
+        """A new descriptor, which is yours to close."""
+        return int(c.gpb_semaphore_export(self._handle))
+
+    def signal(self, value: int = 0, *, stream: Stream | None = None) -> None:
+        """Signal after the work that is queued on the stream. A timeline must increase."""
+        signal = c.gpb_semaphore_signal_blocking if self._blocks else c.gpb_semaphore_signal
+        signal(self._handle, value, chosen_stream(stream, self._index))
+
+    def wait(self, value: int = 0, *, stream: Stream | None = None) -> None:
+        """Make the stream wait. Submit the signal first: a queued wait cannot be cancelled."""
+        wait = c.gpb_semaphore_wait_blocking if self._blocks else c.gpb_semaphore_wait
+        wait(self._handle, value, chosen_stream(stream, self._index))
+
+    def host_wait(self, value: int, timeout: float | None = None) -> None:
+        """Block until a timeline reaches ``value``, or raise ``WaitTimeoutError``."""
+        c.gpb_semaphore_host_wait(self._handle, value, nanoseconds(timeout))
+
+
+def _semaphore_handle(semaphore: Semaphore | None) -> Any:
+    if semaphore is not None and not isinstance(semaphore, Semaphore):
+        raise invalid(f"expected a gpubaton.Semaphore, not {type(semaphore).__name__}")
+    return None if semaphore is None else semaphore._handle
+
+
+class ExternalMemory(Object):
+    """An allocation that another API or process exported."""
+
+    __slots__ = ("_blocks",)
+
+    def __init__(self, handle: Any, *, blocks: bool) -> None:
+        super().__init__(handle)
+        self._blocks = blocks
+
+    @classmethod
+    def from_fd(
+        cls,
+        fd: int,
+        size: int,
+        dedicated: bool = False,
+        *,
+        device: DeviceLike = None,
+        device_uuid: bytes | None = None,
+        driver_uuid: bytes | None = None,
+        acquire_semaphore: Semaphore | None = None,
+        release_semaphore: Semaphore | None = None,
+    ) -> Self:
+        """Import an opaque descriptor, which stays yours. ``size`` is the whole allocation's.
+
+        With both semaphores, each ``acquire`` waits for the one and each ``release`` signals the
+        other. Turn n, from 1, uses value n of each timeline; with one timeline as both, it waits
+        for 2n - 1 and signals 2n. Without them the exporter must be idle at ``acquire``, and
+        ``release`` blocks.
+        """
+        desc = c.gpb_external_memory_desc()
+        desc.handle = fd
+        desc.size = size
+        desc.flags = c.GPB_MEMORY_DEDICATED if dedicated else 0
+        desc.device_uuid = bytes(device_uuid or c.GPB_UUID_SIZE)
+        desc.driver_uuid = bytes(driver_uuid or c.GPB_UUID_SIZE)
+        desc.acquire_semaphore = _semaphore_handle(acquire_semaphore)
+        desc.release_semaphore = _semaphore_handle(release_semaphore)
+        handle = c.gpb_external_memory_import(device_handle(device), desc)
+        return cls(handle, blocks=acquire_semaphore is None or acquire_semaphore._blocks)
+
+    def map(self, shape: Shape, dtype: DType = "uint8", offset: int = 0) -> Buffer:
+        """A buffer of the range at ``offset`` bytes. It keeps the memory alive."""
+        handle = c.gpb_external_memory_map(self._handle, layout(shape, dtype), offset)
+        return Buffer(handle, blocks=self._blocks)

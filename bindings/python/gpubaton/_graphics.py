@@ -1,0 +1,91 @@
+"""What OpenGL and Vulkan have in common."""
+
+import warnings
+from typing import Any, get_args
+
+from . import _native as c
+from ._arguments import DType, Shape, layout
+from ._device import Device, DeviceLike, device_handle
+from ._errors import StagingWarning, invalid
+from ._object import Object
+from ._turns import Route, Shared, handles_of
+
+_warned: set[str] = set()
+
+
+def graphics_desc(device: DeviceLike, strict: bool, route: Route | None) -> Any:
+    routes = (None, *get_args(Route))
+    if route not in routes:
+        raise invalid(f"{route!r} is not a route", f"use one of {routes}")
+    desc = c.gpb_graphics_desc()
+    desc.flags = c.GPB_GRAPHICS_QUIET | (c.GPB_GRAPHICS_STRICT if strict else 0)
+    desc.route = routes.index(route)
+    desc.device = desc.kept_device = device_handle(device)
+    return desc
+
+
+class Use:
+    """Graphics' turn. Leaving a ``with`` block on it ends it."""
+
+    __slots__ = ("_graphics", "_objects")
+
+    def __init__(self, graphics: "Graphics", objects: tuple[Shared, ...]) -> None:
+        self._graphics = graphics
+        self._objects = objects
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, *exception: object) -> None:
+        if still_open := [item for item in self._objects if item._handle.value]:
+            self._graphics.end(*still_open)
+
+
+class Graphics(Object):
+    """The drawing side, paired with a device by UUID.
+
+    Attributes:
+        name: The GL renderer, or the Vulkan device's name.
+        uuid: The GPU's 16 bytes; zero if the driver gives none.
+        device: The device that computes on its objects.
+        route: The route of the objects that it allocates.
+    """
+
+    __slots__ = ("_submits", "device", "name", "route", "uuid")
+
+    def _open(self, handle: Any, *, submits: bool) -> None:
+        self._handle = handle
+        self._submits = submits  # whether begin and end take the queue's lock
+        info = c.gpb_graphics_get_info(handle)
+        self.name: str = info.name
+        self.uuid: bytes = info.uuid
+        self.device = Device(info.device_index)
+        self.route: Route = c.gpb_route_name(info.route)
+        if info.warning and info.warning not in _warned:
+            _warned.add(info.warning)
+            warnings.warn(info.warning, StagingWarning, stacklevel=3)
+
+    def _create_buffer(self, shape: Shape, dtype: DType, flags: int = 0, usage: int = 0) -> Any:
+        desc = c.gpb_buffer_desc()
+        desc.layout = layout(shape, dtype)
+        desc.flags = flags
+        desc.vulkan_usage = usage
+        return c.gpb_buffer_create(self._handle, desc)
+
+    def begin(self, *objects: Shared) -> None:
+        """Begin graphics' turn: what it is given from now on runs after compute's last turn."""
+        handles, blocks = handles_of(objects)
+        (c.gpb_begin_blocking if blocks or self._submits else c.gpb_begin)(self._handle, handles)
+
+    def end(self, *objects: Shared) -> None:
+        """End graphics' turn, after which any thread may acquire the objects."""
+        handles, blocks = handles_of(objects)
+        (c.gpb_end_blocking if blocks or self._submits else c.gpb_end)(self._handle, handles)
+
+    def use(self, *objects: Shared) -> Use:
+        """``begin`` now, and ``end`` at the end of the ``with`` block."""
+        self.begin(*objects)
+        return Use(self, objects)
+
+    def __repr__(self) -> str:
+        return f"<gpubaton.{type(self).__name__} {self.name} with {self.device}, {self.route}>"

@@ -1,0 +1,41 @@
+"""What every object with linear memory can say about it."""
+
+from typing import Any
+
+import numpy as np
+
+from . import _native as c
+from ._arguments import numpy_dtype
+from ._device import Device
+
+
+class HasMemory:
+    """A mixin for classes whose ``_handle`` has memory."""
+
+    __slots__ = ()
+    _handle: Any
+
+    def _info(self) -> Any:
+        return c.gpb_get_memory_info(self._handle)
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """Elements along each axis, in C order."""
+        shape: tuple[int, ...] = self._info().layout[1]
+        return shape
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        """The type of an element."""
+        return numpy_dtype(self._info().layout[0])
+
+    @property
+    def nbytes(self) -> int:
+        """The size in bytes."""
+        size: int = self._info().size
+        return size
+
+    @property
+    def device(self) -> Device:
+        """The device that computes on it."""
+        return Device(self._info().device_index)

@@ -1,0 +1,138 @@
+"""Compute's turns, and the base of the objects that take them."""
+
+from collections.abc import Sequence
+from typing import Any, Literal, Self
+
+from . import _native as c
+from ._arguments import nanoseconds
+from ._errors import invalid
+from ._object import Object
+from ._streams import LEGACY, Stream, current_streams, stream_handle
+
+Route = Literal["shared", "registered", "staged", "host"]
+
+
+class Shared(Object):
+    """Something that compute and graphics own in turn.
+
+    Attributes:
+        route: How it gets from one side to the other.
+    """
+
+    __slots__ = ("_blocks", "_index", "_streams", "_turn", "route")
+
+    def __init__(self, handle: Any, index: int, *, blocks: bool = False) -> None:
+        super().__init__(handle)
+        self.route: Route = c.gpb_route_name(c.gpb_get_share_info(handle).route)
+        self._index = index
+        self._blocks = blocks or self.route in ("staged", "host")
+        self._streams: tuple[int, ...] = ()  # the current streams when the turn began
+        self._turn = 0
+
+    @property
+    def owner(self) -> Literal["compute", "graphics"] | None:
+        """The side that is in a turn, if any."""
+        return (None, "compute", "graphics")[int(c.gpb_get_share_info(self._handle).owner)]
+
+    def _view(self) -> Any:
+        """What ``acquire`` gives for this object."""
+        raise NotImplementedError
+
+    def join(self, stream: Stream) -> None:
+        """Add a stream to the present turn, as ``gpubaton.join`` does."""
+        join(self, stream=stream)
+
+    def release(self) -> None:
+        """End a turn that was begun without ``with``."""
+        end_turn((self,), (self._handle,), self._blocks)
+
+    def wait(self, timeout: float | None = None) -> None:
+        """Block until the last turn's work has run, as ``gpubaton.wait`` does."""
+        wait(self, timeout=timeout)
+
+
+def handles_of(objects: Sequence[Shared]) -> tuple[tuple[Any, ...], bool]:
+    """Their handles, and whether a hand-off of them can block."""
+    blocks = False
+    handles = []
+    for item in objects:
+        if not isinstance(item, Shared):
+            raise invalid(f"expected a gpubaton buffer, not {type(item).__name__}")
+        handles.append(item._handle)
+        blocks = blocks or item._blocks
+    return tuple(handles), blocks
+
+
+def begin_turn(
+    objects: Sequence[Shared], handles: tuple[Any, ...], blocks: bool, stream: Stream | None
+) -> None:
+    index = objects[0]._index
+    current = current_streams(index) if index >= 0 else (LEGACY,)
+    first = current[0] if stream is None else stream_handle(stream)
+    (c.gpb_acquire_blocking if blocks else c.gpb_acquire)(handles, first)
+    try:
+        for other in current:
+            if other != first:
+                c.gpb_join(handles, other)
+    except BaseException:
+        c.gpb_release_blocking(handles)
+        raise
+    for item in objects:
+        item._streams = current
+
+
+def end_turn(objects: Sequence[Shared], handles: tuple[Any, ...], blocks: bool) -> None:
+    index = objects[0]._index
+    if index >= 0:
+        current = current_streams(index)
+        for item in objects:
+            if item._streams != current and item.owner == "compute":
+                for stream in current:
+                    c.gpb_join((item._handle,), stream)
+    (c.gpb_release_blocking if blocks else c.gpb_release)(handles)
+    for item in objects:
+        item._turn += 1
+
+
+class Turn(tuple[Any, ...]):
+    """The views of one ``acquire``. Leaving a ``with`` block on it releases them."""
+
+    _objects: tuple[Shared, ...]
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        release(*[item for item in self._objects if item._handle.value])
+
+
+def acquire(*objects: Shared, stream: Stream | None = None) -> Turn:
+    """Begin compute's turn on several objects in one hand-off, and give a view of each.
+
+    The turn covers ``stream``, CuPy's and PyTorch's current streams at both of its ends, and every
+    stream that a view is exported to. If it fails, no object is acquired.
+    """
+    if objects:
+        begin_turn(objects, *handles_of(objects), stream)
+    turn = Turn([item._view() for item in objects])
+    turn._objects = objects
+    return turn
+
+
+def release(*objects: Shared) -> None:
+    """End compute's turn on several objects in one hand-off."""
+    if objects:
+        end_turn(objects, *handles_of(objects))
+
+
+def join(*objects: Shared, stream: Stream) -> None:
+    """Add a stream to a turn: it waits for the turn's work so far, and the release covers it."""
+    c.gpb_join(handles_of(objects)[0], stream_handle(stream))
+
+
+def wait(*objects: Shared, timeout: float | None = None) -> None:
+    """Block until the work of each object's last turn has run, for a reader on the CPU.
+
+    Raises ``WaitTimeoutError`` after ``timeout`` seconds.
+    """
+    c.gpb_wait(handles_of(objects)[0], nanoseconds(timeout))

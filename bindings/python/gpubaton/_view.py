@@ -1,0 +1,123 @@
+"""Memory as the array libraries take it."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _native as c
+from ._arguments import DTYPE_NAMES, numpy_dtype
+from ._memory import HasMemory
+from ._streams import LEGACY, stream_handle
+
+_CPU = (1, 0)
+_CUDA = 2
+
+
+class _HostArray:
+    """Describes host memory to NumPy, and keeps it alive for as long as NumPy keeps this."""
+
+    def __init__(self, interface: dict[str, Any], capsule: object) -> None:
+        self.__array_interface__ = interface
+        self._capsule = capsule
+
+
+class View(HasMemory, c.BufferExporter):  # type: ignore[misc]
+    """An object's memory, for ``from_dlpack`` of CuPy, PyTorch, JAX or NumPy, and for Numba.
+
+    On CUDA it also has ``__cuda_array_interface__``, and on the host the buffer protocol.
+    """
+
+    __slots__ = ("_capsule", "_flags", "_handle", "_index")
+
+    def __init__(self, handle: Any, index: int, flags: int = 0) -> None:
+        self._handle = handle
+        self._index = index  # negative if the view is of host memory
+        self._flags = flags
+
+    def _check(self) -> None:
+        """Refuse if the view may no longer be exported."""
+
+    @property
+    def ptr(self) -> int:
+        """The address of the first element, such as a kernel takes."""
+        self._check()
+        info = self._info()
+        pointer: int = info.host_pointer if self._flags else info.pointer
+        return pointer
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        return _CPU if self._index < 0 else (_CUDA, self._index)
+
+    def __dlpack__(
+        self,
+        *,
+        stream: Any = None,
+        max_version: tuple[int, int] | None = None,
+        dl_device: tuple[int, int] | None = None,
+        copy: bool | None = None,
+    ) -> object:
+        self._check()
+        flags = self._flags
+        if max_version is not None and max_version[0] >= 1:
+            flags |= c.GPB_DLPACK_VERSIONED
+        if dl_device is not None and tuple(dl_device) != self.__dlpack_device__():
+            if tuple(dl_device) != _CPU:
+                raise BufferError(f"memory on {self.device} cannot go to device {dl_device}")
+            if copy is False:
+                raise BufferError(f"memory on {self.device} reaches the CPU only as a copy")
+            flags |= c.GPB_DLPACK_COPY_TO_HOST
+        elif copy:
+            flags |= c.GPB_DLPACK_COPY
+        if stream is None:
+            stream = LEGACY
+        elif stream == -1:
+            stream = LEGACY
+            flags |= c.GPB_DLPACK_UNORDERED
+        elif self._index < 0:
+            raise BufferError(f"host memory has no streams, but stream is {stream!r}")
+        return c.export_capsule(self._handle, flags, stream_handle(stream))
+
+    def _interface(self) -> tuple[dict[str, Any], object]:
+        """An array interface, and the capsule that keeps its memory alive."""
+        capsule = self.__dlpack__(max_version=(1, 0))
+        code, shape = self._info().layout
+        interface = {
+            "version": 3,
+            "shape": shape,
+            "typestr": numpy_dtype(code).str,
+            "data": (self.ptr, False),
+            "strides": None,
+        }
+        return interface, capsule
+
+    @property
+    def __cuda_array_interface__(self) -> dict[str, Any]:
+        if self._index < 0:
+            raise AttributeError("host memory has no __cuda_array_interface__")
+        # The consumer keeps only this view, and does not say on which stream it will work. The
+        # export has joined the turn's work into the legacy stream, which outlives everything.
+        interface, self._capsule = self._interface()
+        return {**interface, "stream": LEGACY}
+
+    def _host_array(self) -> NDArray[Any]:
+        if self._index >= 0:
+            raise BufferError(
+                f"the CPU cannot address memory on {self.device}; use from_dlpack of CuPy or "
+                "PyTorch, or download()"
+            )
+        return np.asarray(_HostArray(*self._interface())).view(self.dtype)
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
+        return np.array(self._host_array(), dtype=dtype, copy=copy)
+
+    def __repr__(self) -> str:
+        return f"<gpubaton.View {describe(self)}>"
+
+
+def describe(memory: HasMemory) -> str:
+    """For ``repr``, such as ``(4, 3) float32 on Device(0)``."""
+    if not memory._handle.value:
+        return "closed"
+    code, shape = memory._info().layout
+    return f"{shape} {DTYPE_NAMES[code]} on {memory.device}"

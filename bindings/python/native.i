@@ -1,0 +1,162 @@
+// gpubaton._native: the C ABI as flat Python functions. A failing status raises; results are
+// returned; handles are Handle objects; addresses are integers; a layout is (dtype, shape).
+%module(package="gpubaton", threads="1") _native
+
+%{
+#include "support.hpp"
+%}
+
+%init %{
+  if (!gpb::python::add_types(m)) return -1;
+%}
+
+%typemap(out) gpb_status {
+  if ($1 != GPB_OK) {
+    gpb::python::raise_last_error();
+    SWIG_fail;
+  }
+  $result = SWIG_Py_Void();
+}
+%typemap(out) gpb_status status "$result = PyLong_FromLong($1);"
+
+// Each function has at most one result, so it replaces the None above.
+%define GPB_RETURN(object)
+  Py_DECREF($result);
+  $result = object;
+  if ($result == nullptr) SWIG_fail;
+%enddef
+
+%define GPB_INTEGER(type, from_c)
+%typemap(in) type "if (!gpb::python::to_integer($input, \"$1_name\", $1)) SWIG_fail;"
+%typemap(out) type "$result = from_c($1);"
+%typemap(in, numinputs=0) type* (type value = 0) "$1 = &value;"
+%typemap(argout) type* { GPB_RETURN(from_c(*$1)) }
+%enddef
+GPB_INTEGER(int32_t, PyLong_FromLong)
+GPB_INTEGER(uint32_t, PyLong_FromUnsignedLong)
+GPB_INTEGER(int64_t, PyLong_FromLongLong)
+GPB_INTEGER(uint64_t, PyLong_FromUnsignedLongLong)
+%typemap(in) gpb_status = int32_t;
+
+%define GPB_HANDLE(type)
+%typemap(in) type {
+  gpb_object handle = nullptr;
+  if (!gpb::python::to_handle($input, handle)) SWIG_fail;
+  $1 = static_cast<type>(handle);
+}
+%typemap(out) type "$result = PyLong_FromVoidPtr($1);"
+%typemap(in, numinputs=0) type* (type handle = nullptr) "$1 = &handle;"
+%typemap(argout) type* { GPB_RETURN(gpb::python::own_handle(*$1)) }
+%enddef
+
+%define GPB_ADDRESS(type)
+%typemap(in) type {
+  uint64_t address = 0;
+  if (!gpb::python::to_integer($input, "$1_name", address)) SWIG_fail;
+  $1 = reinterpret_cast<$1_ltype>(address);
+}
+%typemap(out) type "$result = PyLong_FromUnsignedLongLong(reinterpret_cast<uintptr_t>($1));"
+%enddef
+
+%define GPB_RESULT(type)
+%typemap(in, numinputs=0) type* (type filled) {
+  filled = type{};
+  filled.struct_size = sizeof filled;
+  $1 = &filled;
+}
+%typemap(argout) type* {
+  GPB_RETURN(SWIG_NewPointerObj(new type(*$1), $1_descriptor, SWIG_POINTER_OWN))
+}
+%typemap(in) const type*, type* self = SWIGTYPE*;
+%typemap(argout) const type*, type* self ""
+%enddef
+
+%typemap(in) (const gpb_object* objects, uint32_t count) (gpb::python::Handles handles) {
+  if (!handles.read($input)) SWIG_fail;
+  $1 = handles.data();
+  $2 = handles.size();
+}
+%typemap(argout) (const gpb_object* objects, uint32_t count) ""
+
+%typemap(in) gpb_layout* (gpb_layout layout) {
+  if (!gpb::python::to_layout($input, layout)) SWIG_fail;
+  $1 = &layout;
+}
+%typemap(out) gpb_layout* "$result = gpb::python::from_layout(*$1);"
+%ignore gpb_layout;
+
+// An OS handle is a descriptor.
+%typemap(in) const gpb_os_handle* (gpb_os_handle os), gpb_os_handle* handle (gpb_os_handle os) {
+  os.type = GPB_OS_HANDLE_OPAQUE_FD;
+  if (!gpb::python::to_integer($input, "fd", os.value)) SWIG_fail;
+  $1 = &os;
+}
+%typemap(out) gpb_os_handle* "$result = PyLong_FromLongLong($1->value);"
+%typemap(in, numinputs=0) gpb_os_handle* exported (gpb_os_handle os) "$1 = &os;"
+%typemap(argout) gpb_os_handle* exported { GPB_RETURN(PyLong_FromLongLong($1->value)) }
+%ignore gpb_os_handle;
+
+%typemap(in) uint8_t[ANY] {
+  if (PyBytes_Size($input) != $1_dim0) SWIG_exception_fail(SWIG_ValueError, "a UUID is 16 bytes");
+  $1 = reinterpret_cast<uint8_t*>(PyBytes_AsString($input));
+}
+%typemap(out) uint8_t[ANY] {
+  $result = PyBytes_FromStringAndSize(reinterpret_cast<const char*>($1), $1_dim0);
+}
+
+%typemap(in, numinputs=0) void** (void* address = nullptr) "$1 = &address;"
+%typemap(argout) void** { GPB_RETURN(PyLong_FromVoidPtr(*$1)) }
+
+// A Handle owns its reference, and a capsule its tensor.
+%ignore gpb_retain;
+%ignore gpb_close;
+%ignore gpb_export_dlpack;
+
+// Giving up the GIL costs milliseconds beside a busy thread, so only calls that block do it.
+%nothread;
+%thread gpb_device_count;
+%thread gpb_device_open;
+%thread gpb_buffer_create;
+%thread gpb_download;
+%thread gpb_upload;
+%thread gpb_wait;
+%thread gpb_external_memory_import;
+%thread gpb_semaphore_import;
+%thread gpb_semaphore_host_wait;
+%thread gpb_gl_attach;
+%thread gpb_gl_create_headless;
+%thread gpb_gl_wrap_buffer;
+%thread gpb_vulkan_get_requirements;
+%thread gpb_vulkan_attach;
+%thread gpb_vulkan_create_headless;
+%thread gpb_vulkan_lock_queue;
+
+%include "gpubaton.i"
+
+// Whether these block depends on the route, so each has a twin that gives up the GIL.
+%define GPB_BLOCKING_TWIN(function, parameters)
+%{
+static constexpr auto function##_blocking = function;
+%}
+%thread function##_blocking;
+gpb_status function##_blocking parameters;
+%enddef
+GPB_BLOCKING_TWIN(gpb_acquire, (const gpb_object* objects, uint32_t count, gpb_stream stream))
+GPB_BLOCKING_TWIN(gpb_release, (const gpb_object* objects, uint32_t count))
+GPB_BLOCKING_TWIN(gpb_begin, (gpb_graphics graphics, const gpb_object* objects, uint32_t count))
+GPB_BLOCKING_TWIN(gpb_end, (gpb_graphics graphics, const gpb_object* objects, uint32_t count))
+GPB_BLOCKING_TWIN(gpb_semaphore_signal, (gpb_semaphore semaphore, uint64_t value, gpb_stream stream))
+GPB_BLOCKING_TWIN(gpb_semaphore_wait, (gpb_semaphore semaphore, uint64_t value, gpb_stream stream))
+
+namespace gpb::python {
+void set_error_factory(PyObject* factory);
+PyObject* export_capsule(gpb_object object, uint32_t flags, gpb_stream stream);
+}
+
+// Call the C functions directly. SWIG's -fastproxy would, but it is not on the stable ABI.
+%pythoncode %{
+globals().update({
+    name: value for name, value in vars(_extension).items()
+    if type(globals().get(name)) is type(_swig_repr) or name in ("Handle", "BufferExporter")
+})
+%}

@@ -1,0 +1,72 @@
+// What the typemaps in native.i call. A function that fails has set a Python exception.
+#pragma once
+
+#include <Python.h>
+#include <gpubaton/gpubaton.h>
+
+#include <array>
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+namespace gpb::python {
+
+// errors.cpp
+
+/// `factory(status, operation, cause, remedy, driver, driver_code)` makes our exceptions.
+void set_error_factory(PyObject* factory);
+void raise_last_error();
+void raise(gpb_status status, PyObject* cause);
+
+// types.cpp
+
+/// Adds Handle and BufferExporter to the module.
+bool add_types(PyObject* module);
+/// A Handle that takes over the reference, also when this fails.
+PyObject* own_handle(gpb_object handle);
+/// Of a Handle, or NULL for None.
+bool to_handle(PyObject* object, gpb_object& handle);
+
+// convert.cpp
+
+/// The handles of a tuple of Handles.
+class Handles {
+ public:
+  bool read(PyObject* tuple);
+  gpb_object* data() { return many_.empty() ? few_.data() : many_.data(); }
+  uint32_t size() const { return size_; }
+
+ private:
+  std::array<gpb_object, 16> few_{};
+  std::vector<gpb_object> many_;
+  uint32_t size_ = 0;
+};
+
+bool to_integer(PyObject* object, const char* name, int64_t& value);
+bool to_integer(PyObject* object, const char* name, uint64_t& value);
+bool to_integer(PyObject* object, const char* name, int32_t& value);
+bool to_integer(PyObject* object, const char* name, uint32_t& value);
+
+bool to_layout(PyObject* object, gpb_layout& layout);
+PyObject* from_layout(const gpb_layout& layout);
+
+// capsules.cpp
+
+PyObject* export_capsule(gpb_object object, uint32_t flags, gpb_stream stream);
+
+/// Lets other threads run for the length of a scope.
+class WithoutGil {
+ public:
+  explicit WithoutGil(bool release = true) : state_(release ? PyEval_SaveThread() : nullptr) {}
+  // Not noexcept: at exit, Python ends a daemon thread by unwinding it from in here.
+  ~WithoutGil() noexcept(false) {
+    if (state_ != nullptr) PyEval_RestoreThread(state_);
+  }
+  WithoutGil(const WithoutGil&) = delete;
+  WithoutGil& operator=(const WithoutGil&) = delete;
+
+ private:
+  PyThreadState* state_;
+};
+
+}  // namespace gpb::python

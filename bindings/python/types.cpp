@@ -1,0 +1,106 @@
+// The two things that a class written in Python cannot do: own a handle without a __del__, and
+// offer the buffer protocol before Python 3.12.
+#include "support.hpp"
+
+namespace gpb::python {
+namespace {
+
+struct Handle {
+  PyObject ob_base;
+  /// Kept after closing, so that the library can say that it was closed.
+  gpb_object handle;
+  bool open;
+};
+
+PyTypeObject* handle_type = nullptr;
+
+Handle& as_handle(PyObject* self) { return *reinterpret_cast<Handle*>(self); }
+
+void close_handle(Handle& self) {
+  if (!std::exchange(self.open, false)) return;
+  const WithoutGil unlocked;
+  gpb_close(self.handle);
+}
+
+PyObject* handle_close(PyObject* self, PyObject* /*unused*/) {
+  close_handle(as_handle(self));
+  Py_RETURN_NONE;
+}
+
+PyObject* handle_value(PyObject* self, void* /*unused*/) {
+  return PyLong_FromVoidPtr(as_handle(self).open ? as_handle(self).handle : nullptr);
+}
+
+void handle_dealloc(PyObject* self) {
+  close_handle(as_handle(self));
+  PyObject_Free(self);
+  Py_DECREF(handle_type);
+}
+
+/// Passes the request on to what the subclass's `_host_array()` returns.
+int exporter_get_buffer(PyObject* self, Py_buffer* view, int flags) {
+  view->obj = nullptr;
+  PyObject* array = PyObject_CallMethod(self, "_host_array", nullptr);
+  if (array == nullptr) return -1;
+  const int result = PyObject_GetBuffer(array, view, flags);
+  Py_DECREF(array);
+  return result;
+}
+
+/// Its presence makes NumPy hold on to the buffer, rather than to the exporter alone.
+void exporter_release_buffer(PyObject* /*self*/, Py_buffer* /*view*/) {}
+
+template <class Function>
+PyType_Slot slot(int id, Function* function) {
+  return {id, reinterpret_cast<void*>(function)};
+}
+
+PyObject* add_type(PyObject* module, PyType_Spec spec) {
+  PyObject* type = PyType_FromSpec(&spec);
+  if (type == nullptr || PyModule_AddType(module, reinterpret_cast<PyTypeObject*>(type)) != 0) {
+    return nullptr;
+  }
+  return type;
+}
+
+}  // namespace
+
+bool add_types(PyObject* module) {
+  static std::array<PyMethodDef, 2> methods{
+      {{"close", handle_close, METH_NOARGS, "Drop the reference, once."}, {}}};
+  static std::array<PyGetSetDef, 2> attributes{
+      {{"value", handle_value, nullptr, "The C handle, or 0 once closed.", nullptr}, {}}};
+  std::array handle_slots{slot(Py_tp_dealloc, handle_dealloc), slot(Py_tp_methods, methods.data()),
+                          slot(Py_tp_getset, attributes.data()), PyType_Slot{}};
+  std::array exporter_slots{slot(Py_bf_getbuffer, exporter_get_buffer),
+                            slot(Py_bf_releasebuffer, exporter_release_buffer), PyType_Slot{}};
+
+  handle_type = reinterpret_cast<PyTypeObject*>(
+      add_type(module, {"gpubaton._extension.Handle", sizeof(Handle), 0,
+                        Py_TPFLAGS_DISALLOW_INSTANTIATION, handle_slots.data()}));
+  return handle_type != nullptr &&
+         add_type(module, {"gpubaton._extension.BufferExporter", sizeof(PyObject), 0,
+                           Py_TPFLAGS_BASETYPE, exporter_slots.data()}) != nullptr;
+}
+
+PyObject* own_handle(gpb_object handle) {
+  PyObject* self = PyType_GenericAlloc(handle_type, 0);
+  if (self == nullptr) {
+    gpb_close(handle);
+    return nullptr;
+  }
+  as_handle(self).handle = handle;
+  as_handle(self).open = true;
+  return self;
+}
+
+bool to_handle(PyObject* object, gpb_object& handle) {
+  if (object != Py_None && Py_TYPE(object) != handle_type) {
+    PyErr_Format(PyExc_TypeError, "expected a gpubaton handle, not %R", Py_TYPE(object));
+    return false;
+  }
+  handle = object == Py_None ? nullptr : as_handle(object).handle;
+  return true;
+}
+
+}  // namespace gpb::python

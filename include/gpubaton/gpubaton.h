@@ -1,0 +1,442 @@
+/** @file
+ * gpubaton: one allocation, owned in turn by compute (CUDA) and graphics (OpenGL, Vulkan).
+ *
+ * These rules hold for every function, unless its own text says otherwise.
+ *
+ * - **Errors.** A call that fails returns a status other than GPB_OK, leaves its objects as they
+ *   were, and sets the handle that it would have returned to NULL. gpb_error_message() says why.
+ * - **Ownership.** A handle that a call returns is one reference, which the caller drops with
+ *   gpb_close(). An object keeps its parents alive, so any order of closing is right. A closed
+ *   handle is recognised, and gives GPB_ERROR_CLOSED. No pointer argument is kept after the call.
+ * - **Threads.** Any function may be called on any thread, at the same time as any other.
+ * - **Blocking.** Calls that create or close an object may block. Others say so where they do.
+ * - **Contexts.** No CUDA context needs to be current, and the current one stays current. A call
+ *   that needs the GL context current says so.
+ * - **Structs.** Set `struct_size` to `sizeof` the struct, also in one that the call fills. Zero
+ *   is the default of every other field. Structs grow only at the end.
+ */
+#ifndef GPUBATON_GPUBATON_H
+#define GPUBATON_GPUBATON_H
+
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#if defined(__GNUC__) && !defined(SWIG)
+#define GPB_API __attribute__((visibility("default")))
+#else
+/** Marks an exported function. */
+#define GPB_API
+#endif
+
+#define GPB_VERSION_MAJOR 1 /**< Changes with the soname. */
+#define GPB_VERSION_MINOR 0 /**< Grows when functions or fields are added. */
+#define GPB_VERSION_PATCH 0 /**< Grows with fixes. */
+
+/** The version of the loaded library, as "major.minor.patch". The string is static. */
+GPB_API const char* gpb_version(void);
+
+/* ---- Errors ---------------------------------------------------------------------------------- */
+
+/** The result of a call. */
+typedef int32_t gpb_status;
+/** Values of gpb_status. */
+enum {
+  GPB_OK = 0,                      /**< Success. */
+  GPB_ERROR_INVALID_ARGUMENT = 1,  /**< An argument makes no sense on its own. */
+  GPB_ERROR_INVALID_HANDLE = 2,    /**< A handle is NULL, of the wrong kind, or not ours. */
+  GPB_ERROR_CLOSED = 3,            /**< The handle was closed. */
+  GPB_ERROR_OUT_OF_RANGE = 4,      /**< A size or offset overflows, or passes the end. */
+  GPB_ERROR_INVALID_OS_HANDLE = 5, /**< A descriptor is not what it was said to be. */
+  GPB_ERROR_HELD = 6,              /**< A side holds the object already. */
+  GPB_ERROR_NOT_HELD = 7,          /**< The call ends or needs a turn that was not begun. */
+  GPB_ERROR_CONTEXT = 8,           /**< No GL context is current, or the wrong one. */
+  GPB_ERROR_DEVICE_MISMATCH = 9,   /**< Two things belong to different devices. */
+  GPB_ERROR_STORAGE_CHANGED = 10,  /**< A GL object was deleted or respecified behind our back. */
+  GPB_ERROR_CAPTURING = 11,        /**< The call cannot be captured; the capture is intact. */
+  GPB_ERROR_TIMEOUT = 12,          /**< A host wait ran out of time. */
+  GPB_ERROR_OUT_OF_MEMORY = 13,    /**< Host or device memory ran out. */
+  GPB_ERROR_UNAVAILABLE = 14,      /**< A driver, loader or device is not on this machine. */
+  GPB_ERROR_UNSUPPORTED = 15,      /**< The driver, route or object cannot do this. */
+  GPB_ERROR_DEVICE_LOST = 16,      /**< The GPU faulted or was reset. */
+  GPB_ERROR_DRIVER = 17,           /**< Any other failure of a driver. */
+  GPB_ERROR_INTERNAL = 18          /**< A bug in gpubaton. */
+};
+
+/** The parts of an error. The strings are never NULL, and last as gpb_error_message()'s does. */
+typedef struct gpb_error_info {
+  uint32_t struct_size;  /**< `sizeof(gpb_error_info)`. */
+  gpb_status status;     /**< What the call returned. */
+  const char* operation; /**< The function that failed. */
+  const char* cause;     /**< What was wrong. */
+  const char* remedy;    /**< What to do about it, or "". */
+  const char* driver;    /**< "CUDA", "Vulkan", "GL" or "EGL" if a driver refused, or "". */
+  int64_t driver_code;   /**< That driver's own code. */
+} gpb_error_info;
+
+/** The name of a status, such as "GPB_ERROR_CLOSED". The string is static. */
+GPB_API const char* gpb_status_name(gpb_status status);
+
+/** This thread's last failure in one line, or "". Valid until this thread's next failure. */
+GPB_API const char* gpb_error_message(void);
+
+/** This thread's last failure in parts. */
+GPB_API gpb_status gpb_get_error_info(gpb_error_info* info);
+
+/* ---- Handles --------------------------------------------------------------------------------- */
+
+/** Any handle. Every handle converts to it without a cast, and its kind is checked on use. */
+typedef void* gpb_object;
+/** The compute side: a CUDA device through its primary context, or the host. */
+typedef struct gpb_device_handle* gpb_device;
+/** The drawing side: a GL context (gpubaton/gl.h) or a Vulkan device (gpubaton/vulkan.h). */
+typedef struct gpb_graphics_handle* gpb_graphics;
+/** A mapped buffer: a range that compute and graphics both address, in turns. */
+typedef struct gpb_buffer_handle* gpb_buffer;
+/** An allocation that another API or process exported. */
+typedef struct gpb_external_memory_handle* gpb_external_memory;
+/** An external semaphore, timeline or binary. */
+typedef struct gpb_semaphore_handle* gpb_semaphore;
+
+/** A `CUstream` or `cudaStream_t`. NULL is the legacy default stream. The host ignores it. */
+typedef struct CUstream_st* gpb_stream;
+
+/** Adds a reference to a handle. */
+GPB_API gpb_status gpb_retain(gpb_object object);
+
+/** Drops a reference; NULL is allowed. The last one ends a turn that is still open, and closes the
+ * handle. Memory is freed once queued work on it has ended and no exported array uses it. Without
+ * its context current, a GL name is deleted by the next call on that context. */
+GPB_API gpb_status gpb_close(gpb_object object);
+
+/** What is alive in this process, and what has moved. */
+typedef struct gpb_stats {
+  uint32_t struct_size;         /**< `sizeof(gpb_stats)`. */
+  uint32_t reserved;            /**< Zero. */
+  uint64_t graphics;            /**< Live graphics objects. */
+  uint64_t buffers;             /**< Live mapped buffers. */
+  uint64_t external_memories;   /**< Live imported allocations. */
+  uint64_t semaphores;          /**< Live semaphores that the caller made or imported. */
+  uint64_t exports;             /**< Exported DLPack tensors that are not yet deleted. */
+  uint64_t handoffs;            /**< Successful calls of gpb_acquire(). */
+  uint64_t device_bytes_copied; /**< Bytes that we copied within a GPU. */
+  uint64_t host_bytes_copied;   /**< Bytes that we copied to, from or within host memory. */
+} gpb_stats;
+
+/** Reads the counters. */
+GPB_API gpb_status gpb_get_stats(gpb_stats* stats);
+
+/* ---- Devices --------------------------------------------------------------------------------- */
+
+/** Device indices other than CUDA's own, which count from 0. */
+enum {
+  GPB_DEVICE_HOST = -1,   /**< Host memory; needs no GPU. */
+  GPB_DEVICE_DEFAULT = -2 /**< The current CUDA context's device, else CUDA 0, else the host. */
+};
+
+#define GPB_UUID_SIZE 16 /**< Bytes in a UUID. */
+
+/** Describes a device. */
+typedef struct gpb_device_info {
+  uint32_t struct_size;        /**< `sizeof(gpb_device_info)`. */
+  int32_t index;               /**< The CUDA ordinal, or GPB_DEVICE_HOST. */
+  const char* name;            /**< Valid while the handle is open. */
+  uint8_t uuid[GPB_UUID_SIZE]; /**< Zero for the host. */
+} gpb_device_info;
+
+/** Counts the CUDA devices: 0 where there is no driver. Starts the driver, so it may block. */
+GPB_API gpb_status gpb_device_count(uint32_t* count);
+
+/** Opens a device. Its primary context is retained until the process ends. */
+GPB_API gpb_status gpb_device_open(int32_t index, gpb_device* device);
+
+/** Describes a device. */
+GPB_API gpb_status gpb_device_get_info(gpb_device device, gpb_device_info* info);
+
+/* ---- Graphics -------------------------------------------------------------------------------- */
+
+/** How an object gets from one side to the other. */
+typedef uint32_t gpb_route;
+/** Values of gpb_route. */
+enum {
+  GPB_ROUTE_AUTO = 0,       /**< In a request: the best that works. */
+  GPB_ROUTE_SHARED = 1,     /**< One allocation, imported by each side. No copy, no host wait. */
+  GPB_ROUTE_REGISTERED = 2, /**< A GL object that CUDA maps for each turn. No host wait. */
+  GPB_ROUTE_STAGED = 3,     /**< The sides cannot share: each turn copies through the host. */
+  GPB_ROUTE_HOST = 4        /**< The device is the host. */
+};
+
+/** "shared", "registered", "staged", "host" or "auto". The string is static. */
+GPB_API const char* gpb_route_name(gpb_route route);
+
+/** Flags of gpb_graphics_desc. */
+enum {
+  GPB_GRAPHICS_STRICT = 1, /**< Refuse with GPB_ERROR_DEVICE_MISMATCH rather than stage. */
+  GPB_GRAPHICS_QUIET = 2   /**< Do not print gpb_graphics_info::warning to stderr. */
+};
+
+/** How graphics is paired with a device. A NULL pointer to it means all defaults. */
+typedef struct gpb_graphics_desc {
+  uint32_t struct_size; /**< `sizeof(gpb_graphics_desc)`. */
+  uint32_t flags;       /**< GPB_GRAPHICS_ flags. */
+  gpb_device device;    /**< NULL: the CUDA device with graphics' UUID, else the default device. */
+  gpb_route route;      /**< Insists on this route for the objects that we allocate. */
+  uint32_t reserved;    /**< Zero. */
+} gpb_graphics_desc;
+
+/** Describes a graphics object. The strings are valid while the handle is open. */
+typedef struct gpb_graphics_info {
+  uint32_t struct_size;        /**< `sizeof(gpb_graphics_info)`. */
+  gpb_route route;             /**< The route of the objects that we allocate. */
+  int32_t device_index;        /**< The paired device, for gpb_device_open(). */
+  uint32_t reserved;           /**< Zero. */
+  const char* name;            /**< The GL renderer, or the Vulkan device's name. */
+  const char* warning;         /**< Why it fell back to staging, and the remedy; or "". */
+  uint8_t uuid[GPB_UUID_SIZE]; /**< Zero if the driver gives none. */
+} gpb_graphics_info;
+
+/** Describes a graphics object. */
+GPB_API gpb_status gpb_graphics_get_info(gpb_graphics graphics, gpb_graphics_info* info);
+
+/* ---- Buffers --------------------------------------------------------------------------------- */
+
+/** The type of an element. */
+typedef uint32_t gpb_dtype;
+/** Values of gpb_dtype. */
+enum {
+  GPB_UINT8 = 0,      /**< The default: plain bytes. */
+  GPB_INT8 = 1,       /**< `int8_t`. */
+  GPB_UINT16 = 2,     /**< `uint16_t`. */
+  GPB_INT16 = 3,      /**< `int16_t`. */
+  GPB_UINT32 = 4,     /**< `uint32_t`. */
+  GPB_INT32 = 5,      /**< `int32_t`. */
+  GPB_UINT64 = 6,     /**< `uint64_t`. */
+  GPB_INT64 = 7,      /**< `int64_t`. */
+  GPB_FLOAT16 = 8,    /**< IEEE half precision. */
+  GPB_BFLOAT16 = 9,   /**< The upper half of a `float`. */
+  GPB_FLOAT32 = 10,   /**< `float`. */
+  GPB_FLOAT64 = 11,   /**< `double`. */
+  GPB_BOOL = 12,      /**< One byte, 0 or 1. */
+  GPB_COMPLEX64 = 13, /**< Two `float`s. */
+  GPB_COMPLEX128 = 14 /**< Two `double`s. */
+};
+
+/** NumPy's name of a type, such as "float32", or NULL for no type. The string is static. */
+GPB_API const char* gpb_dtype_name(gpb_dtype dtype);
+
+#define GPB_MAX_RANK 8 /**< The most axes that an array can have. */
+
+/** A dense array in C order. This struct never grows. */
+typedef struct gpb_layout {
+  gpb_dtype dtype;             /**< The type of an element. */
+  uint32_t rank;               /**< 1 to GPB_MAX_RANK. */
+  int64_t shape[GPB_MAX_RANK]; /**< Elements along each axis; each at least 1. */
+} gpb_layout;
+
+/** Flags of gpb_buffer_desc. */
+enum {
+  GPB_BUFFER_HOST_VISIBLE = 1 /**< Vulkan: in host memory, with a lasting mapping. */
+};
+
+/** A buffer to allocate. */
+typedef struct gpb_buffer_desc {
+  uint32_t struct_size;  /**< `sizeof(gpb_buffer_desc)`. */
+  uint32_t flags;        /**< GPB_BUFFER_ flags. */
+  gpb_layout layout;     /**< Its shape and type. */
+  uint32_t vulkan_usage; /**< `VkBufferUsageFlags`, to which transfers are added. 0: also vertex,
+                              index, uniform, storage and indirect. */
+  uint32_t reserved;     /**< Zero. */
+} gpb_buffer_desc;
+
+/** Allocates a buffer of zeros, whose pointer never changes. GL: needs the context current. */
+GPB_API gpb_status gpb_buffer_create(gpb_graphics graphics, const gpb_buffer_desc* desc,
+                                     gpb_buffer* buffer);
+
+/** Describes an object's memory. */
+typedef struct gpb_memory_info {
+  uint32_t struct_size; /**< `sizeof(gpb_memory_info)`. */
+  int32_t device_index; /**< The device that `pointer` belongs to. */
+  gpb_layout layout;    /**< Its shape and type. */
+  uint64_t size;        /**< Bytes. */
+  void* pointer;        /**< What compute addresses; NULL for a wrapped buffer outside a turn. */
+  void* host_pointer;   /**< Vulkan's mapping of a host-visible buffer, or NULL. */
+} gpb_memory_info;
+
+/** Describes the memory of a buffer. */
+GPB_API gpb_status gpb_get_memory_info(gpb_object object, gpb_memory_info* info);
+
+/** The address for compute. That of a wrapped GL buffer is good for the present turn only, and is
+ * refused outside one. */
+GPB_API gpb_status gpb_get_pointer(gpb_object object, void** pointer);
+
+/** Reads a whole object through the graphics API into `size` bytes of host memory. Blocks.
+ * Compute must not hold it. GL: needs the context current. */
+GPB_API gpb_status gpb_download(gpb_object object, void* destination, uint64_t size);
+
+/** Writes a whole object through the graphics API; otherwise as gpb_download(). */
+GPB_API gpb_status gpb_upload(gpb_object object, const void* source, uint64_t size);
+
+/** Flags of gpb_export_dlpack(). */
+enum {
+  GPB_DLPACK_VERSIONED = 1,   /**< A `DLManagedTensorVersioned`, not a `DLManagedTensor`. */
+  GPB_DLPACK_UNORDERED = 2,   /**< Ignore `stream`: the consumer does its own ordering. */
+  GPB_DLPACK_HOST_VIEW = 4,   /**< Export gpb_memory_info::host_pointer, as CPU memory. */
+  GPB_DLPACK_COPY = 8,        /**< Export a copy on the same device. */
+  GPB_DLPACK_COPY_TO_HOST = 16 /**< Export a copy in host memory. Blocks. */
+};
+
+/** Exports an object's memory as a DLPack tensor, and joins the consumer's `stream` to the turn as
+ * gpb_join() does. The caller calls the tensor's deleter once, on any thread. Until then memory
+ * that we allocated or imported stays alive, also after gpb_close(). */
+GPB_API gpb_status gpb_export_dlpack(gpb_object object, uint32_t flags, gpb_stream stream,
+                                     void** tensor);
+
+/* ---- Turns ----------------------------------------------------------------------------------- */
+
+/** Begins compute's turn on `count` objects of one device, in one hand-off. Work queued on `stream`
+ * from now on runs after all that the last owner did. The stream must live until gpb_release().
+ *
+ * With the objects' GL context current this also does graphics' half, so gpb_begin() and
+ * gpb_end() are not needed, and GL may draw whenever compute does not hold the objects. Without
+ * it, they must be new or have been handed over by gpb_end(), and not be on the registered route.
+ *
+ * Blocks only on the host and staged routes. */
+GPB_API gpb_status gpb_acquire(const gpb_object* objects, uint32_t count, gpb_stream stream);
+
+/** Adds a stream to the turn of objects that compute holds. It waits for what the turn's other
+ * streams have queued so far, and gpb_release() covers it. It must live until then. */
+GPB_API gpb_status gpb_join(const gpb_object* objects, uint32_t count, gpb_stream stream);
+
+/** Ends compute's turn: the next owner runs after all that is queued on the turn's streams. The
+ * objects need not be those of one gpb_acquire(). Needs the GL context if gpb_acquire() had it.
+ *
+ * Blocks only on the host and staged routes, and for imported memory without semaphores. */
+GPB_API gpb_status gpb_release(const gpb_object* objects, uint32_t count);
+
+/** Begins graphics' turn on objects of `graphics`, in one hand-off. GL: needs the context current.
+ * Vulkan: submits a wait to the queue, so that all that is submitted later runs after compute;
+ * gpb_vulkan_begin() does without that submit. Blocks only on the host and staged routes. */
+GPB_API gpb_status gpb_begin(gpb_graphics graphics, const gpb_object* objects, uint32_t count);
+
+/** Ends graphics' turn: compute may acquire the objects on any thread, and runs after what graphics
+ * has been given so far. Context and blocking as for gpb_begin(). */
+GPB_API gpb_status gpb_end(gpb_graphics graphics, const gpb_object* objects, uint32_t count);
+
+/** A timeout that never runs out. */
+#define GPB_FOREVER 0xFFFFFFFFFFFFFFFFULL
+
+/** Blocks until the work of each object's last finished turn has run, for a reader on the CPU.
+ * Compute must not hold them. The registered route needs the GL context current. */
+GPB_API gpb_status gpb_wait(const gpb_object* objects, uint32_t count, uint64_t timeout_ns);
+
+/** Who holds an object. */
+typedef uint32_t gpb_owner;
+/** Values of gpb_owner. */
+enum {
+  GPB_OWNER_NONE = 0,    /**< Neither side is in a turn. */
+  GPB_OWNER_COMPUTE = 1, /**< Between gpb_acquire() and gpb_release(). */
+  GPB_OWNER_GRAPHICS = 2 /**< Between gpb_begin() and gpb_end(), or in an open submission. */
+};
+
+/** Describes how an object is shared. */
+typedef struct gpb_share_info {
+  uint32_t struct_size; /**< `sizeof(gpb_share_info)`. */
+  gpb_route route;      /**< Its route. */
+  gpb_owner owner;      /**< Who holds it now. */
+} gpb_share_info;
+
+/** Describes how a buffer is shared. */
+GPB_API gpb_status gpb_get_share_info(gpb_object object, gpb_share_info* info);
+
+/* ---- External memory and semaphores ---------------------------------------------------------- */
+
+/** Types of gpb_os_handle. */
+enum {
+  GPB_OS_HANDLE_OPAQUE_FD = 1 /**< A POSIX descriptor, as Vulkan's and CUDA's "opaque fd". */
+};
+
+/** A handle of the operating system. One that the caller passes stays the caller's, whether the
+ * call succeeds or not. One that a call returns is the caller's to close. It never grows. */
+typedef struct gpb_os_handle {
+  uint64_t type; /**< A GPB_OS_HANDLE_ type. */
+  int64_t value; /**< The descriptor. */
+} gpb_os_handle;
+
+/** Flags of gpb_external_memory_desc. */
+enum {
+  GPB_MEMORY_DEDICATED = 1 /**< The exporter dedicated the allocation to one buffer or image. */
+};
+
+/** An exported allocation.
+ *
+ * With both semaphores, each gpb_acquire() waits for `acquire_semaphore` and each gpb_release()
+ * signals `release_semaphore`. Turn n, counted from 1, uses value n of each timeline; if one
+ * timeline serves as both, it waits for 2n - 1 and signals 2n. The exporter must have submitted its
+ * signal before gpb_acquire(), because a queued wait cannot be cancelled.
+ *
+ * Without them, the exporter must be idle at gpb_acquire(), and gpb_release() blocks. */
+typedef struct gpb_external_memory_desc {
+  uint32_t struct_size;               /**< `sizeof(gpb_external_memory_desc)`. */
+  uint32_t flags;                     /**< GPB_MEMORY_ flags. */
+  gpb_os_handle handle;               /**< The allocation. */
+  uint64_t size;                      /**< The whole allocation's: Vulkan's `allocationSize`. */
+  uint8_t device_uuid[GPB_UUID_SIZE]; /**< The exporter's; checked unless zero. */
+  uint8_t driver_uuid[GPB_UUID_SIZE]; /**< The exporter's; checked on the host unless zero. */
+  uint32_t vulkan_memory_type;        /**< Filled on export, for an importer that is Vulkan. */
+  uint32_t reserved;                  /**< Zero. */
+  gpb_semaphore acquire_semaphore;    /**< What the exporter signals, or NULL. */
+  gpb_semaphore release_semaphore;    /**< What the exporter waits for, or NULL. */
+} gpb_external_memory_desc;
+
+/** Imports an allocation. A NULL `device` is the one with `desc->device_uuid`, else the default
+ * device. The host imports through Vulkan, so the memory must be host-visible there. */
+GPB_API gpb_status gpb_external_memory_import(gpb_device device,
+                                              const gpb_external_memory_desc* desc,
+                                              gpb_external_memory* memory);
+
+/** Makes a buffer of the range at `offset` bytes, a multiple of the element's size. Buffers of one
+ * memory share its turn: the first gpb_acquire() waits, and the last gpb_release() signals. */
+GPB_API gpb_status gpb_external_memory_map(gpb_external_memory memory, const gpb_layout* layout,
+                                           uint64_t offset, gpb_buffer* buffer);
+
+/** Exports the allocation of a Vulkan buffer, or of a GL buffer on the shared route. The buffer
+ * starts at offset 0. `desc->handle` is the caller's to close. Ordering with the importer is the
+ * caller's job, for instance with gpb_wait(). */
+GPB_API gpb_status gpb_buffer_export(gpb_buffer buffer, gpb_external_memory_desc* desc);
+
+/** The kind of a semaphore. */
+typedef uint32_t gpb_semaphore_type;
+/** Values of gpb_semaphore_type. */
+enum {
+  GPB_SEMAPHORE_TIMELINE = 0, /**< A counter that only grows. */
+  GPB_SEMAPHORE_BINARY = 1    /**< Signals and waits pair one to one; values are ignored. */
+};
+
+/** Imports a semaphore. A NULL `device` is the default device. */
+GPB_API gpb_status gpb_semaphore_import(gpb_device device, gpb_semaphore_type type,
+                                        const gpb_os_handle* handle, gpb_semaphore* semaphore);
+
+/** Exports a semaphore. `exported` is the caller's to close. */
+GPB_API gpb_status gpb_semaphore_export(gpb_semaphore semaphore, gpb_os_handle* exported);
+
+/** Signals after the work that is queued on `stream`. A timeline's value must increase. */
+GPB_API gpb_status gpb_semaphore_signal(gpb_semaphore semaphore, uint64_t value, gpb_stream stream);
+
+/** Makes `stream` wait. Submit the signal first: a queued wait cannot be cancelled. On the host
+ * device this blocks, and gives GPB_ERROR_TIMEOUT after ten seconds. */
+GPB_API gpb_status gpb_semaphore_wait(gpb_semaphore semaphore, uint64_t value, gpb_stream stream);
+
+/** Blocks until a timeline reaches `value`. Needs the Vulkan loader. */
+GPB_API gpb_status gpb_semaphore_host_wait(gpb_semaphore semaphore, uint64_t value,
+                                           uint64_t timeout_ns);
+
+/** The value that a timeline has reached. Needs the Vulkan loader. */
+GPB_API gpb_status gpb_semaphore_get_value(gpb_semaphore semaphore, uint64_t* value);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,135 @@
+/** @file
+ * gpubaton for Vulkan 1.2 and later. Includes no Vulkan header: the pointers to `Vk..._T` below are
+ * Vulkan's own handle types, so they pass in both directions without a cast.
+ */
+#ifndef GPUBATON_VULKAN_H
+#define GPUBATON_VULKAN_H
+
+#include "gpubaton.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+struct VkInstance_T;
+struct VkPhysicalDevice_T;
+struct VkDevice_T;
+struct VkQueue_T;
+struct VkCommandBuffer_T;
+struct VkBuffer_T;
+struct VkDeviceMemory_T;
+struct VkSemaphore_T;
+
+/** `PFN_vkVoidFunction`. */
+typedef void (*gpb_vulkan_function)(void);
+/** `PFN_vkGetInstanceProcAddr`. */
+typedef gpb_vulkan_function (*gpb_vulkan_get_proc)(struct VkInstance_T* instance, const char* name);
+/** A function that we call with the pointer that was given beside it. */
+typedef void (*gpb_callback)(void* user);
+
+/** A Vulkan device, and the one queue on which its shared objects are used. */
+typedef struct gpb_vulkan_device {
+  uint32_t struct_size;                       /**< `sizeof(gpb_vulkan_device)`. */
+  uint32_t queue_family;                      /**< The family of `queue`. */
+  gpb_vulkan_get_proc get_instance_proc_addr; /**< NULL: the system loader's. */
+  struct VkInstance_T* instance;              /**< Made for API version 1.2 or later. */
+  struct VkPhysicalDevice_T* physical_device; /**< The GPU. */
+  struct VkDevice_T* device;                  /**< Made as gpb_vulkan_get_requirements() says. */
+  struct VkQueue_T* queue;                    /**< Any queue that can transfer. */
+  gpb_callback lock_queue;   /**< Called before each submit of our own; may be NULL. */
+  gpb_callback unlock_queue; /**< Called after it; NULL if `lock_queue` is. */
+  void* user;                /**< Passed to both. */
+} gpb_vulkan_device;
+
+/** Device features in gpb_vulkan_requirements. */
+enum {
+  GPB_VULKAN_TIMELINE_SEMAPHORE = 1 /**< `VkPhysicalDeviceVulkan12Features::timelineSemaphore`. */
+};
+
+/** What a device must be created with. */
+typedef struct gpb_vulkan_requirements {
+  uint32_t struct_size;          /**< `sizeof(gpb_vulkan_requirements)`. */
+  uint32_t api_version;          /**< The least `VkApplicationInfo::apiVersion`. */
+  uint32_t features;             /**< GPB_VULKAN_ features to enable. */
+  gpb_route route;               /**< What this GPU would get: choose one that is not staged. */
+  uint32_t reserved;             /**< Zero. */
+  uint32_t extension_count;      /**< The length of `extensions`. */
+  const char* const* extensions; /**< Device extensions to enable. The array is static. */
+} gpb_vulkan_requirements;
+
+/** Says what to enable on `vulkan->physical_device`, before `device` and `queue` exist. `desc` is
+ * what gpb_vulkan_attach() will be given, and may be NULL. May start CUDA, so it may block. */
+GPB_API gpb_status gpb_vulkan_get_requirements(const gpb_vulkan_device* vulkan,
+                                               const gpb_graphics_desc* desc,
+                                               gpb_vulkan_requirements* requirements);
+
+/** Borrows the caller's device. Close the result, its objects and the arrays exported from them
+ * before `vkDestroyDevice`. `desc` may be NULL. */
+GPB_API gpb_status gpb_vulkan_attach(const gpb_vulkan_device* vulkan, const gpb_graphics_desc* desc,
+                                     gpb_graphics* graphics);
+
+/** Makes a Vulkan device with no window, on the device's own GPU if it can. `desc` may be NULL. */
+GPB_API gpb_status gpb_vulkan_create_headless(const gpb_graphics_desc* desc,
+                                              gpb_graphics* graphics);
+
+/** The Vulkan handles, valid while `graphics` is open. The callbacks are left NULL. */
+GPB_API gpb_status gpb_vulkan_get_device(gpb_graphics graphics, gpb_vulkan_device* vulkan);
+
+/** Keeps our own submits off the queue until this thread calls gpb_vulkan_unlock_queue(), for a
+ * caller that has no lock of its own. Blocks while another thread has the lock. Nests. */
+GPB_API gpb_status gpb_vulkan_lock_queue(gpb_graphics graphics);
+
+/** Undoes one gpb_vulkan_lock_queue() of this thread. */
+GPB_API gpb_status gpb_vulkan_unlock_queue(gpb_graphics graphics);
+
+/** The Vulkan handles of an object. They are ours, and valid while it is open. */
+typedef struct gpb_vulkan_handles {
+  uint32_t struct_size;            /**< `sizeof(gpb_vulkan_handles)`. */
+  uint32_t reserved;               /**< Zero. */
+  struct VkBuffer_T* buffer;       /**< Of a buffer, else NULL. */
+  struct VkDeviceMemory_T* memory; /**< Of a buffer, else NULL. */
+  struct VkSemaphore_T* semaphore; /**< Of a semaphore, else NULL. */
+} gpb_vulkan_handles;
+
+/** The Vulkan handles of a buffer or semaphore that was made on a Vulkan graphics object. */
+GPB_API gpb_status gpb_vulkan_get_handles(gpb_object object, gpb_vulkan_handles* handles);
+
+/** Makes a semaphore that Vulkan and the paired device can both use. Turns do not need one. */
+GPB_API gpb_status gpb_vulkan_create_semaphore(gpb_graphics graphics, gpb_semaphore_type type,
+                                               gpb_semaphore* semaphore);
+
+/** Graphics' turn within a submit of the caller's own. Closing it unconfirmed cancels it. */
+typedef struct gpb_submission_handle* gpb_submission;
+
+/** What the caller adds to its `VkSubmitInfo` and `VkTimelineSemaphoreSubmitInfo`. The arrays are
+ * valid until the submission is closed. */
+typedef struct gpb_vulkan_sync {
+  uint32_t struct_size;                         /**< `sizeof(gpb_vulkan_sync)`. */
+  uint32_t wait_count;                          /**< The length of the three arrays; may be 0. */
+  struct VkSemaphore_T* const* wait_semaphores; /**< Timelines to wait for. */
+  const uint64_t* wait_values;                  /**< Their values. */
+  const uint32_t* wait_stages;                  /**< Their `VkPipelineStageFlags`. */
+  struct VkSemaphore_T* signal_semaphore;       /**< The timeline to signal. */
+  uint64_t signal_value;                        /**< Its value. */
+} gpb_vulkan_sync;
+
+/** Begins graphics' turn, and records the barriers that take the objects over into `commands`,
+ * which is recording and outside a render pass. Submits nothing. */
+GPB_API gpb_status gpb_vulkan_begin(gpb_graphics graphics, const gpb_object* objects,
+                                    uint32_t count, struct VkCommandBuffer_T* commands,
+                                    gpb_submission* submission);
+
+/** Records the barriers that hand the objects back into `commands`: the same command buffer, or a
+ * later one of the same submit. Graphics holds them until the submission is confirmed or closed. */
+GPB_API gpb_status gpb_vulkan_end(gpb_submission submission, struct VkCommandBuffer_T* commands,
+                                  gpb_vulkan_sync* sync);
+
+/** Says that `vkQueueSubmit` succeeded on the attached queue, which ends the turn. Close the
+ * submission afterwards. If it was not submitted, only close it, and reset the command buffer. */
+GPB_API gpb_status gpb_vulkan_confirm(gpb_submission submission);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,28 @@
+include(cuda/toolkit.cmake)
+pkg_check_modules(EPOXY REQUIRED IMPORTED_TARGET epoxy)
+find_path(VULKAN_HPP_INCLUDE_DIR vulkan/vulkan_raii.hpp HINTS $ENV{VULKAN_SDK}/include REQUIRED)
+find_package(Threads REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS */*.cpp)
+add_library(gpubaton SHARED ${sources})
+add_library(gpubaton::gpubaton ALIAS gpubaton)
+
+target_include_directories(gpubaton
+  PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+         $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
+  PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_include_directories(gpubaton SYSTEM PRIVATE ${CUDA_INCLUDE_DIR} ${VULKAN_HPP_INCLUDE_DIR})
+target_compile_definitions(gpubaton PRIVATE GPB_VERSION_STRING="${PROJECT_VERSION}" EGL_NO_X11)
+target_compile_options(gpubaton PRIVATE -Wall -Wextra -Wpedantic)
+target_link_libraries(gpubaton PRIVATE PkgConfig::EPOXY Threads::Threads ${CMAKE_DL_LIBS})
+
+# nodelete: an exported tensor's deleter may run after the last dlclose.
+set(version_script ${CMAKE_CURRENT_SOURCE_DIR}/gpubaton.map)
+target_link_options(gpubaton PRIVATE
+  LINKER:--version-script=${version_script} LINKER:--no-undefined LINKER:-z,nodelete)
+set_target_properties(gpubaton PROPERTIES
+  VERSION ${PROJECT_VERSION}
+  SOVERSION ${PROJECT_VERSION_MAJOR}
+  CXX_VISIBILITY_PRESET hidden
+  VISIBILITY_INLINES_HIDDEN ON
+  LINK_DEPENDS ${version_script})

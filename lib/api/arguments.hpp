@@ -1,0 +1,36 @@
+// Arguments that several exported functions take.
+#pragma once
+
+#include "api/call.hpp"
+#include "routes/pairing.hpp"
+
+namespace gpb::api {
+
+/// The device behind a handle; for NULL, the default device.
+inline Device& device_or_default(gpb_device device) {
+  return device != nullptr ? *handles::get<Device>(device)
+                           : routes::open_device(GPB_DEVICE_DEFAULT);
+}
+
+inline routes::Request read_request(const gpb_graphics_desc* given) {
+  if (given == nullptr) return {};
+  const gpb_graphics_desc desc = read(given, "gpb_graphics_desc");
+  check_flags(desc.flags, GPB_GRAPHICS_STRICT | GPB_GRAPHICS_QUIET, "gpb_graphics_desc::flags");
+  check_flags(desc.reserved, 0, "gpb_graphics_desc::reserved");
+  if (desc.route > GPB_ROUTE_HOST) {
+    throw Error(GPB_ERROR_INVALID_ARGUMENT, text(desc.route, " is not a gpb_route"));
+  }
+  return {.device = handles::get_or_null<Device>(desc.device).get(),
+          .route = desc.route,
+          .strict = (desc.flags & GPB_GRAPHICS_STRICT) != 0,
+          .quiet = (desc.flags & GPB_GRAPHICS_QUIET) != 0};
+}
+
+inline bool is_timeline(gpb_semaphore_type type) {
+  if (type > GPB_SEMAPHORE_BINARY) {
+    throw Error(GPB_ERROR_INVALID_ARGUMENT, text(type, " is not a gpb_semaphore_type"));
+  }
+  return type == GPB_SEMAPHORE_TIMELINE;
+}
+
+}  // namespace gpb::api

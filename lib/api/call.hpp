@@ -1,0 +1,69 @@
+// What every exported function does at the boundary: check pointers and structs, catch exceptions.
+#pragma once
+
+#include <gpubaton/gpubaton.h>
+
+#include <bit>
+#include <memory>
+#include <utility>
+
+#include "core/error.hpp"
+#include "core/handles.hpp"
+
+namespace gpb::api {
+
+/// Records the exception that is being handled as this thread's last error.
+gpb_status report(const char* operation) noexcept;
+
+template <class Body>
+gpb_status call(const char* operation, Body&& body) noexcept {
+  try {
+    std::forward<Body>(body)();
+    return GPB_OK;
+  } catch (...) {
+    return report(operation);
+  }
+}
+
+template <class Pointee>
+Pointee& require(Pointee* pointer, const char* name) {
+  if (pointer == nullptr) throw Error(GPB_ERROR_INVALID_ARGUMENT, text(name, " is NULL"));
+  return *pointer;
+}
+
+/// A `call` whose body makes the object for a new handle.
+template <class Handle, class Body>
+gpb_status create(const char* operation, Handle* handle, Body&& body) noexcept {
+  return call(operation, [&] {
+    require(handle, "the pointer for the result") = nullptr;
+    *handle = static_cast<Handle>(handles::open(std::forward<Body>(body)()));
+  });
+}
+
+/// The `struct_size` of a caller's struct, checked.
+uint32_t struct_size(const void* given, const char* name);
+void read_struct(const void* given, void* known, uint32_t known_size, const char* name);
+void write_struct(void* given, const void* known, uint32_t known_size);
+
+/// A caller's struct as this version knows it. Fields that the caller is too old for read zero.
+template <class Struct>
+Struct read(const Struct* given, const char* name) {
+  Struct known{};
+  read_struct(given, &known, sizeof known, name);
+  return known;
+}
+
+/// A `call` whose body makes a struct, of which the caller gets as much as it has room for.
+template <class Struct, class Body>
+gpb_status fill(const char* operation, Struct* given, Body&& body) noexcept {
+  return call(operation, [&] {
+    struct_size(given, "the struct for the result");
+    const Struct known = std::forward<Body>(body)();
+    write_struct(given, &known, sizeof known);
+  });
+}
+
+/// Refuses bits outside `known`, so that a later version can give them a meaning.
+void check_flags(uint32_t flags, uint32_t known, const char* name);
+
+}  // namespace gpb::api

@@ -1,0 +1,106 @@
+// Statuses, and each thread's last error.
+#include <array>
+#include <new>
+#include <string>
+#include <system_error>
+
+#include "api/call.hpp"
+#include "vulkan/error.hpp"
+
+namespace gpb::api {
+namespace {
+
+/// Fixed arrays, so that an error can still be recorded when memory has run out or the thread's
+/// destructors have run.
+struct LastError {
+  gpb_status status = GPB_OK;
+  const char* operation = "";
+  DriverCode code;
+  std::array<char, 640> cause{};
+  std::array<char, 320> remedy{};
+  std::array<char, 1024> message{};
+};
+
+constinit thread_local LastError last;
+
+gpb_status record(const char* operation, gpb_status status, const char* cause,
+                  const char* remedy = "", DriverCode code = {}) noexcept {
+  last.status = status;
+  last.operation = operation;
+  last.code = code;
+  static_cast<void>(std::snprintf(last.cause.data(), last.cause.size(), "%s", cause));
+  static_cast<void>(std::snprintf(last.remedy.data(), last.remedy.size(), "%s", remedy));
+  static_cast<void>(std::snprintf(last.message.data(), last.message.size(), "%s: %s%s%s", operation,
+                                  cause, *remedy != '\0' ? "; " : "", remedy));
+  return status;
+}
+
+}  // namespace
+
+gpb_status report(const char* operation) noexcept {
+  try {
+    try {
+      throw;
+    } catch (const std::system_error& thrown) {
+      if (const auto error = vulkan::translate(thrown)) throw Error(*error);
+      throw;
+    }
+  } catch (const Error& error) {
+    return record(operation, error.status(), error.what(), error.remedy().c_str(), error.code());
+  } catch (const std::bad_alloc&) {
+    return record(operation, GPB_ERROR_OUT_OF_MEMORY, "host memory ran out");
+  } catch (const std::exception& error) {
+    return record(operation, GPB_ERROR_INTERNAL, error.what());
+  } catch (...) {
+    return record(operation, GPB_ERROR_INTERNAL, "an unknown exception");
+  }
+}
+
+}  // namespace gpb::api
+
+using namespace gpb;
+
+const char* gpb_status_name(gpb_status status) {
+#define GPB_NAME(name) \
+  case name:           \
+    return #name;
+  switch (status) {
+    GPB_NAME(GPB_OK)
+    GPB_NAME(GPB_ERROR_INVALID_ARGUMENT)
+    GPB_NAME(GPB_ERROR_INVALID_HANDLE)
+    GPB_NAME(GPB_ERROR_CLOSED)
+    GPB_NAME(GPB_ERROR_OUT_OF_RANGE)
+    GPB_NAME(GPB_ERROR_INVALID_OS_HANDLE)
+    GPB_NAME(GPB_ERROR_HELD)
+    GPB_NAME(GPB_ERROR_NOT_HELD)
+    GPB_NAME(GPB_ERROR_CONTEXT)
+    GPB_NAME(GPB_ERROR_DEVICE_MISMATCH)
+    GPB_NAME(GPB_ERROR_STORAGE_CHANGED)
+    GPB_NAME(GPB_ERROR_CAPTURING)
+    GPB_NAME(GPB_ERROR_TIMEOUT)
+    GPB_NAME(GPB_ERROR_OUT_OF_MEMORY)
+    GPB_NAME(GPB_ERROR_UNAVAILABLE)
+    GPB_NAME(GPB_ERROR_UNSUPPORTED)
+    GPB_NAME(GPB_ERROR_DEVICE_LOST)
+    GPB_NAME(GPB_ERROR_DRIVER)
+    GPB_NAME(GPB_ERROR_INTERNAL)
+    default:
+      return "an unknown status";
+  }
+#undef GPB_NAME
+}
+
+const char* gpb_error_message() { return api::last.message.data(); }
+
+gpb_status gpb_get_error_info(gpb_error_info* info) {
+  return api::fill(__func__, info, [] {
+    const api::LastError& last = api::last;
+    return gpb_error_info{.struct_size = 0,
+                          .status = last.status,
+                          .operation = last.operation,
+                          .cause = last.cause.data(),
+                          .remedy = last.remedy.data(),
+                          .driver = last.code.driver,
+                          .driver_code = last.code.code};
+  });
+}

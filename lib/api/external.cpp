@@ -1,0 +1,73 @@
+// External memory and semaphores.
+#include "api/arguments.hpp"
+#include "routes/imported_memory.hpp"
+
+using namespace gpb;
+using routes::ImportedMemory;
+using routes::Semaphore;
+
+gpb_status gpb_external_memory_import(gpb_device device, const gpb_external_memory_desc* desc,
+                                      gpb_external_memory* memory) {
+  return api::create(__func__, memory, [&] {
+    const gpb_external_memory_desc known = api::read(desc, "gpb_external_memory_desc");
+    api::check_flags(known.flags, GPB_MEMORY_DEDICATED, "gpb_external_memory_desc::flags");
+    api::check_flags(known.reserved, 0, "gpb_external_memory_desc::reserved");
+    return ImportedMemory::import(handles::get_or_null<Device>(device).get(), known,
+                                  {handles::get_or_null<Semaphore>(known.acquire_semaphore),
+                                   handles::get_or_null<Semaphore>(known.release_semaphore)});
+  });
+}
+
+gpb_status gpb_external_memory_map(gpb_external_memory memory, const gpb_layout* layout,
+                                   uint64_t offset, gpb_buffer* buffer) {
+  return api::create(__func__, buffer, [&] {
+    return handles::get<ImportedMemory>(memory)->map(Layout(api::require(layout, "layout")), offset);
+  });
+}
+
+gpb_status gpb_buffer_export(gpb_buffer buffer, gpb_external_memory_desc* desc) {
+  return api::fill(__func__, desc, [&] {
+    if (desc->struct_size < offsetof(gpb_external_memory_desc, size)) {
+      throw Error(GPB_ERROR_INVALID_ARGUMENT, "the struct_size leaves no room for the descriptor");
+    }
+    gpb_external_memory_desc known{};
+    handles::get<Buffer>(buffer)->export_memory(known);
+    return known;
+  });
+}
+
+gpb_status gpb_semaphore_import(gpb_device device, gpb_semaphore_type type,
+                                const gpb_os_handle* handle, gpb_semaphore* semaphore) {
+  return api::create(__func__, semaphore, [&] {
+    const bool timeline = api::is_timeline(type);
+    Fd fd = Fd::duplicate(api::require(handle, "handle"));
+    return std::make_shared<Semaphore>(api::device_or_default(device), timeline, std::move(fd));
+  });
+}
+
+gpb_status gpb_semaphore_export(gpb_semaphore semaphore, gpb_os_handle* exported) {
+  return api::call(__func__, [&] {
+    api::require(exported, "exported") = Fd().into_os_handle();
+    *exported = handles::get<Semaphore>(semaphore)->export_fd().into_os_handle();
+  });
+}
+
+gpb_status gpb_semaphore_signal(gpb_semaphore semaphore, uint64_t value, gpb_stream stream) {
+  return api::call(__func__, [&] { handles::get<Semaphore>(semaphore)->signal(value, stream); });
+}
+
+gpb_status gpb_semaphore_wait(gpb_semaphore semaphore, uint64_t value, gpb_stream stream) {
+  return api::call(__func__, [&] { handles::get<Semaphore>(semaphore)->wait(value, stream); });
+}
+
+gpb_status gpb_semaphore_host_wait(gpb_semaphore semaphore, uint64_t value, uint64_t timeout_ns) {
+  return api::call(__func__, [&] {
+    handles::get<Semaphore>(semaphore)->timeline().require(value, Deadline(timeout_ns));
+  });
+}
+
+gpb_status gpb_semaphore_get_value(gpb_semaphore semaphore, uint64_t* value) {
+  return api::call(__func__, [&] {
+    api::require(value, "value") = handles::get<Semaphore>(semaphore)->timeline().reached();
+  });
+}

@@ -1,0 +1,46 @@
+#include <gpubaton/gl.h>
+
+#include "api/arguments.hpp"
+#include "routes/gl_graphics.hpp"
+
+using namespace gpb;
+using routes::GlGraphics;
+
+gpb_status gpb_gl_attach(const gpb_graphics_desc* desc, gpb_graphics* graphics) {
+  return api::create(__func__, graphics, [&] {
+    const routes::Request request = api::read_request(desc);
+    return GlGraphics::attach(gl::Context::attach(), request);
+  });
+}
+
+gpb_status gpb_gl_create_headless(const gpb_graphics_desc* desc, gpb_graphics* graphics) {
+  return api::create(__func__, graphics,
+                     [&] { return GlGraphics::create_headless(api::read_request(desc)); });
+}
+
+gpb_status gpb_gl_make_current(gpb_graphics graphics, uint32_t current) {
+  return api::call(__func__, [&] {
+    const auto owner = handles::get<GlGraphics>(graphics);
+    const gl::Headless& headless = owner->context().headless();
+    if (current == 0) {
+      headless.make_not_current();
+    } else {
+      headless.make_current();
+      owner->require_context();
+    }
+  });
+}
+
+gpb_status gpb_gl_wrap_buffer(gpb_graphics graphics, uint32_t name, const gpb_layout* layout,
+                              uint64_t offset, gpb_buffer* buffer) {
+  return api::create(__func__, buffer, [&] {
+    return handles::get<GlGraphics>(graphics)->wrap_buffer(name, api::require(layout, "layout"),
+                                                           offset);
+  });
+}
+
+gpb_status gpb_gl_get_name(gpb_object object, uint32_t* name) {
+  return api::call(__func__, [&] {
+    api::require(name, "name") = handles::get<routes::GlBuffer>(object)->name();
+  });
+}

@@ -1,0 +1,77 @@
+// The library as a whole, handles, devices and graphics objects.
+#include <array>
+
+#include "api/arguments.hpp"
+#include "core/stats.hpp"
+#include "cuda/device.hpp"
+
+using namespace gpb;
+
+const char* gpb_version() { return GPB_VERSION_STRING; }
+
+gpb_status gpb_retain(gpb_object object) {
+  return api::call(__func__, [&] { handles::retain(object); });
+}
+
+gpb_status gpb_close(gpb_object object) {
+  return api::call(__func__, [&] {
+    if (object != nullptr) handles::close(object);
+    cuda::Device::collect_all();
+  });
+}
+
+gpb_status gpb_get_stats(gpb_stats* stats) {
+  return api::fill(__func__, stats, [] {
+    cuda::Device::collect_all();
+    gpb_stats now{};
+    now.graphics = stats::graphics.get();
+    now.buffers = stats::buffers.get();
+    now.external_memories = stats::external_memories.get();
+    now.semaphores = stats::semaphores.get();
+    now.exports = stats::exports.get();
+    now.handoffs = stats::handoffs.get();
+    now.device_bytes_copied = stats::device_bytes.get();
+    now.host_bytes_copied = stats::host_bytes.get();
+    return now;
+  });
+}
+
+gpb_status gpb_device_count(uint32_t* count) {
+  return api::call(__func__, [&] { api::require(count, "count") = cuda::Device::count(); });
+}
+
+gpb_status gpb_device_open(int32_t index, gpb_device* device) {
+  return api::create(__func__, device, [&] {
+    // Devices are never destroyed, so the handle owns nothing.
+    return std::shared_ptr<Object>(std::shared_ptr<Object>(), &routes::open_device(index));
+  });
+}
+
+gpb_status gpb_device_get_info(gpb_device device, gpb_device_info* info) {
+  return api::fill(__func__, info, [&] {
+    const auto found = handles::get<Device>(device);
+    gpb_device_info known{};
+    known.index = found->index();
+    known.name = found->name().c_str();
+    found->uuid().copy_to(known.uuid);
+    return known;
+  });
+}
+
+const char* gpb_route_name(gpb_route route) {
+  static constexpr std::array kNames = {"auto", "shared", "registered", "staged", "host"};
+  return route < kNames.size() ? kNames.at(route) : "an unknown route";
+}
+
+gpb_status gpb_graphics_get_info(gpb_graphics graphics, gpb_graphics_info* info) {
+  return api::fill(__func__, info, [&] {
+    const auto found = handles::get<Graphics>(graphics);
+    gpb_graphics_info known{};
+    known.route = found->pairing().route;
+    known.device_index = found->device().index();
+    known.name = found->name().c_str();
+    known.warning = found->pairing().warning.c_str();
+    found->uuid().copy_to(known.uuid);
+    return known;
+  });
+}

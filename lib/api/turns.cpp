@@ -1,0 +1,50 @@
+// The four ownership primitives, and waiting.
+#include "core/turns.hpp"
+
+#include "api/call.hpp"
+
+using namespace gpb;
+
+gpb_status gpb_acquire(const gpb_object* objects, uint32_t count, gpb_stream stream) {
+  return api::call(__func__, [&] { turns::acquire(Batch(objects, count), stream); });
+}
+
+gpb_status gpb_join(const gpb_object* objects, uint32_t count, gpb_stream stream) {
+  return api::call(__func__, [&] { turns::join(Batch(objects, count), stream); });
+}
+
+gpb_status gpb_release(const gpb_object* objects, uint32_t count) {
+  return api::call(__func__, [&] { turns::release(Batch(objects, count)); });
+}
+
+gpb_status gpb_begin(gpb_graphics graphics, const gpb_object* objects, uint32_t count) {
+  return api::call(__func__, [&] {
+    const auto owner = handles::get<Graphics>(graphics);
+    turns::begin(*owner, Batch(objects, count));
+  });
+}
+
+gpb_status gpb_end(gpb_graphics graphics, const gpb_object* objects, uint32_t count) {
+  return api::call(__func__, [&] {
+    const auto owner = handles::get<Graphics>(graphics);
+    turns::end(*owner, Batch(objects, count));
+  });
+}
+
+gpb_status gpb_wait(const gpb_object* objects, uint32_t count, uint64_t timeout_ns) {
+  return api::call(__func__, [&] { turns::wait(objects, count, Deadline(timeout_ns)); });
+}
+
+gpb_status gpb_get_share_info(gpb_object object, gpb_share_info* info) {
+  return api::fill(__func__, info, [&] {
+    const auto resource = handles::get<Resource>(object);
+    const std::scoped_lock lock(resource->mutex);
+    gpb_share_info known{};
+    known.route = resource->link().route();
+    if (resource->state == State::kComputing) known.owner = GPB_OWNER_COMPUTE;
+    if (resource->state == State::kDrawing || resource->state == State::kSubmitting) {
+      known.owner = GPB_OWNER_GRAPHICS;
+    }
+    return known;
+  });
+}

@@ -1,0 +1,89 @@
+#include <gpubaton/vulkan.h>
+
+#include "api/arguments.hpp"
+#include "routes/semaphore.hpp"
+#include "routes/vulkan_buffer.hpp"
+#include "routes/vulkan_submission.hpp"
+
+using namespace gpb;
+using routes::Submission;
+using routes::VulkanGraphics;
+
+gpb_status gpb_vulkan_get_requirements(const gpb_vulkan_device* vulkan,
+                                       const gpb_graphics_desc* desc,
+                                       gpb_vulkan_requirements* requirements) {
+  return api::fill(__func__, requirements, [&] {
+    return VulkanGraphics::requirements(api::read(vulkan, "gpb_vulkan_device"),
+                                        api::read_request(desc));
+  });
+}
+
+gpb_status gpb_vulkan_attach(const gpb_vulkan_device* vulkan, const gpb_graphics_desc* desc,
+                             gpb_graphics* graphics) {
+  return api::create(__func__, graphics, [&] {
+    return VulkanGraphics::attach(api::read(vulkan, "gpb_vulkan_device"), api::read_request(desc));
+  });
+}
+
+gpb_status gpb_vulkan_create_headless(const gpb_graphics_desc* desc, gpb_graphics* graphics) {
+  return api::create(__func__, graphics,
+                     [&] { return VulkanGraphics::create_headless(api::read_request(desc)); });
+}
+
+gpb_status gpb_vulkan_get_device(gpb_graphics graphics, gpb_vulkan_device* vulkan) {
+  return api::fill(__func__, vulkan,
+                   [&] { return handles::get<VulkanGraphics>(graphics)->context().handles(); });
+}
+
+gpb_status gpb_vulkan_lock_queue(gpb_graphics graphics) {
+  return api::call(__func__, [&] { handles::get<VulkanGraphics>(graphics)->context().lock(); });
+}
+
+gpb_status gpb_vulkan_unlock_queue(gpb_graphics graphics) {
+  return api::call(__func__, [&] { handles::get<VulkanGraphics>(graphics)->context().unlock(); });
+}
+
+gpb_status gpb_vulkan_get_handles(gpb_object object, gpb_vulkan_handles* handles) {
+  return api::fill(__func__, handles, [&] {
+    const auto found = handles::find(object, "a Vulkan buffer or semaphore");
+    gpb_vulkan_handles known{};
+    if (const auto* buffer = dynamic_cast<const routes::VulkanBuffer*>(found.get())) {
+      known.buffer = buffer->buffer().handle();
+      known.memory = buffer->buffer().allocation().handle();
+    } else if (const auto* semaphore = dynamic_cast<const routes::Semaphore*>(found.get())) {
+      known.semaphore = semaphore->vulkan_handle();
+    }
+    if (known.buffer == nullptr && known.semaphore == nullptr) {
+      throw Error(GPB_ERROR_INVALID_HANDLE,
+                  text("the handle is ", found->noun(), " that was not made on Vulkan"));
+    }
+    return known;
+  });
+}
+
+gpb_status gpb_vulkan_create_semaphore(gpb_graphics graphics, gpb_semaphore_type type,
+                                       gpb_semaphore* semaphore) {
+  return api::create(__func__, semaphore, [&] {
+    const auto link = handles::get<VulkanGraphics>(graphics)->link();
+    return std::make_shared<routes::Semaphore>(link->device(), api::is_timeline(type),
+                                               link->context(), link->route() == GPB_ROUTE_SHARED);
+  });
+}
+
+gpb_status gpb_vulkan_begin(gpb_graphics graphics, const gpb_object* objects, uint32_t count,
+                            VkCommandBuffer commands, gpb_submission* submission) {
+  return api::create(__func__, submission, [&] {
+    const auto owner = handles::get<VulkanGraphics>(graphics);
+    return std::make_shared<Submission>(*owner, Batch(objects, count), commands);
+  });
+}
+
+gpb_status gpb_vulkan_end(gpb_submission submission, VkCommandBuffer commands,
+                          gpb_vulkan_sync* sync) {
+  return api::fill(__func__, sync,
+                   [&] { return handles::get<Submission>(submission)->end(commands); });
+}
+
+gpb_status gpb_vulkan_confirm(gpb_submission submission) {
+  return api::call(__func__, [&] { handles::get<Submission>(submission)->confirm(); });
+}

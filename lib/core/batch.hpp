@@ -1,0 +1,39 @@
+// The resources of one call, locked together and grouped by link.
+#pragma once
+
+#include <memory>
+#include <span>
+
+#include "core/resource.hpp"
+#include "core/scratch.hpp"
+
+namespace gpb {
+
+class Batch : Immovable {
+ public:
+  /// The resources behind a caller's handles.
+  Batch(const gpb_object* handles, uint32_t count);
+  /// Resources that the caller keeps alive. They may have been closed.
+  explicit Batch(Group resources);
+  ~Batch();
+
+  Group all() const { return sorted_; }
+  /// Runs of `all()` that share a link.
+  std::span<const Group> groups() const { return groups_; }
+  /// In the caller's order.
+  std::span<const std::shared_ptr<Resource>> owners() const { return owners_; }
+
+  /// Names a resource in a message.
+  std::string name(const Resource& resource) const;
+
+ private:
+  void lock();
+
+  Scratch<std::shared_ptr<Resource>> owners_;
+  Scratch<Resource*> sorted_;
+  Scratch<Group, 4> groups_;
+};
+
+inline Link& link_of(Group group) { return group.front()->link(); }
+
+}  // namespace gpb

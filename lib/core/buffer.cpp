@@ -1,0 +1,57 @@
+#include "core/buffer.hpp"
+
+#include "core/error.hpp"
+#include "core/turns.hpp"
+
+namespace gpb {
+
+const Memory& Extent::require_compute() const {
+  if (!compute) {
+    throw Error(GPB_ERROR_NOT_HELD, "a wrapped GL buffer has an address only while it is acquired",
+                "acquire it, and ask again in every turn");
+  }
+  return compute;
+}
+
+Extent Buffer::extent() {
+  const std::scoped_lock lock(mutex);
+  if (transient_ && state != State::kComputing) return {layout_, nullptr, nullptr};
+  return {layout_, mirror_ ? mirror_ : storage_, mapping_};
+}
+
+void Buffer::admit(Stream stream) {
+  Resource* const self = this;
+  Mark last;
+  {
+    const Batch batch(Group(&self, 1));
+    // A graph runs when it is launched, so it is the launch that belongs in a turn.
+    if (device().capturing(device().resolve(stream))) return;
+    if (state == State::kComputing) {
+      turns::join(batch, stream);
+      return;
+    }
+    last = mark;
+  }
+  last.wait();
+}
+
+void Buffer::enter_compute(Stream stream) {
+  if (mirror_) copy(mirror_, storage_, stream);
+}
+
+void Buffer::leave_compute(Stream stream) {
+  if (mirror_) copy(storage_, mirror_, stream);
+}
+
+void Buffer::copy(const Memory& destination, const Memory& source, Stream stream) {
+  device().copy(destination.get(), source.get(), layout_.bytes(), stream);
+  (link().route() == GPB_ROUTE_STAGED ? stats::host_bytes : stats::device_bytes)
+      .add(layout_.bytes());
+}
+
+void Buffer::export_memory(gpb_external_memory_desc& /*desc*/) {
+  throw Error(GPB_ERROR_UNSUPPORTED, "this buffer's memory was not allocated by Vulkan through us",
+              "export a Vulkan buffer, or a GL buffer on the shared route");
+}
+
+}  // namespace gpb

@@ -1,0 +1,52 @@
+// A mapped buffer. Routes derive from it and supply its storage.
+#pragma once
+
+#include <memory>
+#include <utility>
+
+#include "core/linear.hpp"
+#include "core/resource.hpp"
+#include "core/stats.hpp"
+
+namespace gpb {
+
+class Buffer : public Resource, public Linear {
+ public:
+  static constexpr const char* kNoun = "a buffer";
+  const char* noun() const override { return kNoun; }
+
+  Device& device() const override { return link().device(); }
+  Extent extent() override;
+  void admit(Stream stream) override;
+
+  void enter_compute(Stream stream) override;
+  void leave_compute(Stream stream) override;
+  uint64_t transfer_bytes() const override { return layout_.bytes(); }
+
+  /// Fills in the allocation's descriptor, size, flags and UUIDs.
+  virtual void export_memory(gpb_external_memory_desc& desc);
+
+ protected:
+  Buffer(std::shared_ptr<Link> link, const Layout& layout, State initial)
+      : Resource(std::move(link), initial), layout_(layout) {}
+
+  /// Gives compute memory of its own, which each turn copies from `storage_` and back. This is for
+  /// storage that the device cannot address, or whose address changes between turns.
+  void add_mirror() { mirror_ = device().allocate(layout_.bytes()); }
+
+  Layout layout_;
+  /// The bytes that graphics shares, while compute holds the buffer.
+  Memory storage_;
+  /// Vulkan's mapping of a host-visible buffer.
+  Memory mapping_;
+  /// Whether compute's address is good for one turn only.
+  bool transient_ = false;
+
+ private:
+  void copy(const Memory& destination, const Memory& source, Stream stream);
+
+  Memory mirror_;
+  Live<stats::buffers> live_;
+};
+
+}  // namespace gpb

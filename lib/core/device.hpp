@@ -1,0 +1,72 @@
+// The compute side, as the core sees it.
+#pragma once
+
+#include <gpubaton/gpubaton.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <utility>
+
+#include "core/object.hpp"
+#include "core/uuid.hpp"
+
+namespace gpb {
+
+using Stream = gpb_stream;
+
+/// An address, and whatever keeps it valid.
+using Memory = std::shared_ptr<std::byte>;
+
+/// A device lasts as long as the process, so everything else refers to it by plain reference.
+class Device : public Object {
+ public:
+  static constexpr const char* kNoun = "a device";
+  const char* noun() const override { return kNoun; }
+
+  int32_t index() const { return index_; }
+  bool is_host() const { return index_ == GPB_DEVICE_HOST; }
+  const std::string& name() const { return name_; }
+  const Uuid& uuid() const { return uuid_; }
+  /// For messages, such as "CUDA device 0 (NVIDIA H200)".
+  std::string label() const {
+    return is_host() ? "the host device"
+                     : "CUDA device " + std::to_string(index_) + " (" + name_ + ")";
+  }
+
+  /// Checks a caller's stream, and gives the one spelling that all of its spellings share.
+  virtual Stream resolve(Stream stream) = 0;
+  virtual bool capturing(Stream stream) = 0;
+  /// Makes `later` wait for all that is queued on `earlier`.
+  virtual void order(Stream earlier, Stream later) = 0;
+  virtual void synchronize(Stream stream) = 0;
+  virtual bool idle(Stream stream) = 0;
+  /// A stream that the legacy stream does not wait for.
+  virtual std::shared_ptr<CUstream_st> create_stream() = 0;
+
+  /// Memory that holds zeros.
+  virtual Memory allocate(uint64_t bytes) = 0;
+  /// Either side may be host memory. The caller counts the bytes.
+  virtual void copy(void* destination, const void* source, uint64_t bytes, Stream stream) = 0;
+
+  /// Holds `thing` until what is now queued on `stream` has run. A later call lets go of it.
+  virtual void keep_until_done(std::shared_ptr<void> thing, Stream stream) = 0;
+
+  /// Refuses `what` if `stream` is being captured into a graph.
+  void refuse_capture(Stream stream, const char* what);
+
+ protected:
+  Device(int32_t index, std::string name, Uuid uuid)
+      : index_(index), name_(std::move(name)), uuid_(uuid) {}
+
+ private:
+  int32_t index_;
+  std::string name_;
+  Uuid uuid_;
+};
+
+/// Host memory that holds zeros, aligned to a page.
+Memory allocate_host_memory(uint64_t bytes);
+
+}  // namespace gpb

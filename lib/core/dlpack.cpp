@@ -1,0 +1,82 @@
+#include "core/dlpack.hpp"
+
+#include <array>
+#include <cstring>
+
+#include "core/error.hpp"
+#include "core/stats.hpp"
+
+namespace gpb::dlpack {
+namespace {
+
+/// Everything behind one exported tensor. Deleting it touches no interpreter and needs no context.
+struct Export {
+  Memory memory;
+  std::array<int64_t, GPB_MAX_RANK> shape{};
+  std::array<int64_t, GPB_MAX_RANK> strides{};
+  Managed legacy{};
+  ManagedVersioned versioned{};
+  Live<stats::exports> live;
+};
+
+template <class Header>
+void delete_export(Header* header) {
+  delete static_cast<Export*>(header->context);
+}
+
+Memory copy_of(Device& device, const Memory& source, uint64_t bytes, bool to_host, Stream stream) {
+  stream = device.resolve(stream);
+  device.refuse_capture(stream, "exporting a copy");
+  Memory copy = to_host ? allocate_host_memory(bytes) : device.allocate(bytes);
+  device.copy(copy.get(), source.get(), bytes, stream);
+  // The consumer's stream may be unknown, and the source may be closed before the copy has run.
+  device.synchronize(stream);
+  (to_host ? stats::host_bytes : stats::device_bytes).add(bytes);
+  return copy;
+}
+
+}  // namespace
+
+void* export_tensor(Linear& source, uint32_t flags, Stream stream) {
+  Device& device = source.device();
+  const Extent extent = source.extent();
+  const bool host_view = (flags & GPB_DLPACK_HOST_VIEW) != 0;
+  const bool copied = (flags & (GPB_DLPACK_COPY | GPB_DLPACK_COPY_TO_HOST)) != 0;
+  const bool on_host = host_view || device.is_host() || (flags & GPB_DLPACK_COPY_TO_HOST) != 0;
+  const bool unordered = (flags & GPB_DLPACK_UNORDERED) != 0;
+  if (host_view && !extent.host) {
+    throw Error(GPB_ERROR_UNSUPPORTED, "the CPU cannot address this memory",
+                "make a Vulkan buffer host-visible, or download it");
+  }
+
+  auto made = std::make_unique<Export>();
+  made->memory = host_view ? extent.host : extent.require_compute();
+  if (unordered) stream = nullptr;
+  if (!host_view && (copied || !unordered)) source.admit(stream);
+  if (copied) made->memory = copy_of(device, made->memory, extent.layout.bytes(), on_host, stream);
+
+  const auto shape = extent.layout.shape();
+  int64_t stride = 1;
+  for (size_t axis = shape.size(); axis-- > 0; stride *= shape[axis]) {
+    made->shape.at(axis) = shape[axis];
+    made->strides.at(axis) = stride;
+  }
+  const Tensor tensor{.data = made->memory.get(),
+                      .device_type = on_host ? kCpu : kCuda,
+                      .device_id = on_host ? 0 : device.index(),
+                      .rank = static_cast<int32_t>(shape.size()),
+                      .type_code = static_cast<uint8_t>(extent.layout.type().kind),
+                      .type_bits = static_cast<uint8_t>(extent.layout.type().size * 8),
+                      .type_lanes = 1,
+                      .shape = made->shape.data(),
+                      .strides = made->strides.data(),
+                      .byte_offset = 0};
+  made->legacy = {tensor, made.get(), delete_export<Managed>};
+  made->versioned = {
+      1, 0, made.get(), delete_export<ManagedVersioned>, copied ? kIsCopied : 0, tensor};
+  Export* given = made.release();
+  if ((flags & GPB_DLPACK_VERSIONED) != 0) return &given->versioned;
+  return &given->legacy;
+}
+
+}  // namespace gpb::dlpack

@@ -1,0 +1,12 @@
+// Exports memory as a DLPack tensor.
+#pragma once
+
+#include "core/dlpack_abi.hpp"
+#include "core/linear.hpp"
+
+namespace gpb::dlpack {
+
+/// Implements gpb_export_dlpack.
+void* export_tensor(Linear& source, uint32_t flags, Stream stream);
+
+}  // namespace gpb::dlpack

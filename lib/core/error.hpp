@@ -1,0 +1,54 @@
+// Failures travel as Error up to lib/api, which turns them into a status.
+#pragma once
+
+#include <gpubaton/gpubaton.h>
+
+#include <cstdint>
+#include <sstream>
+#include <stdexcept>
+#include <string>
+#include <utility>
+
+namespace gpb {
+
+/// Joins anything that a stream can print.
+template <class... Parts>
+std::string text(const Parts&... parts) {
+  std::ostringstream out;
+  (out << ... << parts);
+  return std::move(out).str();
+}
+
+/// Which driver refused, and with what code.
+struct DriverCode {
+  const char* driver = "";
+  int64_t code = 0;
+};
+
+class Error : public std::runtime_error {
+ public:
+  Error(gpb_status status, const std::string& cause, std::string remedy = {}, DriverCode code = {})
+      : std::runtime_error(cause), status_(status), remedy_(std::move(remedy)), code_(code) {}
+
+  gpb_status status() const { return status_; }
+  const std::string& remedy() const { return remedy_; }
+  DriverCode code() const { return code_; }
+
+ private:
+  gpb_status status_;
+  std::string remedy_;
+  DriverCode code_;
+};
+
+/// Runs clean-up that has nobody to report to, and says whether it worked.
+template <class Action>
+bool attempt(Action&& action) noexcept {
+  try {
+    std::forward<Action>(action)();
+    return true;
+  } catch (...) {
+    return false;
+  }
+}
+
+}  // namespace gpb

@@ -1,0 +1,49 @@
+// The drawing side, as the core sees it.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <utility>
+
+#include "core/device.hpp"
+#include "core/layout.hpp"
+#include "core/stats.hpp"
+
+namespace gpb {
+
+class Buffer;
+
+/// The device that a graphics object works with, and how.
+struct Pairing {
+  Device* device = nullptr;
+  gpb_route route = GPB_ROUTE_AUTO;
+  std::string warning;
+};
+
+class Graphics : public Object {
+ public:
+  static constexpr const char* kNoun = "a graphics object";
+  const char* noun() const override { return kNoun; }
+
+  const Pairing& pairing() const { return pairing_; }
+  Device& device() const { return *pairing_.device; }
+  virtual const std::string& name() const = 0;
+  virtual const Uuid& uuid() const = 0;
+
+  /// Whether this thread has the context current, and so can draw without `begin`.
+  virtual bool is_current() { return false; }
+  /// Refuses unless this thread can give graphics commands.
+  virtual void require_context() {}
+
+  virtual std::shared_ptr<Buffer> create_buffer(const Layout& layout,
+                                                const gpb_buffer_desc& desc) = 0;
+
+ protected:
+  explicit Graphics(Pairing pairing) : pairing_(std::move(pairing)) {}
+
+ private:
+  Pairing pairing_;
+  Live<stats::graphics> live_;
+};
+
+}  // namespace gpb

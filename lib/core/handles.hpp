@@ -1,0 +1,36 @@
+// A handle is a slot number and a generation, not an address. So a closed or invented one is
+// recognised, and closing on one thread cannot free what a call on another is using.
+#pragma once
+
+#include <memory>
+
+#include "core/error.hpp"
+#include "core/object.hpp"
+
+namespace gpb::handles {
+
+/// Gives `object` a new handle with one reference.
+gpb_object open(std::shared_ptr<Object> object);
+void retain(gpb_object handle);
+void close(gpb_object handle);
+
+/// The object behind `handle`. `expected` says what the caller should have passed.
+std::shared_ptr<Object> find(gpb_object handle, const char* expected);
+
+template <class Kind>
+std::shared_ptr<Kind> get(gpb_object handle) {
+  std::shared_ptr<Object> object = find(handle, Kind::kNoun);
+  auto* kind = dynamic_cast<Kind*>(object.get());
+  if (kind == nullptr) {
+    throw Error(GPB_ERROR_INVALID_HANDLE,
+                text("expected ", Kind::kNoun, ", but the handle is ", object->noun()));
+  }
+  return {std::move(object), kind};
+}
+
+template <class Kind>
+std::shared_ptr<Kind> get_or_null(gpb_object handle) {
+  return handle == nullptr ? nullptr : get<Kind>(handle);
+}
+
+}  // namespace gpb::handles

@@ -1,0 +1,81 @@
+// Something that compute and graphics own in turn.
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <utility>
+#include <vector>
+
+#include "core/link.hpp"
+#include "core/timeline.hpp"
+
+namespace gpb {
+
+enum class State : uint8_t {
+  kNew,        ///< Has had no turn. Either side may take it, from any thread.
+  kAmbient,    ///< GL may use it at any time, so compute can only take it with the context current.
+  kDrawing,    ///< Between `begin` and `end`.
+  kSubmitting, ///< In a Vulkan submission that is not yet confirmed.
+  kFree,       ///< Handed over; its mark says when the last owner is done.
+  kComputing,  ///< Between `acquire` and `release`.
+  kClosed,
+};
+
+class Resource : public Object {
+ public:
+  static constexpr const char* kNoun = "a buffer";
+
+  Link& link() const { return *link_; }
+
+  // The route's work on this one resource, around its link's hand-offs.
+
+  /// With the context current, before anything changes: refuses if the storage is not usable.
+  virtual void check_storage() {}
+  /// After the link's `acquire`.
+  virtual void enter_compute(Stream /*stream*/) {}
+  /// Before the link's `release`.
+  virtual void leave_compute(Stream /*stream*/) {}
+  /// After the link's `begin`.
+  virtual void enter_graphics() {}
+  /// Before the link's `end`.
+  virtual void leave_graphics() {}
+
+  /// The size of what `download` and `upload` move.
+  virtual uint64_t transfer_bytes() const = 0;
+  /// Through the graphics API, while graphics holds the resource.
+  virtual void download(void* destination);
+  virtual void upload(const void* source);
+
+  void on_close() noexcept override;
+
+  /// Guards the members below, and the state of subclasses that changes between turns.
+  std::mutex mutex;
+  State state;
+  /// Whether the present compute turn took graphics' half, and so must give it back.
+  bool implied = false;
+  /// The streams of the present compute turn. The first is the one that `acquire` was given.
+  std::vector<Stream> streams;
+  /// The end of the last turn.
+  Mark mark;
+  /// The stream or context that is known to run after `mark`, or 0.
+  uint64_t mark_seen_by = 0;
+
+ protected:
+  Resource(std::shared_ptr<Link> link, State initial) : state(initial), link_(std::move(link)) {}
+
+ private:
+  std::shared_ptr<Link> link_;
+};
+
+/// Gives every resource of `group` the mark that `signaller` has just submitted.
+void set_marks(Group group, const Mark& mark, uint64_t signaller);
+
+/// Adds to `marks` what `waiter` has yet to wait for.
+template <class Marks>
+void collect_marks(Marks& marks, Group group, uint64_t waiter) {
+  for (const Resource* resource : group) {
+    if (waiter == 0 || resource->mark_seen_by != waiter) merge(marks, resource->mark);
+  }
+}
+
+}  // namespace gpb

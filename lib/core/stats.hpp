@@ -1,0 +1,39 @@
+// The process-wide counters behind gpb_get_stats.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+
+namespace gpb {
+
+class Counter {
+ public:
+  void add(uint64_t amount) { value_.fetch_add(amount, std::memory_order_relaxed); }
+  void subtract(uint64_t amount) { value_.fetch_sub(amount, std::memory_order_relaxed); }
+  uint64_t get() const { return value_.load(std::memory_order_relaxed); }
+
+ private:
+  std::atomic<uint64_t> value_{0};
+};
+
+namespace stats {
+inline constinit Counter graphics;
+inline constinit Counter buffers;
+inline constinit Counter external_memories;
+inline constinit Counter semaphores;
+inline constinit Counter exports;
+inline constinit Counter handoffs;
+inline constinit Counter device_bytes;
+inline constinit Counter host_bytes;
+}  // namespace stats
+
+/// A member that counts its owner as alive.
+template <Counter& counter>
+struct Live {
+  Live() { counter.add(1); }
+  ~Live() { counter.subtract(1); }
+  Live(const Live&) = delete;
+  Live& operator=(const Live&) = delete;
+};
+
+}  // namespace gpb

@@ -1,0 +1,308 @@
+#include "core/turns.hpp"
+
+#include <algorithm>
+
+#include "core/error.hpp"
+#include "core/stats.hpp"
+
+namespace gpb::turns {
+namespace {
+
+void require_open(const Batch& batch, const Resource& resource) {
+  if (resource.state == State::kClosed) {
+    throw Error(GPB_ERROR_CLOSED, text(batch.name(resource), " was closed"));
+  }
+}
+
+void require_not_computing(const Batch& batch, const Resource& resource) {
+  require_open(batch, resource);
+  if (resource.state == State::kComputing) {
+    throw Error(GPB_ERROR_HELD, text(batch.name(resource), " is already acquired by compute"),
+                "release it first");
+  }
+}
+
+void require_not_submitting(const Batch& batch, const Resource& resource) {
+  if (resource.state == State::kSubmitting) {
+    throw Error(GPB_ERROR_HELD, text(batch.name(resource), " is in an open Vulkan submission"),
+                "confirm or cancel the submission first");
+  }
+}
+
+void require_unheld(const Batch& batch) {
+  for (const Resource* resource : batch.all()) {
+    require_not_computing(batch, *resource);
+    require_not_submitting(batch, *resource);
+    if (resource->state == State::kDrawing) {
+      throw Error(GPB_ERROR_HELD, text(batch.name(*resource), " is in use by graphics"),
+                  "end graphics' turn first");
+    }
+  }
+}
+
+void require_state(const Batch& batch, State state, const char* complaint) {
+  for (const Resource* resource : batch.all()) {
+    require_open(batch, *resource);
+    if (resource->state != state) {
+      throw Error(GPB_ERROR_NOT_HELD, text(batch.name(*resource), complaint));
+    }
+  }
+}
+
+void require_computing(const Batch& batch) {
+  require_state(batch, State::kComputing, " is not acquired");
+}
+
+void require_of(Graphics& graphics, const Batch& batch) {
+  for (const Group group : batch.groups()) {
+    if (link_of(group).graphics() != &graphics) {
+      throw Error(GPB_ERROR_INVALID_ARGUMENT,
+                  text(batch.name(*group.front()), " does not belong to this graphics object"));
+    }
+  }
+  graphics.require_context();
+}
+
+Device& device_of(const Batch& batch) {
+  Device& device = link_of(batch.all()).device();
+  for (const Group group : batch.groups()) {
+    if (const Device& other = link_of(group).device(); &other != &device) {
+      throw Error(GPB_ERROR_DEVICE_MISMATCH,
+                  text("the batch has objects of ", device.label(), " and of ", other.label()),
+                  "use one batch for each device");
+    }
+  }
+  return device;
+}
+
+void check_storage(Group group) {
+  for (Resource* resource : group) resource->check_storage();
+}
+
+void set_state(Group group, State state) {
+  for (Resource* resource : group) resource->state = state;
+}
+
+void to_graphics(Group group) {
+  link_of(group).begin(group);
+  for (Resource* resource : group) resource->enter_graphics();
+}
+
+void from_graphics(Group group) {
+  for (Resource* resource : group) resource->leave_graphics();
+  link_of(group).end(group);
+}
+
+/// Whether `acquire` does graphics' half for the group. Refuses if it must and cannot.
+bool takes_graphics_half(const Batch& batch, Group group) {
+  const Link& link = link_of(group);
+  Graphics* graphics = link.graphics();
+  if (graphics == nullptr) return false;
+  if (graphics->is_current()) return true;
+  if (link.compute_needs_context()) graphics->require_context();
+  for (const Resource* resource : group) {
+    if (resource->state == State::kAmbient) {
+      throw Error(GPB_ERROR_CONTEXT,
+                  text("GL may be using ", batch.name(*resource),
+                       ", and its GL context is not current on this thread"),
+                  "make the context current, or have its thread hand the object over with begin "
+                  "and end (gl.use in Python)");
+    }
+  }
+  return false;
+}
+
+/// Collects the distinct streams of the resources' turns.
+void collect_streams(Scratch<Stream>& streams, Group group) {
+  for (const Resource* resource : group) {
+    for (Stream stream : resource->streams) {
+      if (std::ranges::find(streams, stream) == streams.end()) streams.push_back(stream);
+    }
+  }
+}
+
+template <class Predicate>
+void select(Scratch<Resource*>& selected, Group group, Predicate predicate) {
+  std::ranges::copy_if(group, std::back_inserter(selected), predicate);
+}
+
+}  // namespace
+
+void acquire(const Batch& batch, Stream stream) {
+  if (batch.all().empty()) return;
+  require_unheld(batch);
+  Device& device = device_of(batch);
+  stream = device.resolve(stream);
+  device.refuse_capture(stream, "a hand-off");
+
+  Scratch<Group, 4> implied;
+  for (const Group group : batch.groups()) {
+    const bool takes = takes_graphics_half(batch, group);
+    for (Resource* resource : group) {
+      resource->implied = takes;
+      resource->streams.assign(1, stream);
+    }
+    if (!takes) continue;
+    check_storage(group);
+    implied.push_back(group);
+  }
+
+  for (const Group group : implied) {
+    // What `end` has handed over keeps that earlier signal, which lets a ring's slots overlap.
+    Scratch<Resource*> in_use;
+    select(in_use, group, [](const Resource* resource) { return resource->state != State::kFree; });
+    if (!in_use.empty()) from_graphics(in_use);
+  }
+  size_t taken = 0;
+  try {
+    for (const Group group : batch.groups()) {
+      link_of(group).acquire(group, stream);
+      ++taken;
+      for (Resource* resource : group) resource->enter_compute(stream);
+    }
+  } catch (...) {
+    for (const Group group : batch.groups().first(taken)) {
+      attempt([&] { link_of(group).abandon(group, stream); });
+    }
+    throw;
+  }
+  set_state(batch.all(), State::kComputing);
+  stats::handoffs.add(1);
+}
+
+void join(const Batch& batch, Stream stream) {
+  if (batch.all().empty()) return;
+  require_computing(batch);
+  Device& device = device_of(batch);
+  stream = device.resolve(stream);
+  Scratch<Stream> others;
+  collect_streams(others, batch.all());
+  std::erase(others, stream);
+  if (others.empty()) return;
+
+  device.refuse_capture(stream, "joining a stream to a turn");
+  for (Stream other : others) device.refuse_capture(other, "joining a stream to a turn");
+  for (Stream other : others) device.order(other, stream);
+  for (Resource* resource : batch.all()) {
+    if (std::ranges::find(resource->streams, stream) == resource->streams.end()) {
+      resource->streams.push_back(stream);
+    }
+  }
+}
+
+void release(const Batch& batch) {
+  if (batch.all().empty()) return;
+  require_computing(batch);
+  Device& device = device_of(batch);
+  Scratch<Stream> streams;
+  collect_streams(streams, batch.all());
+  for (Stream stream : streams) device.refuse_capture(stream, "a hand-off");
+  for (const Group group : batch.groups()) {
+    if (std::ranges::any_of(group, &Resource::implied)) link_of(group).graphics()->require_context();
+  }
+
+  Stream signaller = streams.front();
+  for (Stream other : std::span(streams).subspan(1)) device.order(other, signaller);
+  for (const Group group : batch.groups()) {
+    for (Resource* resource : group) resource->leave_compute(signaller);
+    link_of(group).release(group, signaller);
+  }
+  // Compute's turn is over whatever happens to graphics' half, which `begin` can repeat.
+  set_state(batch.all(), State::kFree);
+  for (const Group group : batch.groups()) {
+    Scratch<Resource*> implied;
+    select(implied, group, &Resource::implied);
+    if (implied.empty()) continue;
+    to_graphics(implied);
+    set_state(implied, State::kAmbient);
+  }
+}
+
+void check_begin(Graphics& graphics, const Batch& batch) {
+  require_unheld(batch);
+  require_of(graphics, batch);
+  check_storage(batch.all());
+}
+
+void begin(Graphics& graphics, const Batch& batch) {
+  check_begin(graphics, batch);
+  for (const Group group : batch.groups()) to_graphics(group);
+  set_state(batch.all(), State::kDrawing);
+}
+
+void end(Graphics& graphics, const Batch& batch) {
+  require_state(batch, State::kDrawing, " is not between begin and end");
+  require_of(graphics, batch);
+  check_storage(batch.all());
+  for (const Group group : batch.groups()) from_graphics(group);
+  set_state(batch.all(), State::kFree);
+}
+
+void wait(const gpb_object* handles, uint32_t count, const Deadline& deadline) {
+  Scratch<Mark> marks;
+  Scratch<std::shared_ptr<Resource>, 4> one_of_each_link;
+  {
+    const Batch batch(handles, count);
+    for (const std::shared_ptr<Resource>& resource : batch.owners()) {
+      require_not_computing(batch, *resource);
+      if (std::ranges::any_of(batch.groups(), [&](Group g) { return g[0] == resource.get(); })) {
+        one_of_each_link.push_back(resource);
+      }
+    }
+    collect_marks(marks, batch.all(), 0);
+  }
+  for (const Mark& mark : marks) mark.wait(deadline);
+  for (const auto& resource : one_of_each_link) resource->link().wait_unmarked(deadline);
+}
+
+void transfer(const Batch& batch, uint64_t size, const std::function<void(Resource&)>& move) {
+  const Group group = batch.all();
+  Resource& resource = *group.front();
+  require_not_computing(batch, resource);
+  require_not_submitting(batch, resource);
+  if (Graphics* graphics = resource.link().graphics()) graphics->require_context();
+  resource.check_storage();
+  if (size != resource.transfer_bytes()) {
+    throw Error(GPB_ERROR_OUT_OF_RANGE, text("the object has ", resource.transfer_bytes(),
+                                             " bytes, but the host memory has ", size));
+  }
+  if (resource.state != State::kDrawing) to_graphics(group);
+  const auto hand_back = [&] {
+    if (resource.state == State::kNew || resource.state == State::kFree) from_graphics(group);
+  };
+  try {
+    move(resource);
+  } catch (...) {
+    attempt(hand_back);
+    throw;
+  }
+  hand_back();
+  stats::host_bytes.add(size);
+}
+
+void close(Resource& resource) noexcept {
+  Resource* const one = &resource;
+  const Batch batch(Group(&one, 1));
+  Link& link = resource.link();
+  if (resource.state == State::kComputing) {
+    // Graphics' half matters to the caller's own GL object, but the context may not be here.
+    attempt([&] {
+      if (!link.compute_needs_context()) {
+        resource.implied = resource.implied && link.graphics()->is_current();
+      }
+      release(batch);
+    });
+  }
+  if (resource.state == State::kComputing) {
+    for (Stream stream : resource.streams) {
+      attempt([&] {
+        if (!link.device().capturing(stream)) link.device().synchronize(stream);
+      });
+    }
+  } else if (resource.state == State::kDrawing) {
+    attempt([&] { end(*link.graphics(), batch); });
+  }
+  resource.state = State::kClosed;
+}
+
+}  // namespace gpb::turns

@@ -1,0 +1,31 @@
+// The ownership rules. Each function checks its whole batch before it changes anything.
+#pragma once
+
+#include <functional>
+
+#include "core/batch.hpp"
+#include "core/graphics.hpp"
+
+namespace gpb::turns {
+
+void acquire(const Batch& batch, Stream stream);
+void join(const Batch& batch, Stream stream);
+void release(const Batch& batch);
+
+void begin(Graphics& graphics, const Batch& batch);
+void end(Graphics& graphics, const Batch& batch);
+
+/// Refuses unless `graphics` can begin a turn on the batch.
+void check_begin(Graphics& graphics, const Batch& batch);
+
+/// Takes handles, not a batch, because it must not hold their locks while it blocks.
+void wait(const gpb_object* handles, uint32_t count, const Deadline& deadline);
+
+/// Has `move` download or upload the `size` bytes of the batch's one resource while graphics holds
+/// it, and leaves its owner as it was.
+void transfer(const Batch& batch, uint64_t size, const std::function<void(Resource&)>& move);
+
+/// Ends whatever turn the resource is in, as well as this thread can, and closes it.
+void close(Resource& resource) noexcept;
+
+}  // namespace gpb::turns

@@ -1,0 +1,240 @@
+#include "cuda/device.hpp"
+
+#include <algorithm>
+#include <array>
+#include <map>
+
+#include "core/scratch.hpp"
+
+namespace gpb::cuda {
+namespace {
+
+struct Opened {
+  std::mutex mutex;
+  std::map<int, Device> devices;
+};
+
+CUdevice handle_of(int index) {
+  CUdevice handle = 0;
+  GPB_CU(DeviceGet, &handle, index);
+  return handle;
+}
+
+std::string name_of(CUdevice handle) {
+  std::array<char, 256> name{};
+  GPB_CU(DeviceGetName, name.data(), name.size() - 1, handle);
+  return name.data();
+}
+
+Uuid uuid_of(CUdevice handle) {
+  CUuuid uuid{};
+  GPB_CU(DeviceGetUuid, &uuid, handle);
+  return Uuid::from(uuid.bytes);
+}
+
+}  // namespace
+
+Scope::Scope(const Device& device) {
+  CUcontext current = nullptr;
+  GPB_CU(CtxGetCurrent, &current);
+  if (current == device.context()) return;
+  GPB_CU(CtxPushCurrent, device.context());
+  pushed_ = true;
+}
+
+Scope::~Scope() {
+  CUcontext popped = nullptr;
+  if (pushed_) attempt([&] { GPB_CU(CtxPopCurrent, &popped); });
+}
+
+RelaxedScope::RelaxedScope(const Device& device) : Scope(device) {
+  GPB_CU(ThreadExchangeStreamCaptureMode, &mode_);
+}
+
+RelaxedScope::~RelaxedScope() {
+  attempt([&] { GPB_CU(ThreadExchangeStreamCaptureMode, &mode_); });
+}
+
+int Device::count() {
+  int count = 0;
+  if (available()) GPB_CU(DeviceGetCount, &count);
+  return count;
+}
+
+Device& Device::get(int index) {
+  driver();
+  if (index >= count()) {
+    throw Error(GPB_ERROR_UNAVAILABLE,
+                text("there is no CUDA device ", index, ": this process sees ", count()),
+                "check CUDA_VISIBLE_DEVICES");
+  }
+  auto& opened = immortal<Opened>();
+  const std::scoped_lock lock(opened.mutex);
+  return opened.devices.try_emplace(index, index, handle_of(index)).first->second;
+}
+
+Device* Device::find(const Uuid& uuid) {
+  for (int index = 0, end = count(); index < end; ++index) {
+    if (uuid_of(handle_of(index)) == uuid) return &get(index);
+  }
+  return nullptr;
+}
+
+Device& Device::current() {
+  CUdevice handle = 0;
+  Device* found = driver().CtxGetDevice(&handle) == CUDA_SUCCESS ? find(uuid_of(handle)) : nullptr;
+  return found != nullptr ? *found : get(0);
+}
+
+void Device::collect_all() {
+  Scratch<Device*> devices;
+  {
+    auto& opened = immortal<Opened>();
+    const std::scoped_lock lock(opened.mutex);
+    for (auto& [index, device] : opened.devices) devices.push_back(&device);
+  }
+  for (Device* device : devices) attempt([&] { device->collect(); });
+}
+
+// The context is never released: the last release would reset it under every other library.
+Device::Device(int index, CUdevice handle)
+    : gpb::Device(index, name_of(handle), uuid_of(handle)), handle_(handle) {
+  GPB_CU(DevicePrimaryCtxRetain, &context_, handle);
+}
+
+Stream Device::resolve(Stream stream) {
+  if (stream == nullptr) return CU_STREAM_LEGACY;
+  if (stream == CU_STREAM_LEGACY || stream == CU_STREAM_PER_THREAD) return stream;
+  // The driver dereferences a handle unchecked, so this is all that can be told about a bad one.
+  const auto bits = std::bit_cast<uintptr_t>(stream);
+  if (bits < 0x10000 || bits % alignof(void*) != 0 || bits >> 56U != 0) {
+    throw Error(GPB_ERROR_INVALID_ARGUMENT, text(stream, " is not a CUDA stream"));
+  }
+  const Scope scope(*this);
+  CUcontext owner = nullptr;
+  GPB_CU(StreamGetCtx, stream, &owner);
+  if (owner != context_) {
+    throw Error(GPB_ERROR_DEVICE_MISMATCH,
+                text("the stream does not belong to the primary context of ", label()),
+                "make the stream while that device is current");
+  }
+  return stream;
+}
+
+bool Device::capturing(Stream stream) {
+  const Scope scope(*this);
+  CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+  const CUresult result = driver().StreamIsCapturing(stream, &status);
+  // The legacy stream, while a stream that it would wait for is being captured.
+  if (result == CUDA_ERROR_STREAM_CAPTURE_IMPLICIT) return true;
+  check(result, "cuStreamIsCapturing");
+  return status != CU_STREAM_CAPTURE_STATUS_NONE;
+}
+
+uint64_t Device::stream_id(Stream stream) const {
+  const Scope scope(*this);
+  unsigned long long id = 0;
+  GPB_CU(StreamGetId, stream, &id);
+  return id;
+}
+
+CUevent Device::spare_event() {
+  if (spare_events_.empty()) {
+    spare_events_.reserve(1);
+    CUevent event = nullptr;
+    GPB_CU(EventCreate, &event, CU_EVENT_DISABLE_TIMING);
+    spare_events_.push_back(event);
+  }
+  return spare_events_.back();
+}
+
+void Device::order(Stream earlier, Stream later) {
+  const Scope scope(*this);
+  const std::scoped_lock lock(mutex_);
+  CUevent event = spare_event();
+  GPB_CU(EventRecord, event, earlier);
+  GPB_CU(StreamWaitEvent, later, event, 0);
+}
+
+void Device::synchronize(Stream stream) {
+  const RelaxedScope scope(*this);
+  GPB_CU(StreamSynchronize, stream);
+}
+
+bool Device::idle(Stream stream) {
+  const RelaxedScope scope(*this);
+  return ready(driver().StreamQuery(stream), "cuStreamQuery");
+}
+
+std::shared_ptr<CUstream_st> Device::create_stream() {
+  const RelaxedScope scope(*this);
+  CUstream stream = nullptr;
+  GPB_CU(StreamCreate, &stream, CU_STREAM_NON_BLOCKING);
+  return {stream, [this](CUstream made) {
+            attempt([&] {
+              const RelaxedScope inner(*this);
+              GPB_CU(StreamDestroy, made);
+            });
+          }};
+}
+
+Memory Device::adopt(CUdeviceptr address, std::shared_ptr<void> parent) {
+  return {pointer(address), [this, address, parent = std::move(parent)](std::byte*) mutable {
+            attempt([&] {
+              const RelaxedScope scope(*this);
+              GPB_CU(MemFree, address);
+            });
+            parent.reset();
+          }};
+}
+
+Memory Device::allocate(uint64_t bytes) {
+  const RelaxedScope scope(*this);
+  CUdeviceptr address = 0;
+  GPB_CU(MemAlloc, &address, bytes);
+  Memory memory = adopt(address);
+  zero(memory.get(), bytes);
+  return memory;
+}
+
+void Device::zero(void* memory, uint64_t bytes) {
+  const RelaxedScope scope(*this);
+  const auto stream = create_stream();
+  GPB_CU(MemsetD8Async, address(memory), 0, bytes, stream.get());
+  synchronize(stream.get());
+}
+
+void Device::copy(void* destination, const void* source, uint64_t bytes, Stream stream) {
+  const Scope scope(*this);
+  GPB_CU(MemcpyAsync, address(destination), address(source), bytes, stream);
+}
+
+void Device::keep_until_done(std::shared_ptr<void> thing, Stream stream) {
+  collect();
+  const Scope scope(*this);
+  const std::scoped_lock lock(mutex_);
+  CUevent event = spare_event();
+  GPB_CU(EventRecord, event, stream);
+  kept_.push_back({event, stream, std::move(thing)});
+  spare_events_.pop_back();
+}
+
+void Device::collect() {
+  std::list<Kept> done;  // destroyed after the lock is gone, since that may call back into here
+  const std::scoped_lock lock(mutex_);
+  if (kept_.empty()) return;
+  const RelaxedScope scope(*this);
+  Scratch<Stream> busy;
+  for (auto next = kept_.begin(); next != kept_.end();) {
+    const auto kept = next++;
+    if (std::ranges::find(busy, kept->stream) != busy.end()) continue;
+    if (driver().EventQuery(kept->event) == CUDA_ERROR_NOT_READY) {
+      busy.push_back(kept->stream);
+    } else {
+      spare_events_.push_back(kept->event);
+      done.splice(done.end(), kept_, kept);
+    }
+  }
+}
+
+}  // namespace gpb::cuda

@@ -1,0 +1,98 @@
+#include "cuda/driver.hpp"
+
+#include <dlfcn.h>
+
+#include <optional>
+
+#include "core/object.hpp"
+
+namespace gpb::cuda {
+namespace {
+
+constexpr const char* kTooOld = "install an NVIDIA driver for CUDA 12.0 or later (525 or later)";
+
+struct Loaded {
+  Driver driver;
+  std::optional<Error> failure;
+
+  Loaded() {
+    try {
+      load();
+    } catch (const Error& error) {
+      failure = error;
+    }
+  }
+
+  void load() {
+    void* library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
+    if (library == nullptr) {
+      throw Error(GPB_ERROR_UNAVAILABLE, "the CUDA driver (libcuda.so.1) is not installed",
+                  "install NVIDIA's driver, or use the host device");
+    }
+    const auto get = reinterpret_cast<PFN_cuGetProcAddress_v12000>(dlsym(library, "cuGetProcAddress_v2"));
+    if (get == nullptr) throw Error(GPB_ERROR_UNAVAILABLE, "the CUDA driver is too old", kTooOld);
+    const auto find = [get](const char* name, int version) {
+      void* function = nullptr;
+      get(name, &function, version, CU_GET_PROC_ADDRESS_LEGACY_STREAM, nullptr);
+      if (function == nullptr) {
+        throw Error(GPB_ERROR_UNAVAILABLE, text("libcuda.so.1 has no ", name), kTooOld);
+      }
+      return function;
+    };
+#define GPB_LOAD(name, version) \
+  driver.name = reinterpret_cast<PFN_cu##name##_v##version>(find("cu" #name, version));
+    GPB_CUDA_FUNCTIONS(GPB_LOAD)
+#undef GPB_LOAD
+    if (const CUresult result = driver.Init(0); result != CUDA_SUCCESS) {
+      throw Error(GPB_ERROR_UNAVAILABLE, text("CUDA did not start: cuInit gave ", name(result)),
+                  "check nvidia-smi and CUDA_VISIBLE_DEVICES", {"CUDA", result});
+    }
+  }
+
+  std::string name(CUresult result) const {
+    const char* known = nullptr;
+    driver.GetErrorName(result, &known);
+    return text(known != nullptr ? known : "an unknown error", " (", static_cast<int>(result), ")");
+  }
+};
+
+gpb_status status_of(CUresult result) {
+  switch (result) {
+    case CUDA_ERROR_OUT_OF_MEMORY:
+      return GPB_ERROR_OUT_OF_MEMORY;
+    case CUDA_ERROR_NOT_SUPPORTED:
+      return GPB_ERROR_UNSUPPORTED;
+    case CUDA_ERROR_ECC_UNCORRECTABLE:
+    case CUDA_ERROR_ILLEGAL_ADDRESS:
+    case CUDA_ERROR_LAUNCH_TIMEOUT:
+    case CUDA_ERROR_ASSERT:
+    case CUDA_ERROR_HARDWARE_STACK_ERROR:
+    case CUDA_ERROR_ILLEGAL_INSTRUCTION:
+    case CUDA_ERROR_MISALIGNED_ADDRESS:
+    case CUDA_ERROR_LAUNCH_FAILED:
+      return GPB_ERROR_DEVICE_LOST;
+    default:
+      return GPB_ERROR_DRIVER;
+  }
+}
+
+}  // namespace
+
+const Driver& driver() {
+  const auto& loaded = immortal<Loaded>();
+  if (loaded.failure) throw Error(*loaded.failure);
+  return loaded.driver;
+}
+
+bool available() { return !immortal<Loaded>().failure; }
+
+Error error(CUresult result, const char* function) {
+  const gpb_status status = status_of(result);
+  return {status, text(function, " gave ", immortal<Loaded>().name(result)),
+          status == GPB_ERROR_DEVICE_LOST
+              ? "a kernel faulted, and CUDA stays unusable until the process restarts"
+              : "",
+          {"CUDA", result}};
+}
+
+}  // namespace gpb::cuda

@@ -1,0 +1,87 @@
+// The CUDA Driver API, opened at first use.
+#pragma once
+
+#include <cuda.h>
+#include <cudaTypedefs.h>
+
+#include <bit>
+#include <cstdint>
+
+#include "core/error.hpp"
+
+// These are in cudaGLTypedefs.h, which would need a GL header.
+using PFN_cuGraphicsGLRegisterBuffer_v3000 = CUresult (*)(CUgraphicsResource*, unsigned, unsigned);
+
+// Each function without its "cu", and the CUDA version whose signature we use.
+#define GPB_CUDA_FUNCTIONS(X)                  \
+  X(CtxGetCurrent, 4000)                       \
+  X(CtxGetDevice, 2000)                        \
+  X(CtxPopCurrent, 4000)                       \
+  X(CtxPushCurrent, 4000)                      \
+  X(DestroyExternalMemory, 10000)              \
+  X(DestroyExternalSemaphore, 10000)           \
+  X(DeviceGet, 2000)                           \
+  X(DeviceGetCount, 2000)                      \
+  X(DeviceGetName, 2000)                       \
+  X(DeviceGetUuid, 11040)                      \
+  X(DevicePrimaryCtxRetain, 7000)              \
+  X(EventCreate, 2000)                         \
+  X(EventQuery, 2000)                          \
+  X(EventRecord, 2000)                         \
+  X(ExternalMemoryGetMappedBuffer, 10000)      \
+  X(GetErrorName, 6000)                        \
+  X(GraphicsGLRegisterBuffer, 3000)            \
+  X(GraphicsMapResources, 3000)                \
+  X(GraphicsResourceGetMappedPointer, 3020)    \
+  X(GraphicsUnmapResources, 3000)              \
+  X(GraphicsUnregisterResource, 3000)          \
+  X(ImportExternalMemory, 10000)               \
+  X(ImportExternalSemaphore, 10000)            \
+  X(Init, 2000)                                \
+  X(MemAlloc, 3020)                            \
+  X(MemFree, 3020)                             \
+  X(MemcpyAsync, 4000)                         \
+  X(MemsetD8Async, 3020)                       \
+  X(SignalExternalSemaphoresAsync, 10000)      \
+  X(StreamCreate, 2000)                        \
+  X(StreamDestroy, 4000)                       \
+  X(StreamGetCtx, 9020)                        \
+  X(StreamGetId, 12000)                        \
+  X(StreamIsCapturing, 10000)                  \
+  X(StreamQuery, 2000)                         \
+  X(StreamSynchronize, 2000)                   \
+  X(StreamWaitEvent, 3020)                     \
+  X(ThreadExchangeStreamCaptureMode, 10010)    \
+  X(WaitExternalSemaphoresAsync, 10000)
+
+/// Calls a driver function, and throws if it fails.
+#define GPB_CU(name, ...) ::gpb::cuda::check(::gpb::cuda::driver().name(__VA_ARGS__), "cu" #name)
+
+namespace gpb::cuda {
+
+struct Driver {
+#define GPB_DECLARE(name, version) PFN_cu##name##_v##version name = nullptr;
+  GPB_CUDA_FUNCTIONS(GPB_DECLARE)
+#undef GPB_DECLARE
+};
+
+/// The started driver. Throws GPB_ERROR_UNAVAILABLE, with the reason, if there is none.
+const Driver& driver();
+bool available();
+
+Error error(CUresult result, const char* function);
+
+inline void check(CUresult result, const char* function) {
+  if (result != CUDA_SUCCESS) throw error(result, function);
+}
+
+/// For the calls that ask whether work has ended.
+inline bool ready(CUresult result, const char* function) {
+  if (result != CUDA_ERROR_NOT_READY) check(result, function);
+  return result == CUDA_SUCCESS;
+}
+
+inline CUdeviceptr address(const void* pointer) { return std::bit_cast<CUdeviceptr>(pointer); }
+inline std::byte* pointer(CUdeviceptr address) { return std::bit_cast<std::byte*>(address); }
+
+}  // namespace gpb::cuda

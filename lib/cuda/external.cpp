@@ -1,0 +1,94 @@
+#include "cuda/external.hpp"
+
+#include "core/scratch.hpp"
+
+namespace gpb::cuda {
+namespace {
+
+/// CUDA answers a wrong descriptor with a bare "unknown error" or "invalid value".
+void check_import(CUresult result, const char* function, const std::string& what,
+                  const char* remedy) {
+  if (result == CUDA_SUCCESS) return;
+  const Error plain = error(result, function);
+  if (plain.status() != GPB_ERROR_DRIVER) throw Error(plain);
+  throw Error(GPB_ERROR_INVALID_OS_HANDLE, text("the descriptor is not ", what, ": ", plain.what()),
+              remedy, plain.code());
+}
+
+}  // namespace
+
+ExternalMemory::ExternalMemory(Device& device, const Fd& fd, uint64_t size, bool dedicated)
+    : device_(device), size_(size) {
+  const RelaxedScope scope(device_);
+  fd.give([&](int given) {
+    CUDA_EXTERNAL_MEMORY_HANDLE_DESC desc{};
+    desc.type = CU_EXTERNAL_MEMORY_HANDLE_TYPE_OPAQUE_FD;
+    desc.handle.fd = given;
+    desc.size = size;
+    desc.flags = dedicated ? CUDA_EXTERNAL_MEMORY_DEDICATED : 0;
+    check_import(driver().ImportExternalMemory(&handle_, &desc), "cuImportExternalMemory",
+                 text(size, " bytes of GPU memory of ", device.label()),
+                 "export it as an opaque fd on the same GPU, and give the allocation's own size "
+                 "and dedicated flag");
+  });
+}
+
+ExternalMemory::~ExternalMemory() {
+  attempt([&] {
+    const RelaxedScope scope(device_);
+    GPB_CU(DestroyExternalMemory, handle_);
+  });
+}
+
+Memory ExternalMemory::map() {
+  const RelaxedScope scope(device_);
+  CUDA_EXTERNAL_MEMORY_BUFFER_DESC desc{};
+  desc.size = size_;
+  CUdeviceptr address = 0;
+  check_import(driver().ExternalMemoryGetMappedBuffer(&address, handle_, &desc),
+               "cuExternalMemoryGetMappedBuffer", text(size_, " bytes of linear GPU memory"),
+               "give the allocation's own size");
+  return device_.adopt(address, shared_from_this());
+}
+
+ExternalSemaphore::ExternalSemaphore(Device& device, const Fd& fd, bool timeline)
+    : device_(device) {
+  const RelaxedScope scope(device_);
+  fd.give([&](int given) {
+    CUDA_EXTERNAL_SEMAPHORE_HANDLE_DESC desc{};
+    desc.type = timeline ? CU_EXTERNAL_SEMAPHORE_HANDLE_TYPE_TIMELINE_SEMAPHORE_FD
+                         : CU_EXTERNAL_SEMAPHORE_HANDLE_TYPE_OPAQUE_FD;
+    desc.handle.fd = given;
+    check_import(driver().ImportExternalSemaphore(&handle_, &desc), "cuImportExternalSemaphore",
+                 text("a ", timeline ? "timeline" : "binary", " semaphore of ", device.label()),
+                 "export it as an opaque fd on the same GPU, and give its own type");
+  });
+}
+
+ExternalSemaphore::~ExternalSemaphore() {
+  attempt([&] {
+    const RelaxedScope scope(device_);
+    GPB_CU(DestroyExternalSemaphore, handle_);
+  });
+}
+
+void ExternalSemaphore::signal(uint64_t value, Stream stream) const {
+  const Scope scope(device_);
+  CUDA_EXTERNAL_SEMAPHORE_SIGNAL_PARAMS params{};
+  params.params.fence.value = value;
+  GPB_CU(SignalExternalSemaphoresAsync, &handle_, &params, 1, stream);
+}
+
+void ExternalSemaphore::wait(std::span<const Point> points, Stream stream) {
+  if (points.empty()) return;
+  Scratch<CUexternalSemaphore, 4> handles;
+  Scratch<CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS, 4> params;
+  for (const Point& point : points) {
+    handles.push_back(point.semaphore->handle_);
+    params.emplace_back().params.fence.value = point.value;
+  }
+  const Scope scope(points.front().semaphore->device_);
+  GPB_CU(WaitExternalSemaphoresAsync, handles.data(), params.data(), handles.size(), stream);
+}
+
+}  // namespace gpb::cuda

@@ -1,0 +1,52 @@
+#include "cuda/registration.hpp"
+
+#include "core/scratch.hpp"
+
+namespace gpb::cuda {
+
+Registration::Registration(Device& device, unsigned buffer_name) : device_(device) {
+  const RelaxedScope scope(device_);
+  GPB_CU(GraphicsGLRegisterBuffer, &handle_, buffer_name, CU_GRAPHICS_REGISTER_FLAGS_NONE);
+}
+
+Registration::~Registration() {
+  attempt([&] {
+    const RelaxedScope scope(device_);
+    if (mapped_) driver().GraphicsUnmapResources(1, &handle_, device_.create_stream().get());
+    GPB_CU(GraphicsUnregisterResource, handle_);
+  });
+}
+
+void Registration::map(std::span<Registration* const> registrations, Stream stream) {
+  set_mapped(registrations, true, stream);
+}
+
+void Registration::unmap(std::span<Registration* const> registrations, Stream stream) {
+  set_mapped(registrations, false, stream);
+}
+
+void Registration::set_mapped(std::span<Registration* const> registrations, bool mapped,
+                              Stream stream) {
+  Scratch<CUgraphicsResource> handles;
+  for (const Registration* registration : registrations) {
+    if (registration->mapped_ != mapped) handles.push_back(registration->handle_);
+  }
+  if (handles.empty()) return;
+  const Scope scope(registrations.front()->device_);
+  if (mapped) {
+    GPB_CU(GraphicsMapResources, handles.size(), handles.data(), stream);
+  } else {
+    GPB_CU(GraphicsUnmapResources, handles.size(), handles.data(), stream);
+  }
+  for (Registration* registration : registrations) registration->mapped_ = mapped;
+}
+
+std::span<std::byte> Registration::bytes() const {
+  const Scope scope(device_);
+  CUdeviceptr address = 0;
+  size_t size = 0;
+  GPB_CU(GraphicsResourceGetMappedPointer, &address, &size, handle_);
+  return {pointer(address), size};
+}
+
+}  // namespace gpb::cuda

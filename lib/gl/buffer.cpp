@@ -1,0 +1,103 @@
+#include "gl/buffer.hpp"
+
+#include "core/error.hpp"
+
+namespace gpb::gl {
+namespace {
+
+constexpr GLbitfield kLasting =
+    GL_MAP_READ_BIT | GL_MAP_WRITE_BIT | GL_MAP_PERSISTENT_BIT | GL_MAP_COHERENT_BIT;
+
+uint64_t parameter(GLuint name, GLenum which) {
+  GLint64 value = 0;
+  glGetNamedBufferParameteri64v(name, which, &value);
+  return value;
+}
+
+GLsizeiptr signed_size(uint64_t size) { return static_cast<GLsizeiptr>(size); }
+
+void allocate_zeros(GLuint name, uint64_t size, GLbitfield flags) {
+  clear_errors();
+  glNamedBufferStorage(name, signed_size(size), nullptr, flags | GL_DYNAMIC_STORAGE_BIT);
+  check("glNamedBufferStorage");
+  glClearNamedBufferData(name, GL_R8UI, GL_RED_INTEGER, GL_UNSIGNED_BYTE, nullptr);
+  check("glClearNamedBufferData");
+}
+
+/// The memory is ours, so an array over it survives even the end of the context.
+HostBuffer lay_over_our_memory(const std::shared_ptr<Context>& context, uint64_t size) {
+  GLuint name = 0;
+  glCreateBuffers(1, &name);
+  const auto destroy = [](GLuint dead) {
+    glDeleteBuffers(1, &dead);
+    glFinish();  // GL may still be reading the memory, which is freed next
+  };
+  HostBuffer made{std::make_shared<Name>(context, name, destroy), allocate_host_memory(size)};
+  made.name->keep(made.memory);
+  clear_errors();
+  // Nothing draws from this target, so unbinding it is all the restoring that it needs.
+  glBindBuffer(GL_EXTERNAL_VIRTUAL_MEMORY_BUFFER_AMD, name);
+  glBufferStorage(GL_EXTERNAL_VIRTUAL_MEMORY_BUFFER_AMD, signed_size(size), made.memory.get(),
+                  GL_DYNAMIC_STORAGE_BIT);
+  glBindBuffer(GL_EXTERNAL_VIRTUAL_MEMORY_BUFFER_AMD, 0);
+  check("glBufferStorage");
+  return made;
+}
+
+}  // namespace
+
+Name create_buffer(const std::shared_ptr<Context>& context) {
+  GLuint name = 0;
+  glCreateBuffers(1, &name);
+  return {context, name, [](GLuint dead) { glDeleteBuffers(1, &dead); }};
+}
+
+Name create_buffer(const std::shared_ptr<Context>& context, uint64_t size) {
+  Name name = create_buffer(context);
+  allocate_zeros(name.get(), size, 0);
+  return name;
+}
+
+HostBuffer create_host_buffer(const std::shared_ptr<Context>& context, uint64_t size) {
+  if (HostBuffer made; context->capabilities().client_memory &&
+                       attempt([&] { made = lay_over_our_memory(context, size); })) {
+    return made;
+  }
+  auto name = std::make_shared<Name>(create_buffer(context));
+  allocate_zeros(name->get(), size, kLasting | GL_CLIENT_STORAGE_BIT);
+  void* mapped = glMapNamedBufferRange(name->get(), 0, signed_size(size), kLasting);
+  check("glMapNamedBufferRange");
+  glFinish();
+  return {name, Memory(name, static_cast<std::byte*>(mapped))};
+}
+
+uint64_t buffer_size(GLuint name) { return parameter(name, GL_BUFFER_SIZE); }
+
+bool is_mapped(GLuint name) {
+  return parameter(name, GL_BUFFER_MAPPED) != 0 &&
+         (parameter(name, GL_BUFFER_ACCESS_FLAGS) & GL_MAP_PERSISTENT_BIT) == 0;
+}
+
+void read_buffer(GLuint name, uint64_t offset, uint64_t size, void* destination) {
+  clear_errors();
+  glMemoryBarrier(GL_BUFFER_UPDATE_BARRIER_BIT);
+  glGetNamedBufferSubData(name, signed_size(offset), signed_size(size), destination);
+  check("glGetNamedBufferSubData");
+}
+
+void write_buffer(GLuint name, uint64_t offset, uint64_t size, const void* source) {
+  clear_errors();
+  glMemoryBarrier(GL_BUFFER_UPDATE_BARRIER_BIT);
+  if ((parameter(name, GL_BUFFER_STORAGE_FLAGS) & GL_DYNAMIC_STORAGE_BIT) != 0) {
+    glNamedBufferSubData(name, signed_size(offset), signed_size(size), source);
+  } else {
+    GLuint staging = 0;
+    glCreateBuffers(1, &staging);
+    glNamedBufferStorage(staging, signed_size(size), source, 0);
+    glCopyNamedBufferSubData(staging, name, 0, signed_size(offset), signed_size(size));
+    glDeleteBuffers(1, &staging);
+  }
+  check("writing a GL buffer");
+}
+
+}  // namespace gpb::gl

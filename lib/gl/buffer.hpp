@@ -1,0 +1,30 @@
+// GL buffer objects. Everything here needs the context current, and changes no binding.
+#pragma once
+
+#include <memory>
+
+#include "core/device.hpp"
+#include "gl/context.hpp"
+
+namespace gpb::gl {
+
+/// A buffer with no storage yet.
+Name create_buffer(const std::shared_ptr<Context>& context);
+/// A buffer with immutable storage that holds zeros.
+Name create_buffer(const std::shared_ptr<Context>& context, uint64_t size);
+
+/// A buffer whose storage the CPU addresses for as long as the result lives.
+struct HostBuffer {
+  std::shared_ptr<Name> name;
+  Memory memory;
+};
+HostBuffer create_host_buffer(const std::shared_ptr<Context>& context, uint64_t size);
+
+uint64_t buffer_size(GLuint name);
+/// Whether the caller has mapped it in a way that forbids any other use.
+bool is_mapped(GLuint name);
+
+void read_buffer(GLuint name, uint64_t offset, uint64_t size, void* destination);
+void write_buffer(GLuint name, uint64_t offset, uint64_t size, const void* source);
+
+}  // namespace gpb::gl

@@ -1,0 +1,159 @@
+#include "gl/context.hpp"
+
+#include <bit>
+#include <random>
+
+#include "core/error.hpp"
+
+namespace gpb::gl {
+namespace {
+
+/// What a group still had to delete when its last object went, with no context current.
+struct Orphan {
+  Token token;
+  std::vector<Context::Deletion> deletions;
+};
+
+struct Registry {
+  // Recursive because looking at a group can drop the last reference to it.
+  std::recursive_mutex mutex;
+  std::vector<std::weak_ptr<Context>> groups;
+  std::vector<Orphan> orphans;
+};
+
+thread_local void* last_current = nullptr;
+
+void run(std::vector<Context::Deletion> deletions) {
+  for (Context::Deletion& deletion : deletions) {
+    attempt(deletion);
+    deletion = nullptr;
+  }
+}
+
+WindowSystem require_window_system() {
+  const std::optional<WindowSystem> system = WindowSystem::current();
+  if (!system) {
+    throw Error(GPB_ERROR_CONTEXT, "no GL context is current on this thread",
+                "make one current first, or create a headless one");
+  }
+  return *system;
+}
+
+}  // namespace
+
+Token::Token() {
+  std::random_device random;
+  text("gpubaton ", std::hex, random(), random()).copy(label_.data(), label_.size() - 1);
+  glCreateBuffers(1, &name_);
+  glObjectLabel(GL_BUFFER, name_, -1, label_.data());
+}
+
+bool Token::visible() const {
+  if (glIsBuffer(name_) == GL_FALSE) return false;
+  Label found{};
+  glGetObjectLabel(GL_BUFFER, name_, found.size(), nullptr, found.data());
+  return found == label_;
+}
+
+std::shared_ptr<Context> Context::attach() {
+  const WindowSystem system = require_window_system();
+  require_gl_library();
+  auto& registry = immortal<Registry>();
+  const std::scoped_lock lock(registry.mutex);
+  std::erase_if(registry.groups, [](const auto& group) { return group.expired(); });
+  for (const std::weak_ptr<Context>& group : registry.groups) {
+    if (auto known = group.lock(); known && known->is_current()) return known;
+  }
+  auto context = std::make_shared<Context>(system, nullptr);
+  registry.groups.push_back(context);
+  std::erase_if(registry.orphans, [](Orphan& orphan) {
+    if (!orphan.token.visible()) return false;
+    run(std::move(orphan.deletions));
+    orphan.token.destroy();
+    return true;
+  });
+  return context;
+}
+
+std::shared_ptr<Context> Context::create_headless(
+    const std::function<bool(const Uuid&)>& preferred) {
+  auto headless = Headless::create([&] { return preferred(Capabilities::query().uuid); });
+  auto context = std::make_shared<Context>(require_window_system(), std::move(headless));
+  auto& registry = immortal<Registry>();
+  const std::scoped_lock lock(registry.mutex);
+  registry.groups.push_back(context);
+  return context;
+}
+
+Context::Context(WindowSystem system, std::unique_ptr<Headless> headless)
+    : system_(system), headless_(std::move(headless)), capabilities_(Capabilities::query()) {}
+
+Context::~Context() {
+  attempt([&] {
+    std::optional<RestoreCurrent> restore;
+    if (headless_ && !is_current()) {
+      restore.emplace();
+      attempt([&] { headless_->make_current(); });
+    }
+    if (is_current()) {
+      token_.destroy();
+      return;
+    }
+    auto& registry = immortal<Registry>();
+    const std::scoped_lock lock(registry.mutex);
+    if (!deletions_.empty()) registry.orphans.push_back({token_, std::move(deletions_)});
+  });
+}
+
+const Headless& Context::headless() const {
+  if (!headless_) {
+    throw Error(GPB_ERROR_UNSUPPORTED, "the GL context is the caller's, not a headless one of ours",
+                "make it current through the library that made it");
+  }
+  return *headless_;
+}
+
+bool Context::is_current() {
+  last_current = system_.current_context();
+  if (last_current == nullptr || !token_.visible()) return false;
+  if (has_deletions_) {
+    std::unique_lock lock(mutex_);
+    std::vector<Deletion> due = std::exchange(deletions_, {});
+    has_deletions_ = false;
+    lock.unlock();
+    run(std::move(due));
+  }
+  return true;
+}
+
+void Context::require_current() {
+  if (is_current()) return;
+  throw Error(GPB_ERROR_CONTEXT,
+              WindowSystem::current()
+                  ? "the current GL context is not the attached one, and does not share with it"
+                  : "no GL context is current on this thread",
+              "make the attached context current");
+}
+
+uint64_t Context::current_id() { return std::bit_cast<uint64_t>(last_current); }
+
+void Context::delete_soon(Deletion deletion) noexcept {
+  attempt([&] {
+    {
+      const std::scoped_lock lock(mutex_);
+      deletions_.push_back(std::move(deletion));
+      has_deletions_ = true;
+    }
+    is_current();
+  });
+}
+
+Name::~Name() {
+  if (!context_ || !owned()) return;
+  attempt([&] {
+    context_->delete_soon(
+        [name = name_, destroy = destroy_, kept = std::move(kept_)] { destroy(name); });
+  });
+}
+
+}  // namespace gpb::gl

@@ -1,0 +1,92 @@
+// A share group of GL contexts: whether one of them is current, and the deletions that wait for it.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "gl/driver.hpp"
+#include "gl/headless.hpp"
+#include "gl/window_system.hpp"
+
+namespace gpb::gl {
+
+/// An empty buffer with a random label, which only the contexts of one share group can see. Neither
+/// EGL nor GLX says which contexts share, and a new context may get a destroyed one's address.
+class Token {
+ public:
+  Token();
+  /// Some context must be current.
+  bool visible() const;
+  void destroy() const { glDeleteBuffers(1, &name_); }
+
+ private:
+  using Label = std::array<char, 32>;
+  GLuint name_ = 0;
+  Label label_{};
+};
+
+class Context : Immovable {
+ public:
+  using Deletion = std::function<void()>;
+
+  /// The group of this thread's current context.
+  static std::shared_ptr<Context> attach();
+  /// A new context, on the GPU for which `preferred` is true if there is one.
+  static std::shared_ptr<Context> create_headless(const std::function<bool(const Uuid&)>& preferred);
+
+  Context(WindowSystem system, std::unique_ptr<Headless> headless);
+  ~Context();
+
+  const Capabilities& capabilities() const { return capabilities_; }
+  const WindowSystem& system() const { return system_; }
+  /// Refuses if the context is the caller's.
+  const Headless& headless() const;
+
+  /// Whether a context of the group is current. If so, runs the deletions that were waiting.
+  bool is_current();
+  void require_current();
+  /// Tells apart the contexts of the group: that of the last `is_current` on this thread.
+  static uint64_t current_id();
+
+  /// Runs `deletion` now if the group is current, and otherwise when it next is.
+  void delete_soon(Deletion deletion) noexcept;
+
+ private:
+  WindowSystem system_;
+  std::unique_ptr<Headless> headless_;
+  Capabilities capabilities_;
+  Token token_;
+  std::mutex mutex_;
+  std::vector<Deletion> deletions_;
+  std::atomic<bool> has_deletions_ = false;
+};
+
+/// Owns a GL name, and deletes it when its context allows.
+class Name {
+ public:
+  using Delete = void (*)(GLuint);
+
+  /// With a null `destroy` the name is the caller's, and is left alone.
+  Name(std::shared_ptr<Context> context, GLuint name, Delete destroy)
+      : context_(std::move(context)), name_(name), destroy_(destroy) {}
+  Name(Name&&) = default;
+  Name& operator=(Name&&) = delete;
+  ~Name();
+
+  GLuint get() const { return name_; }
+  bool owned() const { return destroy_ != nullptr; }
+  /// Holds `thing` until the name is gone.
+  void keep(std::shared_ptr<void> thing) { kept_ = std::move(thing); }
+
+ private:
+  std::shared_ptr<Context> context_;
+  GLuint name_;
+  Delete destroy_;
+  std::shared_ptr<void> kept_;
+};
+
+}  // namespace gpb::gl

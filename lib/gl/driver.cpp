@@ -1,0 +1,69 @@
+#include "gl/driver.hpp"
+
+#include <string_view>
+
+#include "core/error.hpp"
+
+namespace gpb::gl {
+namespace {
+
+std::string string_of(GLenum name) {
+  const auto* value = reinterpret_cast<const char*>(glGetString(name));
+  return value != nullptr ? value : "";
+}
+
+}  // namespace
+
+Capabilities Capabilities::query() {
+  Capabilities found;
+  found.renderer = string_of(GL_RENDERER);
+  const auto has = epoxy_has_gl_extension;
+  const bool modern = epoxy_gl_version() >= 45 ||
+                      (epoxy_gl_version() >= 32 && has("GL_ARB_direct_state_access") &&
+                       has("GL_ARB_buffer_storage") && has("GL_KHR_debug"));
+  if (!epoxy_is_desktop_gl() || !modern) {
+    throw Error(GPB_ERROR_UNSUPPORTED,
+                text("the context is \"", string_of(GL_VERSION), "\" on ", found.renderer),
+                "use desktop GL 4.5, or 3.2 with ARB_direct_state_access, ARB_buffer_storage and "
+                "KHR_debug");
+  }
+  found.nvidia = string_of(GL_VENDOR).starts_with("NVIDIA");
+  found.imports = has("GL_EXT_memory_object_fd") && has("GL_EXT_semaphore_fd") &&
+                  has("GL_NV_timeline_semaphore");
+  found.client_memory = has("GL_AMD_pinned_memory");
+  if (has("GL_EXT_memory_object")) {
+    glGetUnsignedBytei_vEXT(GL_DEVICE_UUID_EXT, 0, found.uuid.bytes.data());
+    glGetUnsignedBytevEXT(GL_DRIVER_UUID_EXT, found.driver_uuid.bytes.data());
+  }
+  return found;
+}
+
+void clear_errors() {
+  // GL keeps one flag for each kind of error, but a lost context may report itself for ever.
+  for (int flags = 0; flags < 16 && glGetError() != GL_NO_ERROR; ++flags) {
+  }
+}
+
+void check(const char* what) {
+  const GLenum code = glGetError();
+  if (code == GL_NO_ERROR) return;
+  clear_errors();
+  gpb_status status = GPB_ERROR_DRIVER;
+  if (code == GL_OUT_OF_MEMORY) status = GPB_ERROR_OUT_OF_MEMORY;
+  if (code == GL_CONTEXT_LOST) status = GPB_ERROR_DEVICE_LOST;
+  throw Error(status, text(what, " gave GL error 0x", std::hex, code), "", {"GL", code});
+}
+
+void finish(const Deadline& deadline) {
+  GLsync fence = glFenceSync(GL_SYNC_GPU_COMMANDS_COMPLETE, 0);
+  GLenum result = GL_TIMEOUT_EXPIRED;
+  for (uint64_t left = 1; result == GL_TIMEOUT_EXPIRED && left != 0;) {
+    left = std::min<uint64_t>(deadline.remaining_ns(), 1'000'000'000);
+    result = glClientWaitSync(fence, GL_SYNC_FLUSH_COMMANDS_BIT, left);
+  }
+  glDeleteSync(fence);
+  if (result == GL_WAIT_FAILED) check("glClientWaitSync");
+  if (result == GL_TIMEOUT_EXPIRED) throw Error(GPB_ERROR_TIMEOUT, "timed out waiting for GL");
+}
+
+}  // namespace gpb::gl

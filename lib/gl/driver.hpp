@@ -1,0 +1,36 @@
+// What the current GL context can do, and GL's errors.
+#pragma once
+
+#include <epoxy/gl.h>
+
+#include <string>
+
+#include "core/deadline.hpp"
+#include "core/uuid.hpp"
+
+namespace gpb::gl {
+
+struct Capabilities {
+  /// Of the current context. Refuses one that lacks what every route needs.
+  static Capabilities query();
+
+  std::string renderer;
+  Uuid uuid;
+  Uuid driver_uuid;
+  /// NVIDIA's own driver, the only one whose objects CUDA can register.
+  bool nvidia = false;
+  /// Imports memory and timeline semaphores from descriptors.
+  bool imports = false;
+  /// Can lay a buffer over host memory of ours.
+  bool client_memory = false;
+};
+
+/// Discards pending errors, so that `check` sees only ours.
+void clear_errors();
+/// Throws if a call since `clear_errors` failed. `what` names it.
+void check(const char* what);
+
+/// Blocks until the current context has run all that it was given.
+void finish(const Deadline& deadline);
+
+}  // namespace gpb::gl

@@ -1,0 +1,77 @@
+#include "gl/external.hpp"
+
+#include "core/error.hpp"
+#include "gl/buffer.hpp"
+
+namespace gpb::gl {
+namespace {
+
+// GL_NV_timeline_semaphore is newer than libepoxy's registry.
+constexpr GLenum kTimelineValue = 0x9595;
+constexpr GLenum kSemaphoreType = 0x95B3;
+constexpr GLint kTypeTimeline = 0x95B5;
+
+template <class Function>
+Function* find(const Context& context, const char* name) {
+  void* function = context.system().get_proc(name);
+  if (function == nullptr) throw Error(GPB_ERROR_UNSUPPORTED, text("GL has no ", name));
+  return reinterpret_cast<Function*>(function);
+}
+
+Name create_timeline(const std::shared_ptr<Context>& context) {
+  const auto create = find<void(GLsizei, GLuint*)>(*context, "glCreateSemaphoresNV");
+  const auto set = find<void(GLuint, GLenum, const GLint*)>(*context, "glSemaphoreParameterivNV");
+  GLuint name = 0;
+  clear_errors();
+  create(1, &name);
+  set(name, kSemaphoreType, &kTypeTimeline);
+  return {context, name, [](GLuint dead) { glDeleteSemaphoresEXT(1, &dead); }};
+}
+
+}  // namespace
+
+Name import_memory(const std::shared_ptr<Context>& context, const Fd& fd, uint64_t size,
+                   bool dedicated) {
+  GLuint name = 0;
+  clear_errors();
+  glCreateMemoryObjectsEXT(1, &name);
+  Name memory(context, name, [](GLuint dead) { glDeleteMemoryObjectsEXT(1, &dead); });
+  const GLint flag = dedicated ? GL_TRUE : GL_FALSE;
+  glMemoryObjectParameterivEXT(name, GL_DEDICATED_MEMORY_OBJECT_EXT, &flag);
+  check("glMemoryObjectParameterivEXT");
+  fd.give([&](int given) {
+    glImportMemoryFdEXT(name, size, GL_HANDLE_TYPE_OPAQUE_FD_EXT, given);
+    check("glImportMemoryFdEXT");
+  });
+  return memory;
+}
+
+Name create_buffer_over(const std::shared_ptr<Context>& context, const Name& memory, uint64_t size) {
+  Name buffer = create_buffer(context);
+  clear_errors();
+  glNamedBufferStorageMemEXT(buffer.get(), static_cast<GLsizeiptr>(size), memory.get(), 0);
+  check("glNamedBufferStorageMemEXT");
+  return buffer;
+}
+
+Semaphore::Semaphore(const std::shared_ptr<Context>& context, const Fd& fd)
+    : name_(create_timeline(context)) {
+  check("glSemaphoreParameterivNV");
+  fd.give([&](int given) {
+    glImportSemaphoreFdEXT(name_.get(), GL_HANDLE_TYPE_OPAQUE_FD_EXT, given);
+    check("glImportSemaphoreFdEXT");
+  });
+}
+
+void Semaphore::signal(uint64_t value, std::span<const GLuint> buffers) const {
+  glSemaphoreParameterui64vEXT(name_.get(), kTimelineValue, &value);
+  glSignalSemaphoreEXT(name_.get(), buffers.size(), buffers.data(), 0, nullptr, nullptr);
+  glFlush();
+}
+
+void Semaphore::wait(uint64_t value, std::span<const GLuint> buffers) const {
+  glSemaphoreParameterui64vEXT(name_.get(), kTimelineValue, &value);
+  glWaitSemaphoreEXT(name_.get(), buffers.size(), buffers.data(), 0, nullptr, nullptr);
+}
+
+}  // namespace gpb::gl

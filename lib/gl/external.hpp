@@ -1,0 +1,32 @@
+// Memory and semaphores that GL imports from a descriptor. All of it needs the context current.
+#pragma once
+
+#include <memory>
+#include <span>
+
+#include "core/fd.hpp"
+#include "gl/context.hpp"
+
+namespace gpb::gl {
+
+/// A memory object, for the storage of buffers and textures.
+Name import_memory(const std::shared_ptr<Context>& context, const Fd& fd, uint64_t size,
+                   bool dedicated);
+
+/// A buffer over the first `size` bytes of a memory object.
+Name create_buffer_over(const std::shared_ptr<Context>& context, const Name& memory, uint64_t size);
+
+/// A timeline. Its value is set and used by two calls, so two threads must not use it at once.
+class Semaphore {
+ public:
+  Semaphore(const std::shared_ptr<Context>& context, const Fd& fd);
+
+  /// Neither blocks. `buffers` are those whose contents the other side is to see, or has written.
+  void signal(uint64_t value, std::span<const GLuint> buffers) const;
+  void wait(uint64_t value, std::span<const GLuint> buffers) const;
+
+ private:
+  Name name_;
+};
+
+}  // namespace gpb::gl

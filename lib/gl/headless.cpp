@@ -1,0 +1,116 @@
+#include "gl/headless.hpp"
+
+#include <epoxy/egl.h>
+
+#include <array>
+#include <optional>
+#include <span>
+
+#include "core/error.hpp"
+#include "gl/window_system.hpp"
+
+namespace gpb::gl {
+namespace {
+
+constexpr const char* kInstallDriver =
+    "install the GPU's EGL driver or libegl-mesa0; in a container, give it NVIDIA's graphics "
+    "capability";
+
+[[noreturn]] void fail(const char* function) {
+  const EGLint code = eglGetError();
+  const std::string cause = text(function, " gave EGL error 0x", std::hex, code);
+  if (code == EGL_BAD_ACCESS) {
+    throw Error(GPB_ERROR_CONTEXT, cause,
+                "take the context off its other thread, and any GLX context off this one",
+                {"EGL", code});
+  }
+  throw Error(GPB_ERROR_UNAVAILABLE, cause, kInstallDriver, {"EGL", code});
+}
+
+/// libepoxy looks for these among the current display's extensions, where they are not, and aborts.
+template <class Function>
+Function client_function(const char* name) {
+  const auto function = reinterpret_cast<Function>(eglGetProcAddress(name));
+  if (function == nullptr) {
+    throw Error(GPB_ERROR_UNAVAILABLE, text("EGL has no ", name), kInstallDriver);
+  }
+  return function;
+}
+
+}  // namespace
+
+std::unique_ptr<Headless> Headless::create(const std::function<bool()>& preferred) {
+  require_gl_library();
+  RestoreCurrent restore;
+  std::array<EGLDeviceEXT, 64> devices{};
+  EGLint count = 0;
+  if (client_function<PFNEGLQUERYDEVICESEXTPROC>("eglQueryDevicesEXT")(
+          devices.size(), devices.data(), &count) == EGL_FALSE) {
+    fail("eglQueryDevicesEXT");
+  }
+
+  std::unique_ptr<Headless> chosen;
+  std::optional<Error> failure;
+  for (EGLDeviceEXT device : std::span(devices).first(count)) {
+    try {
+      auto candidate = std::make_unique<Headless>(device);
+      candidate->make_current();
+      const bool best = preferred();
+      if (best || !chosen) chosen = std::move(candidate);
+      if (best) break;
+    } catch (const Error& error) {
+      failure = error;
+    }
+  }
+  if (!chosen) {
+    throw failure.value_or(Error(GPB_ERROR_UNAVAILABLE, "EGL sees no device", kInstallDriver));
+  }
+  chosen->make_current();
+  restore.cancel();
+  return chosen;
+}
+
+// The display is never terminated: every library in the process gets the same one.
+Headless::Headless(void* egl_device)
+    : display_(client_function<PFNEGLGETPLATFORMDISPLAYEXTPROC>("eglGetPlatformDisplayEXT")(
+          EGL_PLATFORM_DEVICE_EXT, egl_device, nullptr)) {
+  if (display_ == EGL_NO_DISPLAY) fail("eglGetPlatformDisplayEXT");
+  if (eglInitialize(display_, nullptr, nullptr) == EGL_FALSE) fail("eglInitialize");
+  const EGLenum bound = eglQueryAPI();
+  if (eglBindAPI(EGL_OPENGL_API) == EGL_FALSE) fail("eglBindAPI");
+  const auto restore_api = [bound](void*) { eglBindAPI(bound); };
+  const std::unique_ptr<void, decltype(restore_api)> guard(this, restore_api);
+  context_ = eglCreateContext(display_, EGL_NO_CONFIG_KHR, EGL_NO_CONTEXT, nullptr);
+  if (context_ == EGL_NO_CONTEXT) fail("eglCreateContext");
+}
+
+Headless::~Headless() {
+  make_not_current();
+  eglDestroyContext(display_, context_);
+}
+
+void Headless::make_current() const {
+  if (eglMakeCurrent(display_, EGL_NO_SURFACE, EGL_NO_SURFACE, context_) == EGL_FALSE) {
+    fail("eglMakeCurrent");
+  }
+}
+
+void Headless::make_not_current() const {
+  if (eglGetCurrentContext() == context_) {
+    eglMakeCurrent(display_, EGL_NO_SURFACE, EGL_NO_SURFACE, EGL_NO_CONTEXT);
+  }
+}
+
+RestoreCurrent::RestoreCurrent() {
+  require_egl_library();
+  display_ = eglGetCurrentDisplay();
+  draw_ = eglGetCurrentSurface(EGL_DRAW);
+  read_ = eglGetCurrentSurface(EGL_READ);
+  context_ = eglGetCurrentContext();
+}
+
+RestoreCurrent::~RestoreCurrent() {
+  if (context_ != nullptr) eglMakeCurrent(display_, draw_, read_, context_);
+}
+
+}  // namespace gpb::gl

@@ -1,0 +1,43 @@
+// An EGL context with no window.
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "core/object.hpp"
+
+namespace gpb::gl {
+
+class Headless : Immovable {
+ public:
+  /// Makes a context current on each EGL device in turn, and keeps the first for which `preferred`
+  /// is true, else the first for which it does not throw. That one is left current.
+  static std::unique_ptr<Headless> create(const std::function<bool()>& preferred);
+
+  explicit Headless(void* egl_device);
+  ~Headless();
+
+  void make_current() const;
+  /// Does nothing unless it is current on this thread.
+  void make_not_current() const;
+
+ private:
+  void* display_ = nullptr;
+  void* context_ = nullptr;
+};
+
+/// Makes this thread's present EGL context current again at the end of a scope.
+class RestoreCurrent : Immovable {
+ public:
+  RestoreCurrent();
+  ~RestoreCurrent();
+  void cancel() { context_ = nullptr; }
+
+ private:
+  void* display_ = nullptr;
+  void* draw_ = nullptr;
+  void* read_ = nullptr;
+  void* context_ = nullptr;
+};
+
+}  // namespace gpb::gl

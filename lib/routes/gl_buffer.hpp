@@ -1,0 +1,50 @@
+// What every GL buffer has, whatever its route.
+#pragma once
+
+#include <memory>
+
+#include "core/buffer.hpp"
+#include "gl/context.hpp"
+
+namespace gpb::routes {
+
+/// A range of a GL buffer.
+struct GlRange {
+  std::shared_ptr<gl::Name> name;
+  Layout layout;
+  uint64_t offset = 0;
+  /// Whether the layout is "everything from the offset on", and so follows the storage.
+  bool follows = false;
+
+  static GlRange whole(gl::Name name, const Layout& layout);
+  /// Of a buffer that the caller made. Refuses what is not there.
+  static GlRange wrap(const std::shared_ptr<gl::Context>& context, GLuint name,
+                      const gpb_layout& layout, uint64_t offset);
+};
+
+class GlBuffer : public Buffer {
+ public:
+  static constexpr const char* kNoun = "a GL buffer";
+
+  GLuint name() const { return name_->get(); }
+
+  void check_storage() final;
+  void download(void* destination) override;
+  void upload(const void* source) override;
+
+ protected:
+  GlBuffer(std::shared_ptr<Link> link, GlRange range);
+
+  bool wrapped() const { return !name_->owned(); }
+  /// Called when the caller has given a wrapped buffer storage of another size.
+  virtual void follow_storage() {}
+
+  uint64_t offset_;
+
+ private:
+  std::shared_ptr<gl::Name> name_;
+  bool follows_;
+  uint64_t storage_size_;
+};
+
+}  // namespace gpb::routes

@@ -1,0 +1,45 @@
+// A GL context that is paired with a compute device.
+#pragma once
+
+#include <memory>
+
+#include "routes/gl_link.hpp"
+#include "routes/pairing.hpp"
+
+namespace gpb::routes {
+
+class GlGraphics final : public Graphics, public std::enable_shared_from_this<GlGraphics> {
+ public:
+  static constexpr const char* kNoun = "a GL graphics object";
+  const char* noun() const override { return kNoun; }
+
+  /// Attaching twice gives the same object, so that all of a context's objects can share a batch.
+  static std::shared_ptr<GlGraphics> attach(std::shared_ptr<gl::Context> context,
+                                            const Request& request);
+  static std::shared_ptr<GlGraphics> create_headless(const Request& request);
+
+  /// `exporter` is needed on the shared route only.
+  GlGraphics(Pairing pairing, std::shared_ptr<gl::Context> context,
+             std::shared_ptr<vulkan::Context> exporter);
+
+  gl::Context& context() const { return *context_; }
+
+  const std::string& name() const override { return context_->capabilities().renderer; }
+  const Uuid& uuid() const override { return context_->capabilities().uuid; }
+  bool is_current() override { return context_->is_current(); }
+  void require_context() override { context_->require_current(); }
+
+  std::shared_ptr<Buffer> create_buffer(const Layout& layout, const gpb_buffer_desc& desc) override;
+  std::shared_ptr<Buffer> wrap_buffer(GLuint name, const gpb_layout& layout, uint64_t offset);
+
+ private:
+  /// The link of the objects that we allocate. Keeps this object alive.
+  std::shared_ptr<GlLink> own_link();
+  std::shared_ptr<GlLink> wrapping_link() { return {shared_from_this(), wrapping_.get()}; }
+
+  std::shared_ptr<gl::Context> context_;
+  std::unique_ptr<GlWrappingLink> wrapping_;
+  std::unique_ptr<GlLink> shared_;
+};
+
+}  // namespace gpb::routes

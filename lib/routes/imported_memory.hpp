@@ -1,0 +1,54 @@
+// Memory that someone else exported. It is its buffers' link: the exporter is the other side.
+#pragma once
+
+#include <memory>
+#include <mutex>
+
+#include "core/buffer.hpp"
+#include "routes/semaphore.hpp"
+
+namespace gpb::routes {
+
+class ImportedMemory final : public Object,
+                             public Link,
+                             public std::enable_shared_from_this<ImportedMemory> {
+ public:
+  static constexpr const char* kNoun = "external memory";
+  const char* noun() const override { return kNoun; }
+
+  /// What the exporter signals and what it awaits: both or neither.
+  struct Semaphores {
+    std::shared_ptr<Semaphore> acquire;
+    std::shared_ptr<Semaphore> release;
+  };
+
+  /// With a null `device`, the descriptor decides.
+  static std::shared_ptr<ImportedMemory> import(Device* device, const gpb_external_memory_desc& desc,
+                                                Semaphores semaphores);
+
+  ImportedMemory(Device& device, Memory memory, uint64_t size, Semaphores semaphores);
+
+  std::shared_ptr<Buffer> map(const Layout& layout, uint64_t offset);
+
+  void acquire(Group group, Stream stream) override;
+  void release(Group group, Stream stream) override;
+  void abandon(Group group, Stream stream) override;
+  void wait_unmarked(const Deadline& deadline) override;
+
+ private:
+  void set_held(Group group, bool held);
+
+  Memory memory_;
+  uint64_t size_;
+  Semaphores semaphores_;
+  /// Waits and signals on behalf of all the buffers, whose turns may be on different streams.
+  std::shared_ptr<CUstream_st> hub_;
+  std::mutex mutex_;
+  uint64_t turn_ = 0;
+  /// Whether the turn's wait is queued and its signal is not.
+  bool in_turn_ = false;
+  uint64_t buffers_held_ = 0;
+  Live<stats::external_memories> live_;
+};
+
+}  // namespace gpb::routes

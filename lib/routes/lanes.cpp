@@ -1,0 +1,53 @@
+#include "routes/lanes.hpp"
+
+#include <algorithm>
+
+#include "core/scratch.hpp"
+
+namespace gpb::routes {
+
+Lane::Lane(std::shared_ptr<vulkan::Context> context, cuda::Device* device)
+    : vulkan::Semaphore(std::move(context), true) {
+  if (device != nullptr) in_cuda.emplace(*device, export_fd(), true);
+}
+
+ComputeLanes::~ComputeLanes() {
+  for (const Assignment& assignment : assignments_) {
+    attempt([&] { assignment.lane->wait(assignment.lane->submitted, Deadline()); });
+  }
+}
+
+void ComputeLanes::acquire(Group group, Stream stream) {
+  Scratch<Mark, 4> marks;
+  collect_marks(marks, group, id_of(stream));
+  Scratch<cuda::ExternalSemaphore::Point, 4> points;
+  for (const Mark& mark : marks) {
+    points.push_back({&static_cast<const Lane&>(*mark.timeline).in_cuda.value(), mark.value});
+  }
+  cuda::ExternalSemaphore::wait(points, stream);
+}
+
+void ComputeLanes::release(Group group, Stream stream) {
+  const uint64_t id = id_of(stream);
+  const std::scoped_lock lock(mutex_);
+  const std::shared_ptr<Lane>& lane = lane_for(id);
+  lane->in_cuda.value().signal(lane->submitted + 1, stream);
+  set_marks(group, {lane, ++lane->submitted}, id);
+}
+
+const std::shared_ptr<Lane>& ComputeLanes::lane_for(uint64_t stream_id) {
+  auto found = std::ranges::find(assignments_, stream_id, &Assignment::stream_id);
+  if (found != assignments_.end()) return found->lane;
+  // A lane whose signals have all run can change hands, so passing streams do not pile them up.
+  found = std::ranges::find_if(assignments_, [](const Assignment& assignment) {
+    return assignment.lane->reached() == assignment.lane->submitted;
+  });
+  if (found == assignments_.end()) {
+    assignments_.push_back({stream_id, std::make_shared<Lane>(context_, &device_)});
+    return assignments_.back().lane;
+  }
+  found->stream_id = stream_id;
+  return found->lane;
+}
+
+}  // namespace gpb::routes

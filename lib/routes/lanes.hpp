@@ -1,0 +1,52 @@
+// The timelines of the shared route. Values of a timeline must be signalled in order, and streams
+// run in no order, so each stream that signals has a lane of its own.
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <vector>
+
+#include "core/resource.hpp"
+#include "cuda/external.hpp"
+#include "vulkan/semaphore.hpp"
+
+namespace gpb::routes {
+
+/// A Vulkan timeline that CUDA has imported too, if `device` is not null.
+class Lane : public vulkan::Semaphore {
+ public:
+  Lane(std::shared_ptr<vulkan::Context> context, cuda::Device* device);
+
+  std::optional<cuda::ExternalSemaphore> in_cuda;
+  /// The largest value whose signal has been submitted. Its signaller guards it.
+  uint64_t submitted = 0;
+};
+
+/// Compute's half of a link on the shared route.
+class ComputeLanes : Immovable {
+ public:
+  ComputeLanes(std::shared_ptr<vulkan::Context> context, cuda::Device& device)
+      : context_(std::move(context)), device_(device) {}
+  ~ComputeLanes();
+
+  void acquire(Group group, Stream stream);
+  void release(Group group, Stream stream);
+
+ private:
+  struct Assignment {
+    uint64_t stream_id;
+    std::shared_ptr<Lane> lane;
+  };
+
+  /// Odd, which sets it apart from the address that identifies a GL context.
+  uint64_t id_of(Stream stream) const { return device_.stream_id(stream) << 1U | 1U; }
+  const std::shared_ptr<Lane>& lane_for(uint64_t stream_id);
+
+  std::shared_ptr<vulkan::Context> context_;
+  cuda::Device& device_;
+  std::mutex mutex_;
+  std::vector<Assignment> assignments_;
+};
+
+}  // namespace gpb::routes

@@ -1,0 +1,95 @@
+#include "routes/semaphore.hpp"
+
+namespace gpb::routes {
+namespace {
+
+/// How long the CPU stands in for a stream that waits. Unlike a stream, it can give up.
+constexpr uint64_t kStandInTimeoutNs = 10'000'000'000;
+
+}  // namespace
+
+Semaphore::Semaphore(Device& device, bool timeline, std::shared_ptr<vulkan::Context> context,
+                     bool shared)
+    : device_(device), timeline_(timeline) {
+  if (!shared) require_host_usable();
+  in_vulkan_ = std::make_unique<vulkan::Semaphore>(std::move(context), timeline);
+  if (shared) {
+    in_cuda_ = std::make_shared<cuda::ExternalSemaphore>(cuda::as_cuda(device), export_fd(), timeline);
+  }
+}
+
+Semaphore::Semaphore(Device& device, bool timeline, Fd fd)
+    : device_(device), timeline_(timeline), imported_(std::move(fd)) {
+  const auto import_into_vulkan = [&] {
+    auto made = std::make_unique<vulkan::Semaphore>(vulkan::Context::utility(device.uuid()), true);
+    made->import_fd(imported_);
+    in_vulkan_ = std::move(made);
+  };
+  if (device.is_host()) {
+    require_host_usable();
+    import_into_vulkan();
+    return;
+  }
+  in_cuda_ = std::make_shared<cuda::ExternalSemaphore>(cuda::as_cuda(device), imported_, timeline);
+  if (timeline) attempt(import_into_vulkan);  // streams can do without it
+}
+
+void Semaphore::require_host_usable() const {
+  if (!timeline_) {
+    throw Error(GPB_ERROR_UNSUPPORTED, "the CPU can neither signal nor await a binary semaphore",
+                "use a timeline");
+  }
+}
+
+VkSemaphore Semaphore::vulkan_handle() const {
+  return imported_.valid() ? nullptr : VkSemaphore(in_vulkan_->handle());
+}
+
+Fd Semaphore::export_fd() const {
+  return imported_.valid() ? imported_.duplicate() : in_vulkan_->export_fd();
+}
+
+Timeline& Semaphore::timeline() const {
+  require_host_usable();
+  if (!in_vulkan_) {
+    throw Error(GPB_ERROR_UNAVAILABLE,
+                "only Vulkan lets the host watch a semaphore, and it could not import this one",
+                "install the Vulkan loader and the GPU's Vulkan driver");
+  }
+  return *in_vulkan_;
+}
+
+void Semaphore::signal(uint64_t value, Stream stream) {
+  stream = device_.resolve(stream);
+  device_.refuse_capture(stream, "a semaphore signal");
+  const std::scoped_lock lock(mutex_);
+  if (timeline_) {
+    const uint64_t floor = std::max(signalled_, in_vulkan_ ? in_vulkan_->reached() : 0);
+    if (value <= floor) {
+      throw Error(GPB_ERROR_INVALID_ARGUMENT,
+                  text("a timeline only increases, but ", value, " is not above ", floor));
+    }
+  }
+  if (in_cuda_) {
+    in_cuda_->signal(value, stream);
+  } else {
+    device_.synchronize(stream);
+    in_vulkan_->signal(value);
+  }
+  signalled_ = value;
+  if (in_cuda_) device_.keep_until_done(in_cuda_, stream);
+}
+
+void Semaphore::wait(uint64_t value, Stream stream) {
+  stream = device_.resolve(stream);
+  device_.refuse_capture(stream, "a semaphore wait");
+  if (!in_cuda_) {
+    in_vulkan_->require(value, Deadline(kStandInTimeoutNs));
+    return;
+  }
+  const cuda::ExternalSemaphore::Point point{in_cuda_.get(), value};
+  cuda::ExternalSemaphore::wait({&point, 1}, stream);
+  device_.keep_until_done(in_cuda_, stream);
+}
+
+}  // namespace gpb::routes

@@ -1,0 +1,69 @@
+#include "routes/vulkan_buffer.hpp"
+
+#include <cstring>
+
+namespace gpb::routes {
+
+Memory share_with_cuda(const vulkan::Allocation& allocation, Device& device) {
+  cuda::Device& gpu = cuda::as_cuda(device);
+  Memory memory = std::make_shared<cuda::ExternalMemory>(gpu, allocation.export_fd(),
+                                                         allocation.size(), allocation.dedicated())
+                      ->map();
+  gpu.zero(memory.get(), allocation.size());
+  return memory;
+}
+
+VulkanBuffer::VulkanBuffer(const std::shared_ptr<VulkanLink>& link, const Layout& layout,
+                           const gpb_buffer_desc& desc)
+    : Buffer(link, layout, State::kNew),
+      link_(*link),
+      buffer_(link->context(), layout.bytes(), vulkan::buffer_usage(desc.vulkan_usage),
+              (desc.flags & GPB_BUFFER_HOST_VISIBLE) != 0 || link->route() != GPB_ROUTE_SHARED,
+              link->context()->memory_fd()) {
+  vulkan::Allocation& allocation = buffer_.allocation();
+  if ((desc.flags & GPB_BUFFER_HOST_VISIBLE) != 0) mapping_ = allocation.mapping();
+  if (link->route() == GPB_ROUTE_SHARED) {
+    storage_ = share_with_cuda(allocation, device());
+    return;
+  }
+  storage_ = allocation.mapping();
+  std::memset(storage_.get(), 0, layout.bytes());
+  if (link->route() == GPB_ROUTE_STAGED) add_mirror();
+}
+
+VulkanBuffer::~VulkanBuffer() {
+  attempt([&] { mark.wait(); });
+}
+
+std::unique_ptr<vulkan::Buffer> VulkanBuffer::create_staging() const {
+  using enum vk::BufferUsageFlagBits;
+  return std::make_unique<vulkan::Buffer>(link_.context(), layout_.bytes(),
+                                          eTransferSrc | eTransferDst, true, false);
+}
+
+void VulkanBuffer::copy(const vulkan::Buffer& destination, const vulkan::Buffer& source) {
+  const auto record = [&](const vulkan::Recorder& recorder) {
+    recorder.barrier();
+    recorder.copy(destination.handle(), source.handle(), layout_.bytes());
+    recorder.barrier();
+  };
+  link_.commands().submit({}, record).wait();
+}
+
+void VulkanBuffer::download(void* destination) {
+  const auto staging = create_staging();
+  copy(*staging, buffer_);
+  std::memcpy(destination, staging->allocation().mapping().get(), layout_.bytes());
+}
+
+void VulkanBuffer::upload(const void* source) {
+  const auto staging = create_staging();
+  std::memcpy(staging->allocation().mapping().get(), source, layout_.bytes());
+  copy(buffer_, *staging);
+}
+
+void VulkanBuffer::export_memory(gpb_external_memory_desc& desc) {
+  buffer_.allocation().describe(desc);
+}
+
+}  // namespace gpb::routes

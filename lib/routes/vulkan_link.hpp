@@ -1,0 +1,51 @@
+// Hand-offs with Vulkan, on the shared, staged and host routes.
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <vector>
+
+#include "core/graphics.hpp"
+#include "routes/lanes.hpp"
+#include "vulkan/commands.hpp"
+
+namespace gpb::routes {
+
+/// Which way a barrier moves resources.
+enum class Towards : uint8_t { kGraphics, kCompute };
+
+class VulkanLink final : public Link {
+ public:
+  VulkanLink(Graphics& graphics, std::shared_ptr<vulkan::Context> context);
+  ~VulkanLink() override;
+
+  Graphics* graphics() const override { return &graphics_; }
+  const std::shared_ptr<vulkan::Context>& context() const { return context_; }
+  vulkan::Commands& commands() { return commands_; }
+
+  void acquire(Group group, Stream stream) override;
+  void release(Group group, Stream stream) override;
+  void begin(Group group) override;
+  void end(Group group) override;
+
+  void record_barriers(const vulkan::Recorder& recorder, Group group, Towards towards) const;
+
+  /// A lane for one submit of the caller's. Submissions may be confirmed in any order or never, so
+  /// no other can have it until it is given back.
+  std::shared_ptr<Lane> take_lane();
+  void give_back(std::shared_ptr<Lane> lane);
+
+ private:
+  std::shared_ptr<Lane> new_lane() const;
+
+  Graphics& graphics_;
+  std::shared_ptr<vulkan::Context> context_;
+  std::mutex mutex_;
+  std::vector<std::shared_ptr<Lane>> spare_lanes_;
+  vulkan::Commands commands_;
+  // Last, so that streams finish with the lanes above before those are destroyed.
+  std::optional<ComputeLanes> compute_;
+};
+
+}  // namespace gpb::routes

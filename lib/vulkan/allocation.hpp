@@ -1,0 +1,66 @@
+// Vulkan device memory: allocated for export, or imported.
+#pragma once
+
+#include <memory>
+
+#include "core/device.hpp"
+#include "core/fd.hpp"
+#include "vulkan/context.hpp"
+
+namespace gpb::vulkan {
+
+inline constexpr auto kOpaqueMemory = vk::ExternalMemoryHandleTypeFlagBits::eOpaqueFd;
+
+class Allocation : Immovable, public std::enable_shared_from_this<Allocation> {
+ public:
+  struct Request {
+    vk::MemoryRequirements requirements;
+    bool host_visible = false;
+    bool exportable = false;
+    /// The one buffer or image that it is for, if it is dedicated.
+    vk::MemoryDedicatedAllocateInfo dedicated;
+    /// Imports this instead of allocating.
+    const Fd* import = nullptr;
+  };
+
+  Allocation(std::shared_ptr<Context> context, const Request& request);
+
+  vk::DeviceMemory handle() const { return *memory_; }
+  uint64_t size() const { return size_; }
+  bool dedicated() const { return dedicated_; }
+
+  /// Null unless it is host-visible. The result keeps the allocation alive.
+  Memory mapping() { return mapped_ != nullptr ? Memory(shared_from_this(), mapped_) : nullptr; }
+
+  Fd export_fd() const;
+  void describe(gpb_external_memory_desc& desc) const;
+
+ private:
+  std::shared_ptr<Context> context_;
+  uint64_t size_;
+  uint32_t type_;
+  bool dedicated_;
+  bool exportable_;
+  vk::raii::DeviceMemory memory_{nullptr};
+  std::byte* mapped_ = nullptr;
+};
+
+/// A buffer at the start of an allocation of its own.
+class Buffer : Immovable {
+ public:
+  Buffer(std::shared_ptr<Context> context, uint64_t size, vk::BufferUsageFlags usage,
+         bool host_visible, bool exportable);
+
+  vk::Buffer handle() const { return *buffer_; }
+  Allocation& allocation() const { return *allocation_; }
+
+ private:
+  std::shared_ptr<Context> context_;
+  std::shared_ptr<Allocation> allocation_;
+  vk::raii::Buffer buffer_{nullptr};
+};
+
+/// The usage of a buffer whose descriptor gives `requested`.
+vk::BufferUsageFlags buffer_usage(uint32_t requested);
+
+}  // namespace gpb::vulkan

@@ -1,0 +1,11 @@
+// Vulkan-Hpp as we configure it: no link to the loader, and no assert on a caller's behalf.
+#pragma once
+
+#define VK_NO_PROTOTYPES
+#define VULKAN_HPP_ENABLE_DYNAMIC_LOADER_TOOL 0
+#define VULKAN_HPP_NO_CONSTRUCTORS
+#define VULKAN_HPP_NO_SETTERS
+#define VULKAN_HPP_NO_SMART_HANDLE
+#define VULKAN_HPP_NO_SPACESHIP_OPERATOR
+#define VULKAN_HPP_ASSERT(condition) static_cast<void>(0)
+#include <vulkan/vulkan_raii.hpp>

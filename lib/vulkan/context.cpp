@@ -1,0 +1,127 @@
+#include "vulkan/context.hpp"
+
+#include <map>
+
+#include "core/error.hpp"
+
+namespace gpb::vulkan {
+namespace {
+
+/// The first family that draws, else the first that computes.
+uint32_t best_family(const Gpu& gpu) {
+  const auto families = gpu.physical.getQueueFamilyProperties();
+  for (const auto wanted : {vk::QueueFlagBits::eGraphics, vk::QueueFlagBits::eCompute}) {
+    for (uint32_t index = 0; index < families.size(); ++index) {
+      if (families[index].queueFlags & wanted) return index;
+    }
+  }
+  throw Error(GPB_ERROR_UNSUPPORTED, text(gpu.name, " has no graphics or compute queue"));
+}
+
+struct Utilities {
+  std::mutex mutex;
+  std::map<std::string, std::weak_ptr<Context>> by_uuid;
+};
+
+}  // namespace
+
+Context::Context(Gpu gpu) : gpu_(std::move(gpu)) {
+  handles_.queue_family = best_family(gpu_);
+  const float priority = 1;
+  const vk::DeviceQueueCreateInfo queue{
+      .queueFamilyIndex = queue_family(), .queueCount = 1, .pQueuePriorities = &priority};
+  const vk::PhysicalDeviceVulkan12Features features{.timelineSemaphore = VK_TRUE};
+  const auto extensions = gpu_.extensions();
+  device_ = gpu_.physical.createDevice(
+      {.pNext = &features,
+       .queueCreateInfoCount = 1,
+       .pQueueCreateInfos = &queue,
+       .enabledExtensionCount = static_cast<uint32_t>(extensions.size()),
+       .ppEnabledExtensionNames = extensions.data()});
+  queue_ = device_.getQueue(queue_family(), 0);
+}
+
+Context::Context(Gpu gpu, const gpb_vulkan_device& borrowed)
+    : gpu_(std::move(gpu)), handles_(borrowed), borrowed_(true) {
+  if (borrowed.device == nullptr || borrowed.queue == nullptr) {
+    throw Error(GPB_ERROR_INVALID_ARGUMENT, "the Vulkan device or queue is NULL");
+  }
+  if ((borrowed.lock_queue == nullptr) != (borrowed.unlock_queue == nullptr)) {
+    throw Error(GPB_ERROR_INVALID_ARGUMENT, "give both lock_queue and unlock_queue, or neither");
+  }
+  if (borrowed.queue_family >= gpu_.physical.getQueueFamilyProperties().size()) {
+    throw Error(GPB_ERROR_INVALID_ARGUMENT,
+                text(gpu_.name, " has no queue family ", borrowed.queue_family));
+  }
+  // Nothing may throw from here on: until the destructor lets go, `device_` would destroy it.
+  device_ = vk::raii::Device(gpu_.physical, borrowed.device);
+  queue_ = vk::raii::Queue(device_, borrowed.queue);
+}
+
+Context::~Context() {
+  if (borrowed_) {
+    device_.release();
+  } else {
+    attempt([&] { device_.waitIdle(); });
+  }
+}
+
+std::shared_ptr<Context> Context::utility(const Uuid& uuid) {
+  auto& utilities = immortal<Utilities>();
+  const std::scoped_lock lock(utilities.mutex);
+  std::weak_ptr<Context>& cached = utilities.by_uuid[uuid.hex()];
+  if (auto context = cached.lock()) return context;
+  Gpu gpu = Gpu::choose(uuid);
+  if (uuid.known() && gpu.uuid != uuid) {
+    throw Error(GPB_ERROR_DEVICE_MISMATCH, text("Vulkan sees no GPU with UUID ", uuid.hex()),
+                "install that GPU's Vulkan driver");
+  }
+  auto context = std::make_shared<Context>(std::move(gpu));
+  cached = context;
+  return context;
+}
+
+gpb_vulkan_device Context::handles() const {
+  gpb_vulkan_device handles{};
+  handles.queue_family = queue_family();
+  handles.get_instance_proc_addr = gpu_.instance->get_proc();
+  handles.instance = *gpu_.instance->get();
+  handles.physical_device = *gpu_.physical;
+  handles.device = *device_;
+  handles.queue = *queue_;
+  return handles;
+}
+
+bool Context::memory_fd() const {
+  return gpu_.memory_fd && device_.getDispatcher()->vkGetMemoryFdKHR != nullptr;
+}
+
+bool Context::semaphore_fd() const {
+  return gpu_.semaphore_fd && device_.getDispatcher()->vkGetSemaphoreFdKHR != nullptr;
+}
+
+void Context::submit(const vk::SubmitInfo& info) {
+  const std::scoped_lock lock(*this);
+  queue_.submit(info);
+}
+
+void Context::lock() {
+  if (locked_by_ != std::this_thread::get_id()) {
+    queue_mutex_.lock();
+    locked_by_ = std::this_thread::get_id();
+    if (handles_.lock_queue != nullptr) handles_.lock_queue(handles_.user);
+  }
+  ++lock_depth_;
+}
+
+void Context::unlock() {
+  if (locked_by_ != std::this_thread::get_id()) {
+    throw Error(GPB_ERROR_NOT_HELD, "this thread has not locked the queue");
+  }
+  if (--lock_depth_ != 0) return;
+  if (handles_.unlock_queue != nullptr) handles_.unlock_queue(handles_.user);
+  locked_by_ = std::thread::id();
+  queue_mutex_.unlock();
+}
+
+}  // namespace gpb::vulkan

@@ -1,0 +1,49 @@
+// A Vulkan device, ours or the caller's, and its queue.
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <mutex>
+#include <thread>
+
+#include "vulkan/gpu.hpp"
+
+namespace gpb::vulkan {
+
+class Context : Immovable {
+ public:
+  explicit Context(Gpu gpu);
+  Context(Gpu gpu, const gpb_vulkan_device& borrowed);
+  ~Context();
+
+  /// A device for allocating and importing, shared by all who ask for that GPU. An unknown `uuid`
+  /// asks for any GPU.
+  static std::shared_ptr<Context> utility(const Uuid& uuid);
+
+  const Gpu& gpu() const { return gpu_; }
+  const vk::raii::Device& device() const { return device_; }
+  uint32_t queue_family() const { return handles_.queue_family; }
+  /// Without the caller's callbacks.
+  gpb_vulkan_device handles() const;
+
+  /// Whether the device was created with the extension for such descriptors.
+  bool memory_fd() const;
+  bool semaphore_fd() const;
+
+  void submit(const vk::SubmitInfo& info);
+  /// Keep `submit` off the queue. They nest.
+  void lock();
+  void unlock();
+
+ private:
+  Gpu gpu_;
+  gpb_vulkan_device handles_{};
+  bool borrowed_ = false;
+  vk::raii::Device device_{nullptr};
+  vk::raii::Queue queue_{nullptr};
+  std::mutex queue_mutex_;
+  std::atomic<std::thread::id> locked_by_;
+  unsigned lock_depth_ = 0;
+};
+
+}  // namespace gpb::vulkan

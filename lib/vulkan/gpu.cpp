@@ -1,0 +1,107 @@
+#include "vulkan/gpu.hpp"
+
+#include <dlfcn.h>
+
+#include <algorithm>
+#include <array>
+#include <string_view>
+
+#include "core/error.hpp"
+
+namespace gpb::vulkan {
+namespace {
+
+constexpr std::array<const char*, 2> kExtensions = {VK_KHR_EXTERNAL_MEMORY_FD_EXTENSION_NAME,
+                                                    VK_KHR_EXTERNAL_SEMAPHORE_FD_EXTENSION_NAME};
+
+PFN_vkGetInstanceProcAddr system_loader() {
+  static void* const library = dlopen("libvulkan.so.1", RTLD_NOW | RTLD_LOCAL);
+  void* entry = library != nullptr ? dlsym(library, "vkGetInstanceProcAddr") : nullptr;
+  if (entry == nullptr) {
+    throw Error(GPB_ERROR_UNAVAILABLE, "the Vulkan loader (libvulkan.so.1) is not installed",
+                "install it; on Debian and Ubuntu the package is libvulkan1");
+  }
+  return reinterpret_cast<PFN_vkGetInstanceProcAddr>(entry);
+}
+
+int rank(const Gpu& gpu) {
+  if (gpu.type == vk::PhysicalDeviceType::eDiscreteGpu) return 0;
+  return gpu.type == vk::PhysicalDeviceType::eCpu ? 2 : 1;
+}
+
+}  // namespace
+
+Instance::Instance() : get_proc_(system_loader()), context_(get_proc_) {
+  const vk::ApplicationInfo application{.pEngineName = "gpubaton", .apiVersion = kApiVersion};
+  instance_ = vk::raii::Instance(context_, vk::InstanceCreateInfo{.pApplicationInfo = &application});
+}
+
+Instance::Instance(const gpb_vulkan_device& borrowed)
+    : get_proc_(borrowed.get_instance_proc_addr != nullptr ? borrowed.get_instance_proc_addr
+                                                           : system_loader()),
+      context_(get_proc_),
+      instance_(context_, borrowed.instance),
+      borrowed_(true) {}
+
+Instance::~Instance() {
+  if (borrowed_) instance_.release();
+}
+
+Gpu::Gpu(std::shared_ptr<Instance> owner, VkPhysicalDevice handle)
+    : instance(std::move(owner)), physical(instance->get(), handle) {
+  const vk::PhysicalDeviceProperties properties = physical.getProperties();
+  name = properties.deviceName.data();
+  api_version = properties.apiVersion;
+  type = properties.deviceType;
+  if (api_version < kApiVersion) return;
+
+  const auto ids =
+      physical.getProperties2<vk::PhysicalDeviceProperties2, vk::PhysicalDeviceIDProperties>()
+          .get<vk::PhysicalDeviceIDProperties>();
+  uuid = Uuid::from(ids.deviceUUID.data());
+  driver_uuid = Uuid::from(ids.driverUUID.data());
+  for (const vk::ExtensionProperties& extension : physical.enumerateDeviceExtensionProperties()) {
+    const std::string_view found = extension.extensionName.data();
+    memory_fd = memory_fd || found == kExtensions[0];
+    semaphore_fd = semaphore_fd || found == kExtensions[1];
+  }
+}
+
+Gpu Gpu::borrow(const gpb_vulkan_device& borrowed) {
+  if (borrowed.instance == nullptr || borrowed.physical_device == nullptr) {
+    throw Error(GPB_ERROR_INVALID_ARGUMENT, "the Vulkan instance or physical device is NULL");
+  }
+  Gpu gpu(std::make_shared<Instance>(borrowed), borrowed.physical_device);
+  if (gpu.api_version < kApiVersion) {
+    throw Error(GPB_ERROR_UNSUPPORTED, text(gpu.name, " does not have Vulkan 1.2"),
+                "update its driver");
+  }
+  return gpu;
+}
+
+std::vector<Gpu> Gpu::list() {
+  const auto instance = std::make_shared<Instance>();
+  std::vector<Gpu> gpus;
+  for (const vk::raii::PhysicalDevice& found : instance->get().enumeratePhysicalDevices()) {
+    Gpu gpu(instance, *found);
+    if (gpu.api_version >= kApiVersion) gpus.push_back(std::move(gpu));
+  }
+  if (gpus.empty()) {
+    throw Error(GPB_ERROR_UNAVAILABLE, "no device has Vulkan 1.2",
+                "install the GPU's Vulkan driver, or mesa-vulkan-drivers");
+  }
+  std::ranges::stable_sort(gpus, {}, rank);
+  return gpus;
+}
+
+Gpu Gpu::choose(const Uuid& uuid) {
+  std::vector<Gpu> gpus = list();
+  const auto found = std::ranges::find(gpus, uuid, &Gpu::uuid);
+  return std::move(found != gpus.end() ? *found : gpus.front());
+}
+
+std::span<const char* const> Gpu::extensions() const {
+  return {kExtensions.begin() + (memory_fd ? 0 : 1), kExtensions.begin() + (semaphore_fd ? 2 : 1)};
+}
+
+}  // namespace gpb::vulkan

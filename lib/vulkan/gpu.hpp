@@ -1,0 +1,58 @@
+// An instance, ours or the caller's, and what its physical devices can do.
+#pragma once
+
+#include <gpubaton/vulkan.h>
+
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/object.hpp"
+#include "core/uuid.hpp"
+#include "vulkan/api.hpp"
+
+namespace gpb::vulkan {
+
+inline constexpr uint32_t kApiVersion = VK_API_VERSION_1_2;
+
+class Instance : Immovable {
+ public:
+  Instance();
+  explicit Instance(const gpb_vulkan_device& borrowed);
+  ~Instance();
+
+  const vk::raii::Instance& get() const { return instance_; }
+  PFN_vkGetInstanceProcAddr get_proc() const { return get_proc_; }
+
+ private:
+  PFN_vkGetInstanceProcAddr get_proc_;
+  vk::raii::Context context_;
+  vk::raii::Instance instance_{nullptr};
+  bool borrowed_ = false;
+};
+
+struct Gpu {
+  Gpu(std::shared_ptr<Instance> owner, VkPhysicalDevice handle);
+
+  static Gpu borrow(const gpb_vulkan_device& borrowed);
+  /// On a new instance: those that we can use, the most capable first.
+  static std::vector<Gpu> list();
+  /// From `list()`: the one with `uuid`, else the first.
+  static Gpu choose(const Uuid& uuid);
+
+  /// The extensions that it has, of those that we use.
+  std::span<const char* const> extensions() const;
+
+  std::shared_ptr<Instance> instance;
+  vk::raii::PhysicalDevice physical;
+  std::string name;
+  Uuid uuid;
+  Uuid driver_uuid;
+  uint32_t api_version = 0;
+  vk::PhysicalDeviceType type{};
+  bool memory_fd = false;
+  bool semaphore_fd = false;
+};
+
+}  // namespace gpb::vulkan

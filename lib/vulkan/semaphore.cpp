@@ -1,0 +1,51 @@
+#include "vulkan/semaphore.hpp"
+
+#include "core/error.hpp"
+
+namespace gpb::vulkan {
+namespace {
+
+constexpr auto kOpaqueFd = vk::ExternalSemaphoreHandleTypeFlagBits::eOpaqueFd;
+
+}  // namespace
+
+Semaphore::Semaphore(std::shared_ptr<Context> context, bool timeline)
+    : context_(std::move(context)) {
+  const vk::ExportSemaphoreCreateInfo exported{.handleTypes = kOpaqueFd};
+  const vk::SemaphoreTypeCreateInfo type{
+      .pNext = context_->semaphore_fd() ? &exported : nullptr,
+      .semaphoreType = timeline ? vk::SemaphoreType::eTimeline : vk::SemaphoreType::eBinary};
+  semaphore_ = context_->device().createSemaphore({.pNext = &type});
+}
+
+void Semaphore::require_fd() const {
+  if (!context_->semaphore_fd()) {
+    throw Error(GPB_ERROR_UNSUPPORTED,
+                text(context_->gpu().name, " lacks VK_KHR_external_semaphore_fd"));
+  }
+}
+
+Fd Semaphore::export_fd() const {
+  require_fd();
+  return Fd(context_->device().getSemaphoreFdKHR({.semaphore = handle(), .handleType = kOpaqueFd}));
+}
+
+void Semaphore::import_fd(const Fd& fd) {
+  require_fd();
+  fd.give([&](int given) {
+    context_->device().importSemaphoreFdKHR(
+        {.semaphore = handle(), .handleType = kOpaqueFd, .fd = given});
+  });
+}
+
+bool Semaphore::wait(uint64_t value, const Deadline& deadline) {
+  const vk::SemaphoreWaitInfo info{
+      .semaphoreCount = 1, .pSemaphores = &*semaphore_, .pValues = &value};
+  return context_->device().waitSemaphores(info, deadline.remaining_ns()) == vk::Result::eSuccess;
+}
+
+void Semaphore::signal(uint64_t value) {
+  context_->device().signalSemaphore({.semaphore = handle(), .value = value});
+}
+
+}  // namespace gpb::vulkan

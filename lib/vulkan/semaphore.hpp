@@ -1,0 +1,34 @@
+// A Vulkan semaphore. It is also how the host watches one that CUDA or GL signals.
+#pragma once
+
+#include <memory>
+
+#include "core/fd.hpp"
+#include "core/timeline.hpp"
+#include "vulkan/context.hpp"
+
+namespace gpb::vulkan {
+
+/// Only a timeline can be read, awaited or signalled by the host.
+class Semaphore : public Timeline {
+ public:
+  /// Exportable if the device can do that.
+  Semaphore(std::shared_ptr<Context> context, bool timeline);
+
+  vk::Semaphore handle() const { return *semaphore_; }
+  Fd export_fd() const;
+  /// From now on it is the semaphore that `fd` was exported from.
+  void import_fd(const Fd& fd);
+
+  uint64_t reached() override { return semaphore_.getCounterValue(); }
+  bool wait(uint64_t value, const Deadline& deadline) override;
+  void signal(uint64_t value);
+
+ private:
+  void require_fd() const;
+
+  std::shared_ptr<Context> context_;
+  vk::raii::Semaphore semaphore_{nullptr};
+};
+
+}  // namespace gpb::vulkan

@@ -1,0 +1,29 @@
+pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+pkg_check_modules(EPOXY REQUIRED IMPORTED_TARGET epoxy)
+pkg_check_modules(VULKAN REQUIRED IMPORTED_TARGET vulkan)
+find_package(Threads REQUIRED)
+add_compile_options(-Wall -Wextra)
+
+# The static runtime opens the driver at first use, so these programs also start without a GPU.
+find_library(CUDA_RUNTIME cudart_static HINTS ${CUDA_INCLUDE_DIR}/.. PATH_SUFFIXES lib lib64 REQUIRED)
+add_library(cuda_runtime INTERFACE)
+target_include_directories(cuda_runtime SYSTEM INTERFACE ${CUDA_INCLUDE_DIR})
+target_link_libraries(cuda_runtime INTERFACE ${CUDA_RUNTIME} stdc++ Threads::Threads ${CMAKE_DL_LIBS})
+
+add_subdirectory(c)
+
+file(GLOB benchmarks CONFIGURE_DEPENDS bench/bench_*.c)
+foreach(source ${benchmarks})
+  cmake_path(GET source STEM name)
+  add_executable(${name} ${source} bench/timing.c)
+  target_link_libraries(${name} PRIVATE test_support)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY bench)
+endforeach()
+
+file(GLOB examples CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/docs/examples/*.c)
+foreach(source ${examples})
+  cmake_path(GET source STEM name)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE gpubaton cuda_runtime PkgConfig::VULKAN m)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY examples)
+endforeach()

@@ -1,0 +1,39 @@
+#include "check.h"
+
+#include <dirent.h>
+#include <stdlib.h>
+
+void expect_status(gpb_status got, gpb_status expected, const char* words, const char* file,
+                   int line) {
+  if (got == expected && strstr(gpb_error_message(), words) != NULL) return;
+  print_error("expected %s \"%s\", got %s \"%s\"\n", gpb_status_name(expected), words,
+              gpb_status_name(got), got == GPB_OK ? "" : gpb_error_message());
+  _fail(file, line);
+}
+
+bool has_gpu(void) {
+  uint32_t count = 0;
+  OK(gpb_device_count(&count));
+  return count > 0;
+}
+
+void skip_without_gpu(void) {
+  if (has_gpu()) return;
+  if (getenv("GPUBATON_TEST_STRICT") != NULL) fail_msg("%s", "a strict run needs a GPU");
+  skip();
+}
+
+gpb_stats stats_now(void) {
+  gpb_stats stats = {.struct_size = sizeof stats};
+  OK(gpb_get_stats(&stats));
+  return stats;
+}
+
+int open_descriptors(void) {
+  DIR* folder = opendir("/proc/self/fd");
+  if (folder == NULL) abort();
+  int count = 0;
+  while (readdir(folder) != NULL) ++count;
+  closedir(folder);
+  return count;
+}

@@ -1,0 +1,29 @@
+/* cmocka, and assertions that say which rule was broken. */
+#pragma once
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#include <cmocka.h>
+#include <gpubaton/gpubaton.h>
+
+#define OK(call) expect_status((call), GPB_OK, "", __FILE__, __LINE__)
+/* The call gives `status`, with `words` in its message. */
+#define REFUSED(call, status, words) expect_status((call), status, words, __FILE__, __LINE__)
+/* For CUDA and Vulkan, whose success is 0. */
+#define SUCCEEDS(call) assert_int_equal((call), 0)
+#define COUNT(array) (sizeof(array) / sizeof *(array))
+
+void expect_status(gpb_status got, gpb_status expected, const char* words, const char* file,
+                   int line);
+
+bool has_gpu(void);
+/* Skips the test; in a strict run, fails it. */
+void skip_without_gpu(void);
+
+gpb_stats stats_now(void);
+int open_descriptors(void);

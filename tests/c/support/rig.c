@@ -1,0 +1,216 @@
+#include "rig.h"
+
+#include <cuda_runtime_api.h>
+#include <stdlib.h>
+
+#include "kernels.h"
+
+enum { DELAY_US = 300 };
+
+static const Route routes[] = {
+    {"GL shared", GPB_ROUTE_SHARED, false, false},
+    {"GL registered", GPB_ROUTE_REGISTERED, false, false},
+    {"GL registered, wrapped", GPB_ROUTE_REGISTERED, false, true},
+    {"GL staged", GPB_ROUTE_STAGED, false, false},
+    {"GL staged, wrapped", GPB_ROUTE_STAGED, false, true},
+    {"GL host", GPB_ROUTE_HOST, false, false},
+    {"GL host, wrapped", GPB_ROUTE_HOST, false, true},
+    {"Vulkan shared", GPB_ROUTE_SHARED, true, false},
+    {"Vulkan staged", GPB_ROUTE_STAGED, true, false},
+    {"Vulkan host", GPB_ROUTE_HOST, true, false},
+};
+
+static Rig current;
+
+void rig_open(Rig* rig) {
+  const gpb_graphics_desc desc = {
+      .struct_size = sizeof desc, .flags = GPB_GRAPHICS_STRICT, .route = rig->route.route};
+  rig->gpu = desc.route != GPB_ROUTE_HOST;
+  if (rig->route.vulkan) {
+    OK(gpb_vulkan_create_headless(&desc, &rig->graphics));
+    rig->queue = queue_open(rig->graphics);
+  } else {
+    OK(gpb_gl_create_headless(&desc, &rig->graphics));
+  }
+  for (size_t i = 0; rig->gpu && i < COUNT(rig->streams); ++i) {
+    SUCCEEDS(cudaStreamCreateWithFlags(&rig->streams[i], cudaStreamNonBlocking));
+  }
+}
+
+void rig_close(Rig* rig) {
+  compute_finish(rig);
+  if (rig->route.vulkan) queue_close(&rig->queue);
+  OK(gpb_close(rig->graphics));
+  for (size_t i = 0; rig->gpu && i < COUNT(rig->streams); ++i) {
+    SUCCEEDS(cudaStreamDestroy(rig->streams[i]));
+  }
+}
+
+Rig* rig_of(void** state) {
+  (void)state;
+  if (current.route.route != GPB_ROUTE_HOST) skip_without_gpu();
+  if (current.graphics == NULL) rig_open(&current);
+  current.before = stats_now();
+  return &current;
+}
+
+/* Every test must close what it made, and leave GL without an error. */
+static int check_leaks(void** state) {
+  (void)state;
+  if (current.graphics == NULL) return 0;
+  compute_finish(&current);
+  const gpb_stats after = stats_now();
+  assert_int_equal(after.buffers, current.before.buffers);
+  assert_int_equal(after.exports, current.before.exports);
+  assert_int_equal(after.semaphores, current.before.semaphores);
+  assert_int_equal(after.external_memories, current.before.external_memories);
+  if (!current.route.vulkan) assert_int_equal(glGetError(), GL_NO_ERROR);
+  return 0;
+}
+
+int run_on_routes(const struct CMUnitTest* tests, size_t count, bool (*wanted)(const Route*)) {
+  struct CMUnitTest checked[64];
+  if (count > COUNT(checked)) abort();
+  for (size_t i = 0; i < count; ++i) {
+    checked[i] = tests[i];
+    checked[i].teardown_func = check_leaks;
+  }
+  int failures = 0;
+  for (const Route* route = routes; route != routes + COUNT(routes); ++route) {
+    if (wanted != NULL && !wanted(route)) continue;
+    print_message("-- %s\n", route->name);
+    current = (Rig){.route = *route};
+    failures += _cmocka_run_group_tests(route->name, checked, count, NULL, NULL);
+    if (current.graphics != NULL) rig_close(&current);
+  }
+  return failures;
+}
+
+gpb_buffer rig_buffer(const Rig* rig, size_t words) {
+  const gpb_buffer_desc desc = {.struct_size = sizeof desc,
+                                .layout = {GPB_INT32, 1, {(int64_t)words}}};
+  gpb_buffer buffer = NULL;
+  if (!rig->route.wrapped) {
+    OK(gpb_buffer_create(rig->graphics, &desc, &buffer));
+    return buffer;
+  }
+  GLuint name = 0; /* goes with the context */
+  glCreateBuffers(1, &name);
+  glNamedBufferData(name, (GLsizeiptr)words * 4, NULL, GL_DYNAMIC_DRAW);
+  glClearNamedBufferData(name, GL_R32I, GL_RED_INTEGER, GL_INT, NULL);
+  OK(gpb_gl_wrap_buffer(rig->graphics, name, &desc.layout, 0, &buffer));
+  return buffer;
+}
+
+GLuint gl_name_of(gpb_object object) {
+  uint32_t name = 0;
+  OK(gpb_gl_get_name(object, &name));
+  return name;
+}
+
+int32_t* words_of(gpb_object object) {
+  void* pointer = NULL;
+  OK(gpb_get_pointer(object, &pointer));
+  return pointer;
+}
+
+gpb_owner owner_of(gpb_object object) {
+  gpb_share_info info = {.struct_size = sizeof info};
+  OK(gpb_get_share_info(object, &info));
+  return info.owner;
+}
+
+static size_t bytes_of(gpb_buffer buffer) {
+  gpb_memory_info info = {.struct_size = sizeof info};
+  OK(gpb_get_memory_info(buffer, &info));
+  return info.size;
+}
+
+void assert_filled(gpb_buffer buffer, int32_t value) {
+  const size_t bytes = bytes_of(buffer);
+  int32_t* words = test_malloc(bytes);
+  OK(gpb_download(buffer, words, bytes));
+  for (size_t i = 0; i < bytes / 4; ++i) assert_int_equal(words[i], value);
+  test_free(words);
+}
+
+void compute_fill(const Rig* rig, int stream, gpb_buffer buffer, int32_t value) {
+  int32_t* words = words_of(buffer);
+  const size_t count = bytes_of(buffer) / 4;
+  if (rig->gpu) launch_fill(rig->streams[stream], words, count, value, DELAY_US);
+  for (size_t i = 0; !rig->gpu && i < count; ++i) words[i] = value;
+}
+
+void compute_copy(const Rig* rig, int stream, int32_t* to, const int32_t* from, size_t words) {
+  if (rig->gpu) launch_copy(rig->streams[stream], to, from, words, DELAY_US);
+  if (!rig->gpu) memcpy(to, from, words * 4);
+}
+
+void compute_finish(const Rig* rig) {
+  if (rig->gpu) SUCCEEDS(cudaDeviceSynchronize());
+}
+
+int32_t* compute_log(const Rig* rig, size_t words) {
+  void* log = rig->gpu ? NULL : test_malloc(words * 4);
+  if (rig->gpu) SUCCEEDS(cudaHostAlloc(&log, words * 4, cudaHostAllocMapped));
+  if (log == NULL) abort();
+  return memset(log, 0, words * 4);
+}
+
+void compute_free_log(const Rig* rig, int32_t* log) {
+  if (rig->gpu) SUCCEEDS(cudaFreeHost(log));
+  if (!rig->gpu) test_free(log);
+}
+
+/* Graphics' turn on some objects, in either form. */
+typedef struct Draw {
+  const Rig* rig;
+  Form form;
+  gpb_object objects[2];
+  uint32_t count;
+  VkCommandBuffer commands;
+  gpb_submission submission;
+} Draw;
+
+static void begin_draw(Draw* draw) {
+  const Rig* rig = draw->rig;
+  if (draw->form == FORM_EXPLICIT) OK(gpb_begin(rig->graphics, draw->objects, draw->count));
+  if (!rig->route.vulkan) return;
+  draw->commands = queue_record(&rig->queue);
+  if (draw->form == FORM_EXPLICIT) return;
+  OK(gpb_vulkan_begin(rig->graphics, draw->objects, draw->count, draw->commands, &draw->submission));
+}
+
+static void end_draw(const Draw* draw) {
+  const Rig* rig = draw->rig;
+  gpb_vulkan_sync sync = {.struct_size = sizeof sync};
+  if (draw->submission != NULL) OK(gpb_vulkan_end(draw->submission, draw->commands, &sync));
+  if (rig->route.vulkan) queue_submit(&rig->queue, draw->commands, &sync);
+  if (draw->submission != NULL) OK(gpb_vulkan_confirm(draw->submission));
+  OK(gpb_close(draw->submission));
+  if (draw->form == FORM_EXPLICIT) OK(gpb_end(rig->graphics, draw->objects, draw->count));
+}
+
+void graphics_fill(const Rig* rig, Form form, gpb_buffer buffer, int32_t value) {
+  Draw draw = {.rig = rig, .form = form, .objects = {buffer}, .count = 1};
+  begin_draw(&draw);
+  if (rig->route.vulkan) {
+    vkCmdFillBuffer(draw.commands, vk_buffer_of(buffer), 0, VK_WHOLE_SIZE, (uint32_t)value);
+  } else {
+    glClearNamedBufferData(gl_name_of(buffer), GL_R32I, GL_RED_INTEGER, GL_INT, &value);
+  }
+  end_draw(&draw);
+}
+
+void graphics_log(const Rig* rig, Form form, gpb_buffer buffer, gpb_buffer log, size_t index) {
+  Draw draw = {.rig = rig, .form = form, .objects = {buffer, log}, .count = 2};
+  const VkBufferCopy word = {.srcOffset = bytes_of(buffer) - 4, .dstOffset = index * 4, .size = 4};
+  begin_draw(&draw);
+  if (rig->route.vulkan) {
+    vkCmdCopyBuffer(draw.commands, vk_buffer_of(buffer), vk_buffer_of(log), 1, &word);
+  } else {
+    glCopyNamedBufferSubData(gl_name_of(buffer), gl_name_of(log), (GLintptr)word.srcOffset,
+                             (GLintptr)word.dstOffset, 4);
+  }
+  end_draw(&draw);
+}

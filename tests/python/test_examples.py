@@ -1,0 +1,82 @@
+"""Every example is run, and every snippet of the manual."""
+
+import os
+import re
+import shlex
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+from support import BUILD, ROOT, run, run_python
+
+import gpubaton as gb
+
+EXAMPLES = ROOT / "docs/examples"
+ROUTE = "shared" if gb.Device.count() else "host"
+DOUBLED = f"{ROUTE} [   2    4    6 ... 8188 8190 8192]\n"
+BOTH_RIGHT = f"route: {ROUTE}\nhost-visible: 4096 of 4096 right\ndevice-local: 4096 of 4096 right\n"
+
+PRINTS = {
+    "vulkan_buffer.py": DOUBLED,
+    "vulkan_device_local.py": DOUBLED,
+    "vulkan_import.py": DOUBLED,
+    "vulkan_buffer.c": BOTH_RIGHT,
+    "vulkan_frames.c": f"route: {ROUTE}\n200 frames, 1 dropped, 0 wrong\n",
+}
+NEED_GPU = set()
+
+
+def test_no_example_is_left_out():
+    found = {path.name for path in EXAMPLES.iterdir() if path.suffix in (".py", ".c")}
+    assert found == {*PRINTS, "particles.py"}
+
+
+@pytest.mark.parametrize(
+    "name", [pytest.param(name, marks=[pytest.mark.gpu] * (name in NEED_GPU)) for name in PRINTS]
+)
+def test_example(name):
+    if name.endswith(".py"):
+        assert run_python(EXAMPLES / name) == PRINTS[name]
+    else:
+        assert run(BUILD / "tests/examples" / Path(name).stem) == PRINTS[name]
+
+
+def test_particles(tmp_path):
+    pictures = []
+    for frames in (1, 20):
+        png = tmp_path / f"{frames}.png"
+        output = run_python(EXAMPLES / "particles.py", png, f"--frames={frames}")
+        assert f"route:  {ROUTE}, 0 bytes copied" in output
+        assert re.search(r"device: .+\n.*\nframe:  [\d.]+ ms", output)
+        pictures.append(np.asarray(Image.open(png), int))
+    assert pictures[0][260:280, 350:370].mean() > 100 > pictures[0][:20].mean()
+    assert np.abs(pictures[1] - pictures[0]).mean() > 1
+
+
+def test_c_example_builds_with_pkg_config(tmp_path):
+    prefix = BUILD / "prefix"
+    env = {**os.environ, "PKG_CONFIG_PATH": str(prefix / "lib/pkgconfig")}
+    flags = shlex.split(run("pkg-config", "--cflags", "--libs", "gpubaton", env=env))
+    cuda = Path(os.environ.get("CUDA_HOME", "/usr/local/cuda"))
+    if (cache := BUILD / "CMakeCache.txt").exists():
+        cuda = Path(re.search("CUDA_INCLUDE_DIR:PATH=(.*)", cache.read_text())[1]).parent
+    flags += [f"-I{cuda}/include", f"-L{cuda}/lib", f"-L{cuda}/lib64", "-lcudart_static", "-lstdc++"]
+    program = tmp_path / "program"
+    run("cc", EXAMPLES / "vulkan_buffer.c", "-o", program, *flags, f"-Wl,-rpath,{prefix}/lib")
+    assert run(program) == BOTH_RIGHT
+
+
+def pages():
+    for page in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]:
+        blocks = re.findall(r"^```python\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
+        if source := "\n".join(blocks):
+            needs_gpu = re.search(r"^import (cupy|torch|jax)", source, re.MULTILINE)
+            yield pytest.param(source, id=page.name, marks=[pytest.mark.gpu] * bool(needs_gpu))
+
+
+@pytest.mark.parametrize("source", list(pages()))
+def test_snippets_of_a_page(source, tmp_path):
+    """A page's Python blocks are one program, which asserts what the page says."""
+    (tmp_path / "page.py").write_text(source)
+    run_python(tmp_path / "page.py")

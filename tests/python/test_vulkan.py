@@ -1,0 +1,139 @@
+"""Vulkan's own objects, descriptors and semaphores, from Python."""
+
+import os
+
+import numpy as np
+import pytest
+import vulkan as vk
+from support import on_routes
+
+import gpubaton as gb
+
+DIRECT = on_routes("vulkan-(shared|host)")
+
+
+@on_routes("vulkan")
+def test_mapping_is_the_memory_itself(side):
+    buffer = side.graphics.buffer(8, "int32", host_visible=True)
+    mapping = buffer.mapping()
+    mapping[:] = range(8)
+    with buffer.acquire() as view:
+        side.xp.from_dlpack(view)[:] *= 2
+    buffer.wait(10)
+    buffer.close()
+    assert mapping.tolist() == list(range(0, 16, 2))
+    with pytest.raises(gb.UnsupportedError, match="host-visible"):
+        side.buffer(8).mapping()
+
+
+@on_routes("shared|vulkan-host")
+def test_exported_buffer_is_imported_at_an_offset(side):
+    buffer = side.buffer(8)
+    exported = buffer.export()
+    assert exported.device_uuid == side.graphics.uuid
+    memory = gb.ExternalMemory.from_fd(
+        exported.fd, exported.size, exported.dedicated, device=buffer.device
+    )
+    os.close(exported.fd)
+    with memory.map((2, 2), "int32", offset=8).acquire() as view:
+        side.xp.from_dlpack(view)[:] = 3
+    assert buffer.download().tolist() == [0, 0, 3, 3, 3, 3, 0, 0]
+    with pytest.raises(gb.InvalidArgumentError, match="passes the end"):
+        memory.map(exported.size + 1)
+
+
+def test_file_is_no_gpu_memory(tmp_path):
+    with open(tmp_path / "plain", "w+b") as file:
+        file.write(b"x" * 4096)
+        file.flush()
+        with pytest.raises(gb.InvalidArgumentError, match="GPU memory") as caught:
+            gb.ExternalMemory.from_fd(file.fileno(), 4096)
+        assert caught.value.driver in ("CUDA", "Vulkan")
+        assert os.pread(file.fileno(), 1, 0) == b"x"
+
+
+@DIRECT
+def test_timeline(side):
+    semaphore = side.graphics.semaphore()
+    semaphore.signal(2)
+    semaphore.wait(2)
+    semaphore.host_wait(2, timeout=10)
+    assert semaphore.value == 2
+    with pytest.raises(gb.WaitTimeoutError, match="value 5; the timeline has reached 2"):
+        semaphore.host_wait(5, timeout=0.001)
+    if side.on_gpu:
+        fd = semaphore.export()
+        gb.Semaphore.from_fd(fd).signal(7)
+        os.close(fd)
+        semaphore.host_wait(7, timeout=10)
+
+
+@DIRECT
+def test_imported_memory_counts_its_turns(side):
+    buffer, semaphore = side.buffer(4), side.graphics.semaphore()
+    exported = buffer.export()
+    memory = gb.ExternalMemory.from_fd(
+        exported.fd,
+        exported.size,
+        device=buffer.device,
+        device_uuid=exported.device_uuid,
+        acquire_semaphore=semaphore,
+        release_semaphore=semaphore,
+    )
+    os.close(exported.fd)
+    semaphore.signal(1)
+    with memory.map(4, "int32").acquire() as view:
+        side.xp.from_dlpack(view)[:] = 9
+    semaphore.host_wait(2, timeout=10)
+    assert buffer.download().tolist() == [9] * 4
+
+
+@DIRECT
+def test_borrowed_device_and_own_submit(side):
+    handles = side.graphics.handles
+    device, queue = (
+        vk.ffi.cast(kind, handle)
+        for kind, handle in (("VkDevice", handles.logical_device), ("VkQueue", handles.queue))
+    )
+    needs = gb.Vulkan.requirements(*handles[:2], device=side.graphics.device)
+    assert (needs.features, needs.route) == (("timelineSemaphore",), side.route)
+    assert "VK_KHR_external_memory_fd" in needs.extensions
+    borrowed = gb.Vulkan.attach(
+        *handles[:2], device, queue, handles.queue_family, device=side.graphics.device
+    )
+    buffer = borrowed.buffer(4, "int32")
+    with buffer.acquire() as view:
+        kept = side.xp.from_dlpack(view)
+        kept[:] = 1
+
+    pool_info = vk.VkCommandPoolCreateInfo(queueFamilyIndex=handles.queue_family)
+    pool = vk.vkCreateCommandPool(device, pool_info, None)
+    allocate = vk.VkCommandBufferAllocateInfo(commandPool=pool, level=0, commandBufferCount=2)
+    both = vk.vkAllocateCommandBuffers(device, allocate)
+    for commands in both:
+        vk.vkBeginCommandBuffer(commands, vk.VkCommandBufferBeginInfo())
+    with borrowed.record(both[0], buffer):
+        assert buffer.owner == "graphics"
+    assert buffer.owner is None
+    with borrowed.record(both[1], buffer) as submission:
+        vk.vkCmdFillBuffer(both[1], vk.ffi.cast("VkBuffer", buffer.vk_buffer), 0, 8, 5)
+        sync = submission.end(both[1])
+        vk.vkEndCommandBuffer(both[1])
+        values = vk.VkTimelineSemaphoreSubmitInfo(
+            pWaitSemaphoreValues=list(sync.wait_values) or None,
+            pSignalSemaphoreValues=[sync.signal_value],
+        )
+        submit = vk.VkSubmitInfo(
+            pNext=values,
+            pWaitSemaphores=[vk.ffi.cast("VkSemaphore", s) for s in sync.wait_semaphores] or None,
+            pWaitDstStageMask=list(sync.wait_stages) or None,
+            pCommandBuffers=[both[1]],
+            pSignalSemaphores=[vk.ffi.cast("VkSemaphore", sync.signal_semaphore)],
+        )
+        with borrowed.lock_queue():
+            vk.vkQueueSubmit(queue, 1, [submit], None)
+        submission.confirm()
+    with buffer.acquire():
+        np.testing.assert_array_equal(kept.tolist(), [5, 5, 1, 1])
+    vk.vkQueueWaitIdle(queue)
+    vk.vkDestroyCommandPool(device, pool, None)
