@@ -59,6 +59,7 @@ class WithoutGil {
  public:
   explicit WithoutGil(bool release = true) : state_(release ? PyEval_SaveThread() : nullptr) {}
   // Not noexcept: at exit, Python ends a daemon thread by unwinding it from in here.
+  // NOLINTNEXTLINE(bugprone-unsafe-to-allow-exceptions)
   ~WithoutGil() noexcept(false) {
     if (state_ != nullptr) PyEval_RestoreThread(state_);
   }

@@ -22,7 +22,8 @@ static void check(int failed, const char* call) {
 
 /* Takes the first GPU that shares without copies, and enables what gpubaton needs on it. */
 static gpb_vulkan_device create_device(void) {
-  gpb_vulkan_device vk = {.struct_size = sizeof vk, .get_instance_proc_addr = vkGetInstanceProcAddr};
+  gpb_vulkan_device vk = {.struct_size = sizeof vk,
+                          .get_instance_proc_addr = vkGetInstanceProcAddr};
   const VkApplicationInfo application = {.sType = VK_STRUCTURE_TYPE_APPLICATION_INFO,
                                          .apiVersion = VK_API_VERSION_1_2};
   const VkInstanceCreateInfo instance = {.sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
@@ -114,9 +115,10 @@ int main(void) {
     CHECK(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
   }
 
-  const VkCommandPoolCreateInfo pool_info = {.sType = VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO,
-                                             .flags = VK_COMMAND_POOL_CREATE_RESET_COMMAND_BUFFER_BIT,
-                                             .queueFamilyIndex = vk.queue_family};
+  const VkCommandPoolCreateInfo pool_info = {
+      .sType = VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO,
+      .flags = VK_COMMAND_POOL_CREATE_RESET_COMMAND_BUFFER_BIT,
+      .queueFamilyIndex = vk.queue_family};
   VkCommandPool pool = NULL;
   CHECK(vkCreateCommandPool(vk.device, &pool_info, NULL, &pool));
   const VkCommandBufferAllocateInfo commands_info = {
@@ -161,7 +163,8 @@ int main(void) {
   unsigned char seen[FRAMES];
   int wrong = 0;
   CHECK(gpb_download(log.buffer, seen, sizeof seen));
-  for (int frame = 0; frame < FRAMES; ++frame) wrong += seen[frame] != (frame == DROPPED ? 0 : frame + 1);
+  for (int frame = 0; frame < FRAMES; ++frame)
+    wrong += seen[frame] != (frame == DROPPED ? 0 : frame + 1);
   printf("route: %s\n%d frames, 1 dropped, %d wrong\n", gpb_route_name(info.route), FRAMES, wrong);
 
   CHECK(vkDeviceWaitIdle(vk.device));

@@ -32,7 +32,9 @@ GPB_API gpb_status gpb_gl_wrap_buffer(gpb_graphics graphics, uint32_t name,
                                       const gpb_layout* layout, uint64_t offset,
                                       gpb_buffer* buffer);
 
-/** The GL name of an object. One that we made is ours to delete, and cannot be respecified. */
+/** The GL name of an object. One that we made is ours to delete, and cannot be respecified or
+ * mapped. Read a buffer of ours back with gpb_download(): on the shared route, NVIDIA's
+ * `glGetBufferSubData` repeats its first answer, though draws and copies see every turn. */
 GPB_API gpb_status gpb_gl_get_name(gpb_object object, uint32_t* name);
 
 #ifdef __cplusplus

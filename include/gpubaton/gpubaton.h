@@ -280,10 +280,10 @@ GPB_API gpb_status gpb_upload(gpb_object object, const void* source, uint64_t si
 
 /** Flags of gpb_export_dlpack(). */
 enum {
-  GPB_DLPACK_VERSIONED = 1,   /**< A `DLManagedTensorVersioned`, not a `DLManagedTensor`. */
-  GPB_DLPACK_UNORDERED = 2,   /**< Ignore `stream`: the consumer does its own ordering. */
-  GPB_DLPACK_HOST_VIEW = 4,   /**< Export gpb_memory_info::host_pointer, as CPU memory. */
-  GPB_DLPACK_COPY = 8,        /**< Export a copy on the same device. */
+  GPB_DLPACK_VERSIONED = 1,    /**< A `DLManagedTensorVersioned`, not a `DLManagedTensor`. */
+  GPB_DLPACK_UNORDERED = 2,    /**< Ignore `stream`: the consumer does its own ordering. */
+  GPB_DLPACK_HOST_VIEW = 4,    /**< Export gpb_memory_info::host_pointer, as CPU memory. */
+  GPB_DLPACK_COPY = 8,         /**< Export a copy on the same device. */
   GPB_DLPACK_COPY_TO_HOST = 16 /**< Export a copy in host memory. Blocks. */
 };
 

@@ -21,7 +21,8 @@ gpb_status gpb_external_memory_import(gpb_device device, const gpb_external_memo
 gpb_status gpb_external_memory_map(gpb_external_memory memory, const gpb_layout* layout,
                                    uint64_t offset, gpb_buffer* buffer) {
   return api::create(__func__, buffer, [&] {
-    return handles::get<ImportedMemory>(memory)->map(Layout(api::require(layout, "layout")), offset);
+    return handles::get<ImportedMemory>(memory)->map(Layout(api::require(layout, "layout")),
+                                                     offset);
   });
 }
 

@@ -14,6 +14,7 @@ class Buffer : public Resource, public Linear {
  public:
   static constexpr const char* kNoun = "a buffer";
   const char* noun() const override { return kNoun; }
+  Linear* as_linear() final { return this; }
 
   Device& device() const override { return link().device(); }
   Extent extent() override;

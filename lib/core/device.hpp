@@ -24,6 +24,7 @@ class Device : public Object {
  public:
   static constexpr const char* kNoun = "a device";
   const char* noun() const override { return kNoun; }
+  Device* as_device() final { return this; }
 
   int32_t index() const { return index_; }
   bool is_host() const { return index_ == GPB_DEVICE_HOST; }

@@ -72,8 +72,8 @@ void* export_tensor(Linear& source, uint32_t flags, Stream stream) {
                       .strides = made->strides.data(),
                       .byte_offset = 0};
   made->legacy = {tensor, made.get(), delete_export<Managed>};
-  made->versioned = {
-      1, 0, made.get(), delete_export<ManagedVersioned>, copied ? kIsCopied : 0, tensor};
+  made->versioned = {1,     0, made.get(), delete_export<ManagedVersioned>, copied ? kIsCopied : 0,
+                     tensor};
   Export* given = made.release();
   if ((flags & GPB_DLPACK_VERSIONED) != 0) return &given->versioned;
   return &given->legacy;

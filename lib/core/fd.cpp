@@ -51,7 +51,8 @@ Fd Fd::duplicate(const gpb_os_handle& handle) {
     throw Error(GPB_ERROR_INVALID_OS_HANDLE, text("descriptor ", handle.value, " is not open"));
   }
   // A driver that reads a header from one of these would block for ever.
-  if (S_ISFIFO(file.st_mode) || S_ISSOCK(file.st_mode) || S_ISDIR(file.st_mode) || isatty(fd) != 0) {
+  if (S_ISFIFO(file.st_mode) || S_ISSOCK(file.st_mode) || S_ISDIR(file.st_mode) ||
+      isatty(fd) != 0) {
     throw Error(GPB_ERROR_INVALID_OS_HANDLE,
                 text("descriptor ", fd,
                      " is a pipe, socket, terminal or directory, not GPU memory or a semaphore"));

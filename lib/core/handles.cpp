@@ -27,7 +27,8 @@ struct Table {
 
   Slot& slot(gpb_object handle, const char* expected) {
     if (handle == nullptr) {
-      throw Error(GPB_ERROR_INVALID_HANDLE, text("expected ", expected, ", but the handle is NULL"));
+      throw Error(GPB_ERROR_INVALID_HANDLE,
+                  text("expected ", expected, ", but the handle is NULL"));
     }
     const uint64_t bits = std::bit_cast<uint64_t>(handle) ^ kTag;
     const uint64_t index = bits % kSlots;

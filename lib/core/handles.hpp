@@ -3,6 +3,8 @@
 #pragma once
 
 #include <memory>
+#include <type_traits>
+#include <typeinfo>
 
 #include "core/error.hpp"
 #include "core/object.hpp"
@@ -18,9 +20,24 @@ void close(gpb_object handle);
 std::shared_ptr<Object> find(gpb_object handle, const char* expected);
 
 template <class Kind>
+Kind* cast(Object& object) {
+  if constexpr (std::is_same_v<Kind, Device>) {
+    return object.as_device();
+  } else if constexpr (std::is_same_v<Kind, Linear>) {
+    return object.as_linear();
+  } else if constexpr (std::is_same_v<Kind, Resource>) {
+    return object.as_resource();
+  } else if constexpr (std::is_final_v<Kind>) {
+    return typeid(object) == typeid(Kind) ? static_cast<Kind*>(&object) : nullptr;
+  } else {
+    return dynamic_cast<Kind*>(&object);
+  }
+}
+
+template <class Kind>
 std::shared_ptr<Kind> get(gpb_object handle) {
   std::shared_ptr<Object> object = find(handle, Kind::kNoun);
-  auto* kind = dynamic_cast<Kind*>(object.get());
+  auto* kind = cast<Kind>(*object);
   if (kind == nullptr) {
     throw Error(GPB_ERROR_INVALID_HANDLE,
                 text("expected ", Kind::kNoun, ", but the handle is ", object->noun()));

@@ -16,12 +16,21 @@ class Immovable {
   ~Immovable() = default;
 };
 
+class Device;
+class Linear;
+class Resource;
+
 class Object : Immovable {
  public:
   virtual ~Object() = default;
 
   /// What messages call it, with its article.
   virtual const char* noun() const = 0;
+
+  /// The casts of the hot paths, where dynamic_cast would compare type names.
+  virtual Device* as_device() { return nullptr; }
+  virtual Linear* as_linear() { return nullptr; }
+  virtual Resource* as_resource() { return nullptr; }
 
   /// Runs when the handle's last reference goes. Children may keep the object alive beyond it.
   virtual void on_close() noexcept {}

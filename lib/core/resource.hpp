@@ -12,12 +12,12 @@
 namespace gpb {
 
 enum class State : uint8_t {
-  kNew,        ///< Has had no turn. Either side may take it, from any thread.
-  kAmbient,    ///< GL may use it at any time, so compute can only take it with the context current.
-  kDrawing,    ///< Between `begin` and `end`.
-  kSubmitting, ///< In a Vulkan submission that is not yet confirmed.
-  kFree,       ///< Handed over; its mark says when the last owner is done.
-  kComputing,  ///< Between `acquire` and `release`.
+  kNew,      ///< Has had no turn. Either side may take it, from any thread.
+  kAmbient,  ///< GL may use it at any time, so compute can only take it with the context current.
+  kDrawing,  ///< Between `begin` and `end`.
+  kSubmitting,  ///< In a Vulkan submission that is not yet confirmed.
+  kFree,        ///< Handed over; its mark says when the last owner is done.
+  kComputing,   ///< Between `acquire` and `release`.
   kClosed,
 };
 
@@ -25,6 +25,7 @@ class Resource : public Object {
  public:
   static constexpr const char* kNoun = "a buffer";
 
+  Resource* as_resource() final { return this; }
   Link& link() const { return *link_; }
 
   // The route's work on this one resource, around its link's hand-offs.

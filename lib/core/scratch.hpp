@@ -3,21 +3,48 @@
 
 #include <array>
 #include <cstddef>
-#include <memory_resource>
+#include <memory>
 #include <vector>
 
 namespace gpb {
 
-template <size_t bytes>
-struct StackArena {
-  alignas(std::max_align_t) std::array<std::byte, bytes> storage;
-  std::pmr::monotonic_buffer_resource resource{storage.data(), bytes};
+/// Serves requests for exactly `count` items from `storage`. A vector makes one, to reserve them.
+/// std::pmr would do the same, but its virtual calls cost a microsecond in each hand-off.
+template <class Item, size_t count>
+struct InlineAllocator {
+  using value_type = Item;
+  template <class Other>
+  struct rebind {
+    using other = InlineAllocator<Other, count>;
+  };
+
+  Item* allocate(size_t items) {
+    return items == count ? static_cast<Item*>(storage) : std::allocator<Item>().allocate(items);
+  }
+  void deallocate(Item* first, size_t items) {
+    if (items != count) std::allocator<Item>().deallocate(first, items);
+  }
+  bool operator==(const InlineAllocator&) const = default;
+
+  void* storage;
 };
 
-template <class Item, size_t inline_items = 32>
-class Scratch : StackArena<sizeof(Item) * inline_items>, public std::pmr::vector<Item> {
+template <size_t bytes>
+struct InlineStorage {
+  alignas(std::max_align_t) std::array<std::byte, bytes> storage;
+};
+
+template <class Item, size_t count = 16>
+class Scratch : InlineStorage<sizeof(Item[count])>,
+                public std::vector<Item, InlineAllocator<Item, count>> {
  public:
-  Scratch() : std::pmr::vector<Item>(&this->resource) { this->reserve(inline_items); }
+  Scratch()
+      : std::vector<Item, InlineAllocator<Item, count>>(
+            InlineAllocator<Item, count>{this->storage.data()}) {
+    this->reserve(count);
+  }
+  Scratch(const Scratch&) = delete;
+  Scratch& operator=(const Scratch&) = delete;
 };
 
 }  // namespace gpb

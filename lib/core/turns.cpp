@@ -198,7 +198,8 @@ void release(const Batch& batch) {
   collect_streams(streams, batch.all());
   for (Stream stream : streams) device.refuse_capture(stream, "a hand-off");
   for (const Group group : batch.groups()) {
-    if (std::ranges::any_of(group, &Resource::implied)) link_of(group).graphics()->require_context();
+    if (std::ranges::any_of(group, &Resource::implied))
+      link_of(group).graphics()->require_context();
   }
 
   Stream signaller = streams.front();

@@ -29,7 +29,8 @@ struct Loaded {
       throw Error(GPB_ERROR_UNAVAILABLE, "the CUDA driver (libcuda.so.1) is not installed",
                   "install NVIDIA's driver, or use the host device");
     }
-    const auto get = reinterpret_cast<PFN_cuGetProcAddress_v12000>(dlsym(library, "cuGetProcAddress_v2"));
+    const auto get =
+        reinterpret_cast<PFN_cuGetProcAddress_v12000>(dlsym(library, "cuGetProcAddress_v2"));
     if (get == nullptr) throw Error(GPB_ERROR_UNAVAILABLE, "the CUDA driver is too old", kTooOld);
     const auto find = [get](const char* name, int version) {
       void* function = nullptr;
@@ -88,7 +89,8 @@ bool available() { return !immortal<Loaded>().failure; }
 
 Error error(CUresult result, const char* function) {
   const gpb_status status = status_of(result);
-  return {status, text(function, " gave ", immortal<Loaded>().name(result)),
+  return {status,
+          text(function, " gave ", immortal<Loaded>().name(result)),
           status == GPB_ERROR_DEVICE_LOST
               ? "a kernel faulted, and CUDA stays unusable until the process restarts"
               : "",

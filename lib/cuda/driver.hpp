@@ -13,45 +13,45 @@
 using PFN_cuGraphicsGLRegisterBuffer_v3000 = CUresult (*)(CUgraphicsResource*, unsigned, unsigned);
 
 // Each function without its "cu", and the CUDA version whose signature we use.
-#define GPB_CUDA_FUNCTIONS(X)                  \
-  X(CtxGetCurrent, 4000)                       \
-  X(CtxGetDevice, 2000)                        \
-  X(CtxPopCurrent, 4000)                       \
-  X(CtxPushCurrent, 4000)                      \
-  X(DestroyExternalMemory, 10000)              \
-  X(DestroyExternalSemaphore, 10000)           \
-  X(DeviceGet, 2000)                           \
-  X(DeviceGetCount, 2000)                      \
-  X(DeviceGetName, 2000)                       \
-  X(DeviceGetUuid, 11040)                      \
-  X(DevicePrimaryCtxRetain, 7000)              \
-  X(EventCreate, 2000)                         \
-  X(EventQuery, 2000)                          \
-  X(EventRecord, 2000)                         \
-  X(ExternalMemoryGetMappedBuffer, 10000)      \
-  X(GetErrorName, 6000)                        \
-  X(GraphicsGLRegisterBuffer, 3000)            \
-  X(GraphicsMapResources, 3000)                \
-  X(GraphicsResourceGetMappedPointer, 3020)    \
-  X(GraphicsUnmapResources, 3000)              \
-  X(GraphicsUnregisterResource, 3000)          \
-  X(ImportExternalMemory, 10000)               \
-  X(ImportExternalSemaphore, 10000)            \
-  X(Init, 2000)                                \
-  X(MemAlloc, 3020)                            \
-  X(MemFree, 3020)                             \
-  X(MemcpyAsync, 4000)                         \
-  X(MemsetD8Async, 3020)                       \
-  X(SignalExternalSemaphoresAsync, 10000)      \
-  X(StreamCreate, 2000)                        \
-  X(StreamDestroy, 4000)                       \
-  X(StreamGetCtx, 9020)                        \
-  X(StreamGetId, 12000)                        \
-  X(StreamIsCapturing, 10000)                  \
-  X(StreamQuery, 2000)                         \
-  X(StreamSynchronize, 2000)                   \
-  X(StreamWaitEvent, 3020)                     \
-  X(ThreadExchangeStreamCaptureMode, 10010)    \
+#define GPB_CUDA_FUNCTIONS(X)               \
+  X(CtxGetCurrent, 4000)                    \
+  X(CtxGetDevice, 2000)                     \
+  X(CtxPopCurrent, 4000)                    \
+  X(CtxPushCurrent, 4000)                   \
+  X(DestroyExternalMemory, 10000)           \
+  X(DestroyExternalSemaphore, 10000)        \
+  X(DeviceGet, 2000)                        \
+  X(DeviceGetCount, 2000)                   \
+  X(DeviceGetName, 2000)                    \
+  X(DeviceGetUuid, 11040)                   \
+  X(DevicePrimaryCtxRetain, 7000)           \
+  X(EventCreate, 2000)                      \
+  X(EventQuery, 2000)                       \
+  X(EventRecord, 2000)                      \
+  X(ExternalMemoryGetMappedBuffer, 10000)   \
+  X(GetErrorName, 6000)                     \
+  X(GraphicsGLRegisterBuffer, 3000)         \
+  X(GraphicsMapResources, 3000)             \
+  X(GraphicsResourceGetMappedPointer, 3020) \
+  X(GraphicsUnmapResources, 3000)           \
+  X(GraphicsUnregisterResource, 3000)       \
+  X(ImportExternalMemory, 10000)            \
+  X(ImportExternalSemaphore, 10000)         \
+  X(Init, 2000)                             \
+  X(MemAlloc, 3020)                         \
+  X(MemFree, 3020)                          \
+  X(MemcpyAsync, 4000)                      \
+  X(MemsetD8Async, 3020)                    \
+  X(SignalExternalSemaphoresAsync, 10000)   \
+  X(StreamCreate, 2000)                     \
+  X(StreamDestroy, 4000)                    \
+  X(StreamGetCtx, 9020)                     \
+  X(StreamGetId, 12000)                     \
+  X(StreamIsCapturing, 10000)               \
+  X(StreamQuery, 2000)                      \
+  X(StreamSynchronize, 2000)                \
+  X(StreamWaitEvent, 3020)                  \
+  X(ThreadExchangeStreamCaptureMode, 10010) \
   X(WaitExternalSemaphoresAsync, 10000)
 
 /// Calls a driver function, and throws if it fails.

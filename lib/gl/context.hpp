@@ -36,7 +36,8 @@ class Context : Immovable {
   /// The group of this thread's current context.
   static std::shared_ptr<Context> attach();
   /// A new context, on the GPU for which `preferred` is true if there is one.
-  static std::shared_ptr<Context> create_headless(const std::function<bool(const Uuid&)>& preferred);
+  static std::shared_ptr<Context> create_headless(
+      const std::function<bool(const Uuid&)>& preferred);
 
   Context(WindowSystem system, std::unique_ptr<Headless> headless);
   ~Context();

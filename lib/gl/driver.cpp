@@ -18,9 +18,9 @@ Capabilities Capabilities::query() {
   Capabilities found;
   found.renderer = string_of(GL_RENDERER);
   const auto has = epoxy_has_gl_extension;
-  const bool modern = epoxy_gl_version() >= 45 ||
-                      (epoxy_gl_version() >= 32 && has("GL_ARB_direct_state_access") &&
-                       has("GL_ARB_buffer_storage") && has("GL_KHR_debug"));
+  const bool modern =
+      epoxy_gl_version() >= 45 || (epoxy_gl_version() >= 32 && has("GL_ARB_direct_state_access") &&
+                                   has("GL_ARB_buffer_storage") && has("GL_KHR_debug"));
   if (!epoxy_is_desktop_gl() || !modern) {
     throw Error(GPB_ERROR_UNSUPPORTED,
                 text("the context is \"", string_of(GL_VERSION), "\" on ", found.renderer),

@@ -46,7 +46,8 @@ Name import_memory(const std::shared_ptr<Context>& context, const Fd& fd, uint64
   return memory;
 }
 
-Name create_buffer_over(const std::shared_ptr<Context>& context, const Name& memory, uint64_t size) {
+Name create_buffer_over(const std::shared_ptr<Context>& context, const Name& memory,
+                        uint64_t size) {
   Name buffer = create_buffer(context);
   clear_errors();
   glNamedBufferStorageMemEXT(buffer.get(), static_cast<GLsizeiptr>(size), memory.get(), 0);

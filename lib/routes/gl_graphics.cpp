@@ -78,7 +78,9 @@ std::shared_ptr<GlGraphics> GlGraphics::attach(std::shared_ptr<gl::Context> cont
 std::shared_ptr<GlGraphics> GlGraphics::create_headless(const Request& request) {
   const Device& wanted = request.wanted_device();
   gl::RestoreCurrent restore;
-  const auto preferred = [&](const Uuid& uuid) { return wanted.is_host() || uuid == wanted.uuid(); };
+  const auto preferred = [&](const Uuid& uuid) {
+    return wanted.is_host() || uuid == wanted.uuid();
+  };
   auto graphics = attach(gl::Context::create_headless(preferred), request);
   restore.cancel();
   return graphics;

@@ -42,8 +42,9 @@ class GlWrappingLink : public GlLink {
 std::unique_ptr<GlLink> create_shared_link(Graphics& graphics, std::shared_ptr<gl::Context> context,
                                            std::shared_ptr<vulkan::Context> exporter);
 std::unique_ptr<GlWrappingLink> create_registered_link(Graphics& graphics,
-                                               std::shared_ptr<gl::Context> context);
+                                                       std::shared_ptr<gl::Context> context);
 /// For the host and staged routes.
-std::unique_ptr<GlWrappingLink> create_host_link(Graphics& graphics, std::shared_ptr<gl::Context> context);
+std::unique_ptr<GlWrappingLink> create_host_link(Graphics& graphics,
+                                                 std::shared_ptr<gl::Context> context);
 
 }  // namespace gpb::routes

@@ -2,6 +2,7 @@
 #include <map>
 
 #include "core/scratch.hpp"
+#include "gl/buffer.hpp"
 #include "gl/external.hpp"
 #include "routes/gl_link.hpp"
 #include "routes/lanes.hpp"
@@ -14,8 +15,9 @@ class SharedBuffer final : public GlBuffer {
  public:
   SharedBuffer(const std::shared_ptr<GlLink>& link, const Layout& layout,
                std::unique_ptr<vulkan::Buffer> exported, gl::Name memory)
-      : GlBuffer(link, GlRange::whole(
-                           gl::create_buffer_over(link->context(), memory, layout.bytes()), layout)),
+      : GlBuffer(link,
+                 GlRange::whole(gl::create_buffer_over(link->context(), memory, layout.bytes()),
+                                layout)),
         exported_(std::move(exported)),
         memory_(std::move(memory)) {
     storage_ = share_with_cuda(exported_->allocation(), device());
@@ -23,6 +25,11 @@ class SharedBuffer final : public GlBuffer {
 
   ~SharedBuffer() override {
     attempt([&] { mark.wait(); });
+  }
+
+  void download(void* destination) override {
+    gl::read_buffer_uncached(static_cast<GlLink&>(link()).context(), name(), layout_.bytes(),
+                             destination);
   }
 
   void export_memory(gpb_external_memory_desc& desc) override {

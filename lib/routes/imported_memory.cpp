@@ -19,7 +19,8 @@ class ImportedBuffer final : public Buffer {
 Memory import_into_vulkan(const Fd& fd, const gpb_external_memory_desc& desc) {
   const auto context = vulkan::Context::utility(Uuid::from(desc.device_uuid));
   const vulkan::Gpu& gpu = context->gpu();
-  if (const Uuid driver = Uuid::from(desc.driver_uuid); driver.known() && driver != gpu.driver_uuid) {
+  if (const Uuid driver = Uuid::from(desc.driver_uuid);
+      driver.known() && driver != gpu.driver_uuid) {
     throw Error(GPB_ERROR_DEVICE_MISMATCH,
                 text("the memory is from another driver than that of ", gpu.name));
   }
@@ -28,11 +29,11 @@ Memory import_into_vulkan(const Fd& fd, const gpb_external_memory_desc& desc) {
   }
   try {
     return std::make_shared<vulkan::Allocation>(
-               context, vulkan::Allocation::Request{
-                            .requirements = {.size = desc.size, .memoryTypeBits = ~0U},
-                            .host_visible = true,
-                            .dedicated{},
-                            .import = &fd})
+               context, vulkan::Allocation::Request{.requirements = {.size = desc.size,
+                                                                     .memoryTypeBits = ~0U},
+                                                    .host_visible = true,
+                                                    .dedicated{},
+                                                    .import = &fd})
         ->mapping();
   } catch (const vk::SystemError& error) {
     throw Error(GPB_ERROR_INVALID_OS_HANDLE,
@@ -64,8 +65,9 @@ std::shared_ptr<ImportedMemory> ImportedMemory::import(Device* device,
   }
   for (const Semaphore* semaphore : {semaphores.acquire.get(), semaphores.release.get()}) {
     if (semaphore != nullptr && &semaphore->device() != &target) {
-      throw Error(GPB_ERROR_DEVICE_MISMATCH, text("a semaphore belongs to ",
-                                                  semaphore->device().label(), ", not ", target.label()));
+      throw Error(
+          GPB_ERROR_DEVICE_MISMATCH,
+          text("a semaphore belongs to ", semaphore->device().label(), ", not ", target.label()));
     }
   }
   Memory memory = target.is_host() ? import_into_vulkan(fd, desc)
@@ -82,7 +84,11 @@ ImportedMemory::ImportedMemory(Device& device, Memory memory, uint64_t size, Sem
       memory_(std::move(memory)),
       size_(size),
       semaphores_(std::move(semaphores)),
-      hub_(semaphores_.acquire ? device.create_stream() : nullptr) {}
+      hub_(semaphores_.acquire ? device.create_stream() : nullptr) {
+  if (semaphores_.acquire || device.is_host()) return;
+  // Where there is no Vulkan, the exporter is not Vulkan either.
+  attempt([&] { host_writes_ = std::make_unique<HostWrites>(cuda::as_cuda(device)); });
+}
 
 std::shared_ptr<Buffer> ImportedMemory::map(const Layout& layout, uint64_t offset) {
   layout.check_within(offset, size_, "the external memory");
@@ -98,6 +104,7 @@ void ImportedMemory::set_held(Group group, bool held) {
 }
 
 void ImportedMemory::acquire(Group group, Stream stream) {
+  if (host_writes_) host_writes_->expose(stream);
   if (!semaphores_.acquire) return;
   const std::scoped_lock lock(mutex_);
   if (!in_turn_) {

@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "core/buffer.hpp"
+#include "routes/host_writes.hpp"
 #include "routes/semaphore.hpp"
 
 namespace gpb::routes {
@@ -23,7 +24,8 @@ class ImportedMemory final : public Object,
   };
 
   /// With a null `device`, the descriptor decides.
-  static std::shared_ptr<ImportedMemory> import(Device* device, const gpb_external_memory_desc& desc,
+  static std::shared_ptr<ImportedMemory> import(Device* device,
+                                                const gpb_external_memory_desc& desc,
                                                 Semaphores semaphores);
 
   ImportedMemory(Device& device, Memory memory, uint64_t size, Semaphores semaphores);
@@ -43,6 +45,8 @@ class ImportedMemory final : public Object,
   Semaphores semaphores_;
   /// Waits and signals on behalf of all the buffers, whose turns may be on different streams.
   std::shared_ptr<CUstream_st> hub_;
+  /// For an exporter with no semaphores, which may write through a mapping and never submit.
+  std::unique_ptr<HostWrites> host_writes_;
   std::mutex mutex_;
   uint64_t turn_ = 0;
   /// Whether the turn's wait is queued and its signal is not.

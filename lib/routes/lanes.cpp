@@ -8,7 +8,8 @@ namespace gpb::routes {
 
 Lane::Lane(std::shared_ptr<vulkan::Context> context, cuda::Device* device)
     : vulkan::Semaphore(std::move(context), true) {
-  if (device != nullptr) in_cuda.emplace(*device, export_fd(), true);
+  if (device != nullptr)
+    in_cuda_ = std::make_unique<cuda::ExternalSemaphore>(*device, export_fd(), true);
 }
 
 ComputeLanes::~ComputeLanes() {
@@ -22,7 +23,7 @@ void ComputeLanes::acquire(Group group, Stream stream) {
   collect_marks(marks, group, id_of(stream));
   Scratch<cuda::ExternalSemaphore::Point, 4> points;
   for (const Mark& mark : marks) {
-    points.push_back({&static_cast<const Lane&>(*mark.timeline).in_cuda.value(), mark.value});
+    points.push_back({&static_cast<const Lane&>(*mark.timeline).cuda_side(), mark.value});
   }
   cuda::ExternalSemaphore::wait(points, stream);
 }
@@ -31,7 +32,7 @@ void ComputeLanes::release(Group group, Stream stream) {
   const uint64_t id = id_of(stream);
   const std::scoped_lock lock(mutex_);
   const std::shared_ptr<Lane>& lane = lane_for(id);
-  lane->in_cuda.value().signal(lane->submitted + 1, stream);
+  lane->cuda_side().signal(lane->submitted + 1, stream);
   set_marks(group, {lane, ++lane->submitted}, id);
 }
 

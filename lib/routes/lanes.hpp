@@ -4,7 +4,6 @@
 
 #include <memory>
 #include <mutex>
-#include <optional>
 #include <vector>
 
 #include "core/resource.hpp"
@@ -18,9 +17,13 @@ class Lane : public vulkan::Semaphore {
  public:
   Lane(std::shared_ptr<vulkan::Context> context, cuda::Device* device);
 
-  std::optional<cuda::ExternalSemaphore> in_cuda;
+  const cuda::ExternalSemaphore& cuda_side() const { return *in_cuda_; }
+
   /// The largest value whose signal has been submitted. Its signaller guards it.
   uint64_t submitted = 0;
+
+ private:
+  std::unique_ptr<cuda::ExternalSemaphore> in_cuda_;
 };
 
 /// Compute's half of a link on the shared route.

@@ -54,17 +54,15 @@ Pairing pair(const Request& request, Device& device, const Offer& offer) {
   if (device.is_host()) return {&device, GPB_ROUTE_HOST, {}};
   if (asked == GPB_ROUTE_STAGED) return {&device, asked, {}};
 
-  std::optional<Error> obstacle;
-  if (offer.uuid != device.uuid()) {
-    obstacle = different_gpus(device, offer);
-  } else if (asked != GPB_ROUTE_REGISTERED && !offer.no_shared) {
-    return {&device, GPB_ROUTE_SHARED, {}};
-  } else if (asked != GPB_ROUTE_SHARED && !offer.no_registered) {
-    return {&device, GPB_ROUTE_REGISTERED, {}};
-  } else {
-    obstacle = asked == GPB_ROUTE_REGISTERED ? offer.no_registered : offer.no_shared;
-  }
+  const auto obstacle_to = [&](gpb_route route) -> std::optional<Error> {
+    if (offer.uuid != device.uuid()) return different_gpus(device, offer);
+    return route == GPB_ROUTE_REGISTERED ? offer.no_registered : offer.no_shared;
+  };
+  const gpb_route best = asked == GPB_ROUTE_AUTO ? gpb_route{GPB_ROUTE_SHARED} : asked;
+  const std::optional<Error> obstacle = obstacle_to(best);
+  if (!obstacle) return {&device, best, {}};
   if (asked != GPB_ROUTE_AUTO) throw Error(*obstacle);
+  if (!obstacle_to(GPB_ROUTE_REGISTERED)) return {&device, GPB_ROUTE_REGISTERED, {}};
   if (request.strict) throw Error(GPB_ERROR_DEVICE_MISMATCH, obstacle->what(), obstacle->remedy());
   return {&device, GPB_ROUTE_STAGED,
           text("every turn is copied through the host, because ", obstacle->what(), "; ",

@@ -14,7 +14,8 @@ Semaphore::Semaphore(Device& device, bool timeline, std::shared_ptr<vulkan::Cont
   if (!shared) require_host_usable();
   in_vulkan_ = std::make_unique<vulkan::Semaphore>(std::move(context), timeline);
   if (shared) {
-    in_cuda_ = std::make_shared<cuda::ExternalSemaphore>(cuda::as_cuda(device), export_fd(), timeline);
+    in_cuda_ =
+        std::make_shared<cuda::ExternalSemaphore>(cuda::as_cuda(device), export_fd(), timeline);
   }
 }
 

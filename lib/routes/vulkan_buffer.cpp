@@ -24,6 +24,7 @@ VulkanBuffer::VulkanBuffer(const std::shared_ptr<VulkanLink>& link, const Layout
   if ((desc.flags & GPB_BUFFER_HOST_VISIBLE) != 0) mapping_ = allocation.mapping();
   if (link->route() == GPB_ROUTE_SHARED) {
     storage_ = share_with_cuda(allocation, device());
+    if (host_visible()) link->host_writes();  // now, so that no turn has to block for it
     return;
   }
   storage_ = allocation.mapping();
@@ -32,7 +33,10 @@ VulkanBuffer::VulkanBuffer(const std::shared_ptr<VulkanLink>& link, const Layout
 }
 
 VulkanBuffer::~VulkanBuffer() {
-  attempt([&] { mark.wait(); });
+  attempt([&] {
+    mark.wait();
+    link_.commands().retire();
+  });
 }
 
 std::unique_ptr<vulkan::Buffer> VulkanBuffer::create_staging() const {
@@ -48,6 +52,7 @@ void VulkanBuffer::copy(const vulkan::Buffer& destination, const vulkan::Buffer&
     recorder.barrier();
   };
   link_.commands().submit({}, record).wait();
+  link_.commands().retire();
 }
 
 void VulkanBuffer::download(void* destination) {

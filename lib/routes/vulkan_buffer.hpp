@@ -20,6 +20,8 @@ class VulkanBuffer final : public Buffer {
 
   const vulkan::Buffer& buffer() const { return buffer_; }
 
+  bool host_visible() const { return mapping_ != nullptr; }
+
   void download(void* destination) override;
   void upload(const void* source) override;
   void export_memory(gpb_external_memory_desc& desc) override;

@@ -29,7 +29,8 @@ std::shared_ptr<VulkanGraphics> create(std::shared_ptr<vulkan::Context> context,
 
 std::shared_ptr<VulkanGraphics> VulkanGraphics::attach(const gpb_vulkan_device& borrowed,
                                                        const Request& request) {
-  return create(std::make_shared<vulkan::Context>(vulkan::Gpu::borrow(borrowed), borrowed), request);
+  return create(std::make_shared<vulkan::Context>(vulkan::Gpu::borrow(borrowed), borrowed),
+                request);
 }
 
 std::shared_ptr<VulkanGraphics> VulkanGraphics::create_headless(const Request& request) {

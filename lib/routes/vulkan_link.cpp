@@ -1,5 +1,7 @@
 #include "routes/vulkan_link.hpp"
 
+#include <algorithm>
+
 #include "core/scratch.hpp"
 #include "routes/vulkan_buffer.hpp"
 
@@ -26,8 +28,18 @@ std::shared_ptr<Lane> VulkanLink::new_lane() const {
                                 route() == GPB_ROUTE_SHARED ? &cuda::as_cuda(device()) : nullptr);
 }
 
+HostWrites& VulkanLink::host_writes() {
+  const std::scoped_lock lock(mutex_);
+  if (!host_writes_) host_writes_ = std::make_unique<HostWrites>(cuda::as_cuda(device()));
+  return *host_writes_;
+}
+
 void VulkanLink::acquire(Group group, Stream stream) {
   if (compute_) {
+    const auto host_visible = [](const Resource* resource) {
+      return static_cast<const VulkanBuffer*>(resource)->host_visible();
+    };
+    if (std::ranges::any_of(group, host_visible)) host_writes().expose(stream);
     compute_->acquire(group, stream);
   } else {
     for (const Resource* resource : group) resource->mark.wait();
@@ -56,22 +68,25 @@ void VulkanLink::end(Group group) {
 
 void VulkanLink::record_barriers(const vulkan::Recorder& recorder, Group group,
                                  Towards towards) const {
+  using Access = vk::AccessFlagBits;
+  const bool inward = towards == Towards::kGraphics;
+  const bool shared = route() == GPB_ROUTE_SHARED;
+  const uint32_t ours = context_->queue_family();
   Scratch<vk::BufferMemoryBarrier> buffers;
-  if (route() == GPB_ROUTE_SHARED) {
-    using Access = vk::AccessFlagBits;
-    const bool inward = towards == Towards::kGraphics;
-    const uint32_t ours = context_->queue_family();
-    for (const Resource* resource : group) {
-      buffers.push_back(
-          {.srcAccessMask = inward ? vk::AccessFlags() : Access::eMemoryWrite,
-           .dstAccessMask = inward ? Access::eMemoryRead | Access::eMemoryWrite : vk::AccessFlags(),
-           .srcQueueFamilyIndex = inward ? VK_QUEUE_FAMILY_EXTERNAL : ours,
-           .dstQueueFamilyIndex = inward ? ours : VK_QUEUE_FAMILY_EXTERNAL,
-           .buffer = static_cast<const VulkanBuffer*>(resource)->buffer().handle(),
-           .size = VK_WHOLE_SIZE});
-    }
+  bool host_reads = false;
+  for (const Resource* resource : group) {
+    const auto& buffer = static_cast<const VulkanBuffer&>(*resource);
+    host_reads = host_reads || (!inward && buffer.host_visible());
+    buffers.push_back(
+        {.srcAccessMask = inward ? vk::AccessFlags() : Access::eMemoryWrite,
+         .dstAccessMask = inward ? Access::eMemoryRead | Access::eMemoryWrite : vk::AccessFlags(),
+         .srcQueueFamilyIndex = inward ? VK_QUEUE_FAMILY_EXTERNAL : ours,
+         .dstQueueFamilyIndex = inward ? ours : VK_QUEUE_FAMILY_EXTERNAL,
+         .buffer = buffer.buffer().handle(),
+         .size = VK_WHOLE_SIZE});
   }
-  recorder.barrier(buffers);
+  if (!shared || host_reads) recorder.barrier();
+  if (shared) recorder.barrier(buffers);
 }
 
 std::shared_ptr<Lane> VulkanLink::take_lane() {

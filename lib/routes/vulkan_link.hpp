@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/graphics.hpp"
+#include "routes/host_writes.hpp"
 #include "routes/lanes.hpp"
 #include "vulkan/commands.hpp"
 
@@ -23,6 +24,9 @@ class VulkanLink final : public Link {
   Graphics* graphics() const override { return &graphics_; }
   const std::shared_ptr<vulkan::Context>& context() const { return context_; }
   vulkan::Commands& commands() { return commands_; }
+
+  /// For the shared route. Made at the first call, which blocks.
+  HostWrites& host_writes();
 
   void acquire(Group group, Stream stream) override;
   void release(Group group, Stream stream) override;
@@ -44,6 +48,7 @@ class VulkanLink final : public Link {
   std::mutex mutex_;
   std::vector<std::shared_ptr<Lane>> spare_lanes_;
   vulkan::Commands commands_;
+  std::unique_ptr<HostWrites> host_writes_;
   // Last, so that streams finish with the lanes above before those are destroyed.
   std::optional<ComputeLanes> compute_;
 };

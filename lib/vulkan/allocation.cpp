@@ -78,8 +78,9 @@ Buffer::Buffer(std::shared_ptr<Context> context, uint64_t size, vk::BufferUsageF
   const Gpu& gpu = context_->gpu();
   vk::ExternalMemoryFeatureFlags features;
   if (exportable) {
-    features = gpu.physical.getExternalBufferProperties({.usage = usage, .handleType = kOpaqueMemory})
-                   .externalMemoryProperties.externalMemoryFeatures;
+    features =
+        gpu.physical.getExternalBufferProperties({.usage = usage, .handleType = kOpaqueMemory})
+            .externalMemoryProperties.externalMemoryFeatures;
     if (!(features & Feature::eExportable)) {
       throw Error(GPB_ERROR_UNSUPPORTED,
                   text(gpu.name, " cannot export a buffer with usage ", vk::to_string(usage)));

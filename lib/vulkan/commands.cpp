@@ -12,7 +12,7 @@ Waits::Waits(std::span<const Mark> marks) {
   }
 }
 
-void Recorder::barrier(std::span<const vk::BufferMemoryBarrier> buffers) const {
+void Recorder::barrier() const {
   using Access = vk::AccessFlagBits;
   using Stage = vk::PipelineStageFlagBits;
   const vk::MemoryBarrier memory{
@@ -20,7 +20,10 @@ void Recorder::barrier(std::span<const vk::BufferMemoryBarrier> buffers) const {
       .dstAccessMask = Access::eMemoryRead | Access::eMemoryWrite | Access::eHostRead};
   commands_.pipelineBarrier(Stage::eAllCommands, Stage::eAllCommands | Stage::eHost, {}, 1, &memory,
                             0, nullptr, 0, nullptr, dispatcher_);
-  if (buffers.empty()) return;
+}
+
+void Recorder::barrier(std::span<const vk::BufferMemoryBarrier> buffers) const {
+  using Stage = vk::PipelineStageFlagBits;
   commands_.pipelineBarrier(Stage::eAllCommands, Stage::eAllCommands, {}, 0, nullptr,
                             buffers.size(), buffers.data(), 0, nullptr, dispatcher_);
 }
@@ -40,23 +43,38 @@ Commands::~Commands() {
   attempt([&] { finish(); });
 }
 
-vk::raii::CommandBuffer Commands::take_buffer() {
-  if (!in_flight_.empty() && timeline_->reached() >= in_flight_.front().value) {
-    // This returns at once. It is how the validation layer learns that the buffer is free.
-    timeline_->wait(in_flight_.front().value, Deadline());
-    vk::raii::CommandBuffer commands = std::move(in_flight_.front().commands);
-    in_flight_.pop_front();
-    return commands;
+void Commands::finish() {
+  const std::scoped_lock lock(mutex_);
+  retire_through(submitted_);
+}
+
+void Commands::retire() {
+  const std::scoped_lock lock(mutex_);
+  retire_through(timeline_->reached());
+}
+
+void Commands::retire_through(uint64_t value) {
+  while (!in_flight_.empty() && in_flight_.front().value <= value) {
+    const vk::Fence fence = *in_flight_.front().fence;
+    static_cast<void>(context_->device().waitForFences(fence, VK_TRUE, UINT64_MAX));
+    context_->device().resetFences(fence);
+    idle_.splice(idle_.end(), in_flight_, in_flight_.begin());
   }
-  return std::move(
-      context_->device().allocateCommandBuffers({.commandPool = *pool_, .commandBufferCount = 1})[0]);
 }
 
 Mark Commands::submit(std::span<const Mark> waits,
                       const std::function<void(const Recorder&)>& record) {
-  // The queue's lock guards the pool too, and keeps the values in the order of their submits.
-  const std::scoped_lock lock(*context_);
-  vk::raii::CommandBuffer commands = take_buffer();
+  // The queue's lock comes first, since the caller may hold it already.
+  const std::scoped_lock queue_lock(*context_);
+  const std::scoped_lock lock(mutex_);
+  if (idle_.empty()) retire_through(timeline_->reached());
+  if (idle_.empty()) {
+    const vk::raii::Device& device = context_->device();
+    auto made = device.allocateCommandBuffers({.commandPool = *pool_, .commandBufferCount = 1});
+    idle_.push_back({std::move(made.front()), device.createFence({}), 0});
+  }
+  Slot& slot = idle_.front();
+  const vk::raii::CommandBuffer& commands = slot.commands;
   commands.begin({.flags = vk::CommandBufferUsageFlagBits::eOneTimeSubmit});
   record(Recorder(*context_, *commands));
   commands.end();
@@ -77,9 +95,10 @@ Mark Commands::submit(std::span<const Mark> waits,
        .commandBufferCount = 1,
        .pCommandBuffers = &*commands,
        .signalSemaphoreCount = 1,
-       .pSignalSemaphores = &signal});
-  submitted_ = value;
-  in_flight_.push_back({std::move(commands), value});
+       .pSignalSemaphores = &signal},
+      *slot.fence);
+  slot.value = submitted_ = value;
+  in_flight_.splice(in_flight_.end(), idle_, idle_.begin());
   return {timeline_, value};
 }
 

@@ -1,8 +1,8 @@
 // The few submits of our own.
 #pragma once
 
-#include <deque>
 #include <functional>
+#include <list>
 #include <memory>
 #include <mutex>
 #include <span>
@@ -27,13 +27,15 @@ class Recorder {
   Recorder(const Context& context, vk::CommandBuffer commands)
       : commands_(commands), dispatcher_(*context.device().getDispatcher()) {}
 
-  /// Orders all earlier commands before all later ones and the host, along with the given barriers.
-  void barrier(std::span<const vk::BufferMemoryBarrier> buffers = {}) const;
+  /// Orders all earlier commands before all later ones, and before the host's reads.
+  void barrier() const;
+  void barrier(std::span<const vk::BufferMemoryBarrier> buffers) const;
   void copy(vk::Buffer destination, vk::Buffer source, uint64_t bytes) const;
 
  private:
   vk::CommandBuffer commands_;
-  const std::remove_pointer_t<decltype(std::declval<vk::raii::Device>().getDispatcher())>& dispatcher_;
+  const std::remove_pointer_t<decltype(std::declval<vk::raii::Device>().getDispatcher())>&
+      dispatcher_;
 };
 
 class Commands : Immovable {
@@ -44,21 +46,29 @@ class Commands : Immovable {
 
   Mark submit(std::span<const Mark> waits, const std::function<void(const Recorder&)>& record);
   /// Blocks until every submit has run.
-  void finish() { timeline_->wait(submitted_, Deadline()); }
+  void finish();
+  /// Takes back the command buffers of the submits that have run.
+  void retire();
 
  private:
-  struct InFlight {
+  /// The timeline would do without the fence, but validation layers do not follow one that has been
+  /// exported, and would take everything to be in use for ever.
+  struct Slot {
     vk::raii::CommandBuffer commands;
+    vk::raii::Fence fence;
     uint64_t value;
   };
 
-  vk::raii::CommandBuffer take_buffer();
+  /// Needs `mutex_`.
+  void retire_through(uint64_t value);
 
   std::shared_ptr<Context> context_;
   std::shared_ptr<Semaphore> timeline_;
+  std::mutex mutex_;
   uint64_t submitted_ = 0;
   vk::raii::CommandPool pool_;
-  std::deque<InFlight> in_flight_;
+  std::list<Slot> in_flight_;
+  std::list<Slot> idle_;
 };
 
 }  // namespace gpb::vulkan

@@ -32,12 +32,12 @@ Context::Context(Gpu gpu) : gpu_(std::move(gpu)) {
       .queueFamilyIndex = queue_family(), .queueCount = 1, .pQueuePriorities = &priority};
   const vk::PhysicalDeviceVulkan12Features features{.timelineSemaphore = VK_TRUE};
   const auto extensions = gpu_.extensions();
-  device_ = gpu_.physical.createDevice(
-      {.pNext = &features,
-       .queueCreateInfoCount = 1,
-       .pQueueCreateInfos = &queue,
-       .enabledExtensionCount = static_cast<uint32_t>(extensions.size()),
-       .ppEnabledExtensionNames = extensions.data()});
+  device_ =
+      gpu_.physical.createDevice({.pNext = &features,
+                                  .queueCreateInfoCount = 1,
+                                  .pQueueCreateInfos = &queue,
+                                  .enabledExtensionCount = static_cast<uint32_t>(extensions.size()),
+                                  .ppEnabledExtensionNames = extensions.data()});
   queue_ = device_.getQueue(queue_family(), 0);
 }
 
@@ -100,9 +100,9 @@ bool Context::semaphore_fd() const {
   return gpu_.semaphore_fd && device_.getDispatcher()->vkGetSemaphoreFdKHR != nullptr;
 }
 
-void Context::submit(const vk::SubmitInfo& info) {
+void Context::submit(const vk::SubmitInfo& info, vk::Fence fence) {
   const std::scoped_lock lock(*this);
-  queue_.submit(info);
+  queue_.submit(info, fence);
 }
 
 void Context::lock() {

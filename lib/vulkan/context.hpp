@@ -30,7 +30,7 @@ class Context : Immovable {
   bool memory_fd() const;
   bool semaphore_fd() const;
 
-  void submit(const vk::SubmitInfo& info);
+  void submit(const vk::SubmitInfo& info, vk::Fence fence);
   /// Keep `submit` off the queue. They nest.
   void lock();
   void unlock();

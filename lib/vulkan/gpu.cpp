@@ -33,7 +33,8 @@ int rank(const Gpu& gpu) {
 
 Instance::Instance() : get_proc_(system_loader()), context_(get_proc_) {
   const vk::ApplicationInfo application{.pEngineName = "gpubaton", .apiVersion = kApiVersion};
-  instance_ = vk::raii::Instance(context_, vk::InstanceCreateInfo{.pApplicationInfo = &application});
+  instance_ =
+      vk::raii::Instance(context_, vk::InstanceCreateInfo{.pApplicationInfo = &application});
 }
 
 Instance::Instance(const gpb_vulkan_device& borrowed)
@@ -84,13 +85,14 @@ std::vector<Gpu> Gpu::list() {
   std::vector<Gpu> gpus;
   for (const vk::raii::PhysicalDevice& found : instance->get().enumeratePhysicalDevices()) {
     Gpu gpu(instance, *found);
-    if (gpu.api_version >= kApiVersion) gpus.push_back(std::move(gpu));
+    if (gpu.api_version < kApiVersion) continue;
+    const auto place = std::ranges::upper_bound(gpus, rank(gpu), {}, rank);
+    gpus.insert(place, std::move(gpu));
   }
   if (gpus.empty()) {
     throw Error(GPB_ERROR_UNAVAILABLE, "no device has Vulkan 1.2",
                 "install the GPU's Vulkan driver, or mesa-vulkan-drivers");
   }
-  std::ranges::stable_sort(gpus, {}, rank);
   return gpus;
 }
 

@@ -4,11 +4,17 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-
 #include "support/rig.h"
 #include "timing.h"
 
-enum { FRAMES = 400, ROUNDS = 7, TIMELINE_VALUE = 0x9595, SEMAPHORE_TYPE = 0x95B3, TIMELINE = 0x95B5 };
+enum {
+  FRAMES = 400,
+  ROUNDS = 7,
+  BURST = 10,
+  TIMELINE_VALUE = 0x9595,
+  SEMAPHORE_TYPE = 0x95B3,
+  TIMELINE = 0x95B5
+};
 
 static Rig gl = {.route = {.route = GPB_ROUTE_SHARED}};
 static Rig vk = {.route = {.route = GPB_ROUTE_SHARED, .vulkan = true}};
@@ -105,7 +111,8 @@ static void our_vulkan_frame(Way* way, uint32_t index) {
   OK(gpb_close(submission));
 }
 
-/* ---- The raw driver. gpubaton only supplies the memory and one timeline, before the clock starts. */
+/* ---- The raw driver. gpubaton only supplies the memory and one timeline, before the clock starts.
+ */
 
 static int export_semaphore(gpb_semaphore semaphore) {
   gpb_os_handle handle;
@@ -127,7 +134,8 @@ static void open_raw_timeline(Way* way) {
   ((void (*)(GLsizei, GLuint*))eglGetProcAddress("glCreateSemaphoresNV"))(1, &way->gl_semaphore);
   ((void (*)(GLuint, GLenum, const GLint*))eglGetProcAddress("glSemaphoreParameterivNV"))(
       way->gl_semaphore, SEMAPHORE_TYPE, &type);
-  glImportSemaphoreFdEXT(way->gl_semaphore, GL_HANDLE_TYPE_OPAQUE_FD_EXT, export_semaphore(semaphore));
+  glImportSemaphoreFdEXT(way->gl_semaphore, GL_HANDLE_TYPE_OPAQUE_FD_EXT,
+                         export_semaphore(semaphore));
 }
 
 static void raw_compute_turn(Way* way, uint32_t index) {
@@ -168,7 +176,8 @@ static void raw_vulkan_frame(Way* way, uint32_t index) {
   raw_barrier(way, commands, vk.queue.vk.queue_family, VK_QUEUE_FAMILY_EXTERNAL);
   const uint64_t filled = way->value;
   const uint32_t stage = VK_PIPELINE_STAGE_TRANSFER_BIT;
-  const gpb_vulkan_sync sync = {0, 1, &way->vk_semaphore, &filled, &stage, way->vk_semaphore, ++way->value};
+  const gpb_vulkan_sync sync = {
+      0, 1, &way->vk_semaphore, &filled, &stage, way->vk_semaphore, ++way->value};
   queue_submit(&vk.queue, commands, &sync);
 }
 
@@ -239,15 +248,16 @@ static double pipelined_us(Way* way, uint32_t frames) {
   return each;
 }
 
-/* The time inside one frame's calls, with the queues empty so that none of it is back-pressure. */
+/* The time inside one frame's calls, in bursts so short that none of it is back-pressure. */
 static double host_us(Way* way, uint32_t frames) {
   double times[FRAMES];
   for (uint32_t i = 0; i < frames; ++i) {
     const double start = now_us();
     way->frame(way, i);
     times[i] = now_us() - start;
-    finish(way);
+    if (i % BURST == BURST - 1) finish(way);
   }
+  finish(way);
   check_log(way, frames);
   return median(times, frames);
 }
@@ -256,9 +266,14 @@ static void compare_at(size_t size) {
   Way ways[] = {
       {.name = "GL shared, raw driver", .open = open_raw_timeline, .frame = raw_gl_frame},
       {.name = "GL shared, gpubaton", .open = open_shared, .frame = our_gl_frame},
-      {.name = "GL registered, raw driver", .open = open_raw_registered, .frame = raw_registered_frame},
+      {.name = "GL registered, raw driver",
+       .open = open_raw_registered,
+       .frame = raw_registered_frame},
       {.name = "GL registered, gpubaton", .open = open_wrapped, .frame = our_gl_frame},
-      {.name = "Vulkan, raw driver", .open = open_raw_timeline, .frame = raw_vulkan_frame, .vulkan = true},
+      {.name = "Vulkan, raw driver",
+       .open = open_raw_timeline,
+       .frame = raw_vulkan_frame,
+       .vulkan = true},
       {.name = "Vulkan, gpubaton", .open = open_shared, .frame = our_vulkan_frame, .vulkan = true},
       {.name = "GL through pageable memory", .open = open_pageable, .frame = host_frame},
       {.name = "GL through pinned memory", .open = open_pinned, .frame = host_frame},
@@ -276,7 +291,8 @@ static void compare_at(size_t size) {
   }
   printf("\n%-28zu %14s %14s\n", size / 1024, "pipelined, us", "host time, us");
   for (size_t i = 0; i < COUNT(ways); ++i) {
-    printf("%-28s %14.1f %14.2f\n", ways[i].name, median(pipelined[i], ROUNDS), median(host[i], ROUNDS));
+    printf("%-28s %14.1f %14.2f\n", ways[i].name, median(pipelined[i], ROUNDS),
+           median(host[i], ROUNDS));
   }
 }
 

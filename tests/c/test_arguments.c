@@ -42,10 +42,12 @@ static void bad_layouts(void** state) {
 static void bad_handles(void** state) {
   (void)state;
   gpb_device_info info = {.struct_size = sizeof info};
-  REFUSED(gpb_device_get_info(NULL, &info), GPB_ERROR_INVALID_HANDLE, "a device, but the handle is NULL");
+  REFUSED(gpb_device_get_info(NULL, &info), GPB_ERROR_INVALID_HANDLE,
+          "a device, but the handle is NULL");
   REFUSED(gpb_device_get_info((gpb_device)graphics, &info), GPB_ERROR_INVALID_HANDLE,
           "the handle is a Vulkan graphics object");
-  REFUSED(gpb_device_get_info((gpb_device)&info, &info), GPB_ERROR_INVALID_HANDLE, "not a gpubaton");
+  REFUSED(gpb_device_get_info((gpb_device)&info, &info), GPB_ERROR_INVALID_HANDLE,
+          "not a gpubaton");
   REFUSED(gpb_gl_make_current(graphics, 1), GPB_ERROR_INVALID_HANDLE, "expected a GL graphics");
   REFUSED(gpb_retain(NULL), GPB_ERROR_INVALID_HANDLE, "NULL");
   OK(gpb_close(NULL));

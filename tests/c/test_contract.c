@@ -39,6 +39,16 @@ static void compute_sees_an_upload(void** state) {
   OK(gpb_close(batch[0]));
 }
 
+static void every_download_is_fresh(void** state) {
+  const Rig* rig = rig_of(state);
+  gpb_buffer buffer = rig_buffer(rig, WORDS);
+  for (int frame = 1; frame <= 5; ++frame) {
+    fill_in_a_turn(rig, 0, buffer, frame);
+    assert_filled(buffer, frame);
+  }
+  OK(gpb_close(buffer));
+}
+
 static void frames_to_graphics(const Rig* rig, Form form) {
   gpb_buffer buffer = rig_buffer(rig, WORDS);
   gpb_buffer log = rig_buffer(rig, FRAMES);
@@ -65,7 +75,7 @@ static void frames_to_compute(const Rig* rig, Form form) {
   OK(gpb_wait(batch, 1, GPB_FOREVER));
   for (int frame = 0; frame < FRAMES; ++frame) assert_int_equal(seen[frame], frame + 1);
   compute_free_log(rig, seen);
-  OK(gpb_close(batch[0]));
+  rig_drop(rig, batch[0]);
 }
 
 static void frames_to_graphics_simple(void** s) { frames_to_graphics(rig_of(s), FORM_SIMPLE); }
@@ -245,7 +255,8 @@ static void failed_batch_changes_nothing(void** state) {
   const gpb_object both[] = {a, b};
   const gpb_object twice[] = {a, b, a};
   const gpb_object with_null[] = {a, NULL};
-  REFUSED(gpb_acquire(twice, 3, NULL), GPB_ERROR_INVALID_ARGUMENT, "object 0 is in the batch twice");
+  REFUSED(gpb_acquire(twice, 3, NULL), GPB_ERROR_INVALID_ARGUMENT,
+          "object 0 is in the batch twice");
   REFUSED(gpb_acquire(with_null, 2, NULL), GPB_ERROR_INVALID_HANDLE, "NULL");
   OK(gpb_acquire(both + 1, 1, rig->streams[0]));
   REFUSED(gpb_acquire(both, 2, NULL), GPB_ERROR_HELD, "object 1");
@@ -288,7 +299,8 @@ static void closing_in_a_turn_ends_it(void** state) {
 static void turn_does_not_block_and_wait_times_out(void** state) {
   const Rig* rig = rig_of(state);
   const gpb_object batch[] = {rig_buffer(rig, WORDS)};
-  const bool queued = rig->route.route == GPB_ROUTE_SHARED || rig->route.route == GPB_ROUTE_REGISTERED;
+  const bool queued =
+      rig->route.route == GPB_ROUTE_SHARED || rig->route.route == GPB_ROUTE_REGISTERED;
   OK(gpb_acquire(batch, 1, rig->streams[0]));
   for (int i = 1; i <= 400; ++i) compute_fill(rig, 0, batch[0], i);
   OK(gpb_release(batch, 1));
@@ -306,6 +318,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(new_buffer_has_its_route_and_zeros),
       cmocka_unit_test(compute_sees_an_upload),
+      cmocka_unit_test(every_download_is_fresh),
       cmocka_unit_test(frames_to_graphics_simple),
       cmocka_unit_test(frames_to_graphics_explicit),
       cmocka_unit_test(frames_to_compute_simple),

@@ -1,6 +1,6 @@
 /* Memory and semaphores that cross as descriptors. The test is the exporter, in plain Vulkan. */
 #include <fcntl.h>
-#include <stdio.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "support/rig.h"
@@ -20,7 +20,8 @@ static uint32_t host_visible_type(VkPhysicalDevice gpu, uint32_t allowed) {
   vkGetPhysicalDeviceMemoryProperties(gpu, &memory);
   const VkFlags wanted = VK_MEMORY_PROPERTY_HOST_COHERENT_BIT | VK_MEMORY_PROPERTY_HOST_CACHED_BIT;
   uint32_t type = 0;
-  while (!(allowed >> type & 1) || (memory.memoryTypes[type].propertyFlags & wanted) != wanted) ++type;
+  while (!(allowed >> type & 1) || (memory.memoryTypes[type].propertyFlags & wanted) != wanted)
+    ++type;
   return type;
 }
 
@@ -39,9 +40,10 @@ static Exporter export_buffer(const Rig* rig, bool dedicated) {
   vkGetBufferMemoryRequirements(made.device, made.buffer, &needs);
   const VkMemoryDedicatedAllocateInfo dedication = {
       .sType = VK_STRUCTURE_TYPE_MEMORY_DEDICATED_ALLOCATE_INFO, .buffer = made.buffer};
-  const VkExportMemoryAllocateInfo exported = {.sType = VK_STRUCTURE_TYPE_EXPORT_MEMORY_ALLOCATE_INFO,
-                                               .pNext = dedicated ? &dedication : NULL,
-                                               .handleTypes = opaque};
+  const VkExportMemoryAllocateInfo exported = {
+      .sType = VK_STRUCTURE_TYPE_EXPORT_MEMORY_ALLOCATE_INFO,
+      .pNext = dedicated ? &dedication : NULL,
+      .handleTypes = opaque};
   const VkMemoryAllocateInfo allocation = {
       .sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO,
       .pNext = &exported,
@@ -56,7 +58,8 @@ static Exporter export_buffer(const Rig* rig, bool dedicated) {
                                       .memory = made.memory,
                                       .handleType = opaque};
   int fd = -1;
-  SUCCEEDS(((PFN_vkGetMemoryFdKHR)vkGetDeviceProcAddr(made.device, "vkGetMemoryFdKHR"))(made.device, &which, &fd));
+  SUCCEEDS(((PFN_vkGetMemoryFdKHR)vkGetDeviceProcAddr(made.device, "vkGetMemoryFdKHR"))(
+      made.device, &which, &fd));
   made.desc = (gpb_external_memory_desc){.struct_size = sizeof made.desc,
                                          .flags = dedicated ? GPB_MEMORY_DEDICATED : 0,
                                          .handle = {GPB_OS_HANDLE_OPAQUE_FD, fd},
@@ -115,6 +118,39 @@ static void dedicated_memory(void** state) {
   buffers_at_offsets(rig, true);
 }
 
+static void assert_compute_sees_the_cpu(const Rig* rig, gpb_buffer buffer, int32_t* mapped) {
+  const gpb_object batch[] = {buffer};
+  int32_t* seen = compute_log(rig, 1);
+  for (int frame = 1; frame <= 10; ++frame) {
+    *mapped = frame;
+    OK(gpb_acquire(batch, 1, rig->streams[0]));
+    compute_copy(rig, 0, seen, words_of(buffer), 1);
+    OK(gpb_release(batch, 1));
+    OK(gpb_wait(batch, 1, GPB_FOREVER));
+    assert_int_equal(*seen, frame);
+  }
+  compute_free_log(rig, seen);
+  OK(gpb_close(buffer));
+}
+
+static void writes_through_a_mapping_reach_compute(void** state) {
+  const Rig* rig = rig_of(state);
+  const gpb_buffer_desc desc = {
+      .struct_size = sizeof desc, .flags = GPB_BUFFER_HOST_VISIBLE, .layout = {GPB_INT32, 1, {1}}};
+  gpb_buffer ours = NULL;
+  gpb_memory_info info = {.struct_size = sizeof info};
+  OK(gpb_buffer_create(rig->graphics, &desc, &ours));
+  OK(gpb_get_memory_info(ours, &info));
+  assert_compute_sees_the_cpu(rig, ours, info.host_pointer);
+
+  const Exporter exporter = export_buffer(rig, false);
+  gpb_external_memory memory = NULL;
+  OK(import(rig, &exporter.desc, &memory));
+  assert_compute_sees_the_cpu(rig, map_words(memory, 0, 1), exporter.mapped);
+  OK(gpb_close(memory));
+  close_exporter(&exporter);
+}
+
 static void bad_ranges(void** state) {
   const Rig* rig = rig_of(state);
   const Exporter exporter = export_buffer(rig, false);
@@ -145,11 +181,11 @@ static void bad_ranges(void** state) {
 
 static void wrong_descriptor_stays_open_and_leaks_nothing(void** state) {
   const Rig* rig = rig_of(state);
-  FILE* file = tmpfile();
+  const int file = memfd_create("plain", 0);
   int ends[2];
   SUCCEEDS(pipe(ends));
-  SUCCEEDS(ftruncate(fileno(file), BYTES));
-  const int wrong[] = {fileno(file), ends[0], open("/dev/null", O_RDWR)};
+  SUCCEEDS(ftruncate(file, BYTES));
+  const int wrong[] = {file, ends[0], open("/dev/null", O_RDWR)};
   gpb_external_memory_desc desc = {
       .struct_size = sizeof desc, .handle = {GPB_OS_HANDLE_OPAQUE_FD, wrong[0]}, .size = BYTES};
   gpb_external_memory memory = NULL;
@@ -168,7 +204,7 @@ static void wrong_descriptor_stays_open_and_leaks_nothing(void** state) {
   assert_int_equal(open_descriptors(), before);
   desc.handle.value = -1;
   REFUSED(import(rig, &desc, &memory), GPB_ERROR_INVALID_OS_HANDLE, "is not open");
-  SUCCEEDS(fclose(file) | close(ends[0]) | close(ends[1]) | close(wrong[2]));
+  SUCCEEDS(close(file) | close(ends[0]) | close(ends[1]) | close(wrong[2]));
 }
 
 static void our_buffer_can_be_imported(void** state) {
@@ -260,8 +296,12 @@ static void frames_with_semaphores(const Rig* rig, gpb_semaphore_type type, bool
   if (!one_for_both) close_pair(out);
 }
 
-static void one_timeline(void** s) { frames_with_semaphores(rig_of(s), GPB_SEMAPHORE_TIMELINE, true); }
-static void two_timelines(void** s) { frames_with_semaphores(rig_of(s), GPB_SEMAPHORE_TIMELINE, false); }
+static void one_timeline(void** s) {
+  frames_with_semaphores(rig_of(s), GPB_SEMAPHORE_TIMELINE, true);
+}
+static void two_timelines(void** s) {
+  frames_with_semaphores(rig_of(s), GPB_SEMAPHORE_TIMELINE, false);
+}
 
 static void binary_pair(void** state) {
   const Rig* rig = rig_of(state);
@@ -301,6 +341,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(plain_memory),
       cmocka_unit_test(dedicated_memory),
+      cmocka_unit_test(writes_through_a_mapping_reach_compute),
       cmocka_unit_test(bad_ranges),
       cmocka_unit_test(wrong_descriptor_stays_open_and_leaks_nothing),
       cmocka_unit_test(our_buffer_can_be_imported),

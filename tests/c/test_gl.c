@@ -34,7 +34,8 @@ static void wrapping_checks_the_name_and_the_range(void** state) {
           "987654 is not");
   REFUSED(gpb_gl_wrap_buffer(gl, name, &five_words, 0, &buffer), GPB_ERROR_OUT_OF_RANGE,
           "needs 20 bytes");
-  REFUSED(gpb_gl_wrap_buffer(gl, name, &four_words, 4, &buffer), GPB_ERROR_OUT_OF_RANGE, "16 bytes");
+  REFUSED(gpb_gl_wrap_buffer(gl, name, &four_words, 4, &buffer), GPB_ERROR_OUT_OF_RANGE,
+          "16 bytes");
   REFUSED(gpb_gl_wrap_buffer(gl, name, &one_word, UINT64_MAX - 3, &buffer), GPB_ERROR_OUT_OF_RANGE,
           "passes the end");
   REFUSED(gpb_gl_wrap_buffer(gl, name, &one_word, 2, &buffer), GPB_ERROR_INVALID_ARGUMENT,

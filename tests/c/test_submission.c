@@ -8,7 +8,8 @@ typedef struct Recorded {
 } Recorded;
 
 static Recorded record_fill(const Rig* rig, gpb_buffer buffer, uint32_t value) {
-  Recorded made = {.commands = queue_record(&rig->queue), .sync = {.struct_size = sizeof made.sync}};
+  Recorded made = {.commands = queue_record(&rig->queue),
+                   .sync = {.struct_size = sizeof made.sync}};
   const gpb_object batch[] = {buffer};
   OK(gpb_vulkan_begin(rig->graphics, batch, 1, made.commands, &made.submission));
   vkCmdFillBuffer(made.commands, vk_buffer_of(buffer), 0, VK_WHOLE_SIZE, value);
@@ -48,23 +49,27 @@ static void submits_may_come_in_another_order_or_never(void** state) {
     assert_int_equal(read_by_compute(rig, buffers[1]), 0);
     assert_int_equal(read_by_compute(rig, buffers[2]), (10 * round) + 2);
   }
-  for (int i = 0; i < 3; ++i) OK(gpb_close(buffers[i]));
+  for (int i = 0; i < 3; ++i) rig_drop(rig, buffers[i]);
 }
 
 static void steps_out_of_order_are_refused(void** state) {
   const Rig* rig = rig_of(state);
   const gpb_object batch[] = {rig_buffer(rig, 16)};
-  Recorded open = {.commands = queue_record(&rig->queue), .sync = {.struct_size = sizeof open.sync}};
+  Recorded open = {.commands = queue_record(&rig->queue),
+                   .sync = {.struct_size = sizeof open.sync}};
   REFUSED(gpb_vulkan_begin(rig->graphics, batch, 1, NULL, &open.submission),
           GPB_ERROR_INVALID_ARGUMENT, "command buffer is NULL");
   OK(gpb_vulkan_begin(rig->graphics, batch, 1, open.commands, &open.submission));
   REFUSED(gpb_vulkan_confirm(open.submission), GPB_ERROR_NOT_HELD, "not ended");
   OK(gpb_vulkan_end(open.submission, open.commands, &open.sync));
-  REFUSED(gpb_vulkan_end(open.submission, open.commands, &open.sync), GPB_ERROR_NOT_HELD, "already");
+  REFUSED(gpb_vulkan_end(open.submission, open.commands, &open.sync), GPB_ERROR_NOT_HELD,
+          "already");
   /* Its signal is not submitted yet, so a wait for it could hang the stream. */
   REFUSED(gpb_acquire(batch, 1, NULL), GPB_ERROR_HELD, "open Vulkan submission");
   OK(gpb_close(batch[0])); /* the submission keeps the buffer alive */
-  submit(rig, &open);
+  queue_submit(&rig->queue, open.commands, &open.sync);
+  OK(gpb_vulkan_confirm(open.submission));
+  rig_drop(rig, open.submission);
 }
 
 static void count_lock(void* locks) { ((int*)locks)[0] += 1; }
@@ -78,7 +83,8 @@ static void our_submits_take_the_callers_lock(void** state) {
   vulkan.user = locks;
   Rig borrowed = *rig;
   const gpb_graphics_desc desc = {.struct_size = sizeof desc, .route = rig->route.route};
-  REFUSED(gpb_vulkan_attach(&vulkan, &desc, &borrowed.graphics), GPB_ERROR_INVALID_ARGUMENT, "both");
+  REFUSED(gpb_vulkan_attach(&vulkan, &desc, &borrowed.graphics), GPB_ERROR_INVALID_ARGUMENT,
+          "both");
   vulkan.unlock_queue = count_unlock;
   OK(gpb_vulkan_attach(&vulkan, &desc, &borrowed.graphics));
   gpb_buffer buffer = rig_buffer(&borrowed, 16);

@@ -2,6 +2,7 @@ import gc
 import os
 import re
 
+import numpy as np
 import pytest
 from support import ROUTES, Side
 
@@ -9,6 +10,8 @@ import gpubaton as gb
 
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
 os.environ.setdefault("PYOPENGL_PLATFORM", "egl")
+if not hasattr(np, "row_stack"):  # numba-cuda still looks for it, and NumPy 2.5 has dropped it
+    np.row_stack = np.vstack
 
 
 def pytest_collection_modifyitems(config, items):

@@ -61,7 +61,13 @@ def test_c_example_builds_with_pkg_config(tmp_path):
     cuda = Path(os.environ.get("CUDA_HOME", "/usr/local/cuda"))
     if (cache := BUILD / "CMakeCache.txt").exists():
         cuda = Path(re.search("CUDA_INCLUDE_DIR:PATH=(.*)", cache.read_text())[1]).parent
-    flags += [f"-I{cuda}/include", f"-L{cuda}/lib", f"-L{cuda}/lib64", "-lcudart_static", "-lstdc++"]
+    flags += [
+        f"-I{cuda}/include",
+        f"-L{cuda}/lib",
+        f"-L{cuda}/lib64",
+        "-lcudart_static",
+        "-lstdc++",
+    ]
     program = tmp_path / "program"
     run("cc", EXAMPLES / "vulkan_buffer.c", "-o", program, *flags, f"-Wl,-rpath,{prefix}/lib")
     assert run(program) == BOTH_RIGHT

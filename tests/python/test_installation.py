@@ -61,7 +61,7 @@ ours, wrapped = gl.buffer(4, "int32"), gl.wrap_buffer(theirs.glo, 4, "int32")
 with gb.acquire(ours, wrapped) as (a, b):
     kept = np.from_dlpack(a)
     kept[:] = np.from_dlpack(b)[:] = 7
-print(np.frombuffer(ctx.external_buffer(ours.name, 16).read() + theirs.read(), "int32").sum())
+print(ours.download().sum() + np.frombuffer(theirs.read(), "int32").sum())
 ctx.release()
 print(kept.sum())
 """

@@ -67,7 +67,11 @@ def test_cuda_view_refuses_the_cpu(side):
             "strides": None,
             "stream": 1,
         }
-        for to_cpu in (memoryview, np.asarray, lambda v: np.from_dlpack(v, device="cpu", copy=False)):
+        for to_cpu in (
+            memoryview,
+            np.asarray,
+            lambda v: np.from_dlpack(v, device="cpu", copy=False),
+        ):
             with pytest.raises(BufferError, match="CPU"):
                 to_cpu(view)
 

@@ -1,5 +1,6 @@
 """Shapes, types, timeouts and foreign handles, as the C functions take them."""
 
+import contextlib
 import ctypes
 import functools
 import importlib
@@ -26,10 +27,8 @@ DTYPE_NAMES: list[str] = list(itertools.takewhile(bool, map(c.gpb_dtype_name, it
 def dtype_code(dtype: DType) -> int:
     name = str(dtype).removeprefix("torch.")
     if name not in DTYPE_NAMES and dtype is not None:
-        try:
+        with contextlib.suppress(TypeError):
             name = str(np.dtype(dtype))
-        except TypeError:
-            pass
     if name not in DTYPE_NAMES:
         raise invalid(f"{dtype!r} is not a supported type", f"use {', '.join(DTYPE_NAMES)}")
     return DTYPE_NAMES.index(name)

@@ -22,7 +22,7 @@ class _HostArray:
         self._capsule = capsule
 
 
-class View(HasMemory, c.BufferExporter):  # type: ignore[misc]
+class View(HasMemory, c.BufferExporter):
     """An object's memory, for ``from_dlpack`` of CuPy, PyTorch, JAX or NumPy, and for Numba.
 
     On CUDA it also has ``__cuda_array_interface__``, and on the host the buffer protocol.

@@ -5,7 +5,7 @@
 
 void expect_status(gpb_status got, gpb_status expected, const char* words, const char* file,
                    int line) {
-  if (got == expected && strstr(gpb_error_message(), words) != NULL) return;
+  if (got == expected && (got == GPB_OK || strstr(gpb_error_message(), words) != NULL)) return;
   print_error("expected %s \"%s\", got %s \"%s\"\n", gpb_status_name(expected), words,
               gpb_status_name(got), got == GPB_OK ? "" : gpb_error_message());
   _fail(file, line);

@@ -102,6 +102,11 @@ gpb_buffer rig_buffer(const Rig* rig, size_t words) {
   return buffer;
 }
 
+void rig_drop(const Rig* rig, gpb_object object) {
+  if (rig->route.vulkan) SUCCEEDS(vkQueueWaitIdle(rig->queue.vk.queue));
+  OK(gpb_close(object));
+}
+
 GLuint gl_name_of(gpb_object object) {
   uint32_t name = 0;
   OK(gpb_gl_get_name(object, &name));
@@ -128,10 +133,10 @@ static size_t bytes_of(gpb_buffer buffer) {
 
 void assert_filled(gpb_buffer buffer, int32_t value) {
   const size_t bytes = bytes_of(buffer);
-  int32_t* words = test_malloc(bytes);
+  int32_t* words = malloc(bytes);
   OK(gpb_download(buffer, words, bytes));
   for (size_t i = 0; i < bytes / 4; ++i) assert_int_equal(words[i], value);
-  test_free(words);
+  free(words);
 }
 
 void compute_fill(const Rig* rig, int stream, gpb_buffer buffer, int32_t value) {
@@ -151,7 +156,7 @@ void compute_finish(const Rig* rig) {
 }
 
 int32_t* compute_log(const Rig* rig, size_t words) {
-  void* log = rig->gpu ? NULL : test_malloc(words * 4);
+  void* log = rig->gpu ? NULL : malloc(words * 4);
   if (rig->gpu) SUCCEEDS(cudaHostAlloc(&log, words * 4, cudaHostAllocMapped));
   if (log == NULL) abort();
   return memset(log, 0, words * 4);
@@ -159,7 +164,7 @@ int32_t* compute_log(const Rig* rig, size_t words) {
 
 void compute_free_log(const Rig* rig, int32_t* log) {
   if (rig->gpu) SUCCEEDS(cudaFreeHost(log));
-  if (!rig->gpu) test_free(log);
+  if (!rig->gpu) free(log);
 }
 
 /* Graphics' turn on some objects, in either form. */
@@ -178,7 +183,8 @@ static void begin_draw(Draw* draw) {
   if (!rig->route.vulkan) return;
   draw->commands = queue_record(&rig->queue);
   if (draw->form == FORM_EXPLICIT) return;
-  OK(gpb_vulkan_begin(rig->graphics, draw->objects, draw->count, draw->commands, &draw->submission));
+  OK(gpb_vulkan_begin(rig->graphics, draw->objects, draw->count, draw->commands,
+                      &draw->submission));
 }
 
 static void end_draw(const Draw* draw) {

@@ -33,6 +33,9 @@ void rig_open(Rig* rig);
 void rig_close(Rig* rig);
 
 gpb_buffer rig_buffer(const Rig* rig, size_t words);
+/* Closes an object that the test's own submits used. The validation layer does not follow exported
+ * timelines, so it has to see the queue idle first. */
+void rig_drop(const Rig* rig, gpb_object object);
 GLuint gl_name_of(gpb_object object);
 /* Compute's address. */
 int32_t* words_of(gpb_object object);
