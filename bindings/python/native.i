@@ -107,6 +107,13 @@ GPB_INTEGER(uint64_t, PyLong_FromUnsignedLongLong)
 %typemap(in, numinputs=0) void** (void* address = nullptr) "$1 = &address;"
 %typemap(argout) void** { GPB_RETURN(PyLong_FromVoidPtr(*$1)) }
 
+// A callback and its pointer are an object to keep alive until the library is done.
+%typemap(in) (gpb_callback release, void* user) {
+  $1 = gpb::python::release_later;
+  $2 = $input;
+}
+%typemap(argout) (gpb_callback release, void* user) "Py_INCREF(static_cast<PyObject*>($2));"
+
 // A Handle owns its reference, and a capsule its tensor.
 %ignore gpb_retain;
 %ignore gpb_close;
@@ -123,6 +130,11 @@ GPB_INTEGER(uint64_t, PyLong_FromUnsignedLongLong)
 %thread gpb_external_memory_import;
 %thread gpb_semaphore_import;
 %thread gpb_semaphore_host_wait;
+%thread gpb_pinned_register;
+%thread gpb_pinned_pool_set_limit;
+%thread gpb_pinned_pool_trim;
+%thread gpb_copy;
+%thread gpb_fill;
 %thread gpb_gl_attach;
 %thread gpb_gl_create_headless;
 %thread gpb_gl_wrap_buffer;
@@ -147,6 +159,9 @@ GPB_BLOCKING_TWIN(gpb_begin, (gpb_graphics graphics, const gpb_object* objects, 
 GPB_BLOCKING_TWIN(gpb_end, (gpb_graphics graphics, const gpb_object* objects, uint32_t count))
 GPB_BLOCKING_TWIN(gpb_semaphore_signal, (gpb_semaphore semaphore, uint64_t value, gpb_stream stream))
 GPB_BLOCKING_TWIN(gpb_semaphore_wait, (gpb_semaphore semaphore, uint64_t value, gpb_stream stream))
+
+GPB_BLOCKING_TWIN(gpb_pinned_allocate,
+                  (gpb_device device, const gpb_layout* layout, uint32_t flags, gpb_pinned* pinned))
 
 namespace gpb::python {
 void set_error_factory(PyObject* factory);

@@ -22,8 +22,10 @@ void raise(gpb_status status, PyObject* cause);
 
 /// Adds Handle and BufferExporter to the module.
 bool add_types(PyObject* module);
-/// A Handle that takes over the reference, also when this fails.
-PyObject* own_handle(gpb_object handle);
+/// A Handle that takes over the reference, also when this fails; None for NULL.
+PyObject* own_handle(gpb_object handle, bool close_blocks = true);
+inline PyObject* own_handle(gpb_pinned handle) { return own_handle(handle, false); }
+inline PyObject* own_handle(gpb_allocation handle) { return own_handle(handle, false); }
 /// Of a Handle, or NULL for None.
 bool to_handle(PyObject* object, gpb_object& handle);
 
@@ -49,6 +51,13 @@ bool to_integer(PyObject* object, const char* name, uint32_t& value);
 
 bool to_layout(PyObject* object, gpb_layout& layout);
 PyObject* from_layout(const gpb_layout& layout);
+
+// releases.cpp
+
+/// Has a reference dropped soon. Needs neither the GIL nor a live interpreter.
+void release_later(void* object);
+/// Drops those references now.
+void run_releases();
 
 // capsules.cpp
 

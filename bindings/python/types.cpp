@@ -2,6 +2,8 @@
 // offer the buffer protocol before Python 3.12.
 #include "support.hpp"
 
+#include <structmember.h>
+
 namespace gpb::python {
 namespace {
 
@@ -10,16 +12,33 @@ struct Handle {
   /// Kept after closing, so that the library can say that it was closed.
   gpb_object handle;
   bool open;
+  /// Whether closing gives up the GIL.
+  bool blocks;
+  /// Lives until the handle has been closed.
+  PyObject* kept;
 };
 
 PyTypeObject* handle_type = nullptr;
 
 Handle& as_handle(PyObject* self) { return *reinterpret_cast<Handle*>(self); }
 
+void forget(Handle& self) {
+  self.open = false;
+  Py_CLEAR(self.kept);
+  run_releases();
+}
+
 void close_handle(Handle& self) {
-  if (!std::exchange(self.open, false)) return;
-  const WithoutGil unlocked;
-  gpb_close(self.handle);
+  if (std::exchange(self.open, false)) {
+    const WithoutGil unlocked(self.blocks);
+    gpb_close(self.handle);
+  }
+  forget(self);
+}
+
+PyObject* handle_detach(PyObject* self, PyObject* /*unused*/) {
+  forget(as_handle(self));
+  Py_RETURN_NONE;
 }
 
 PyObject* handle_close(PyObject* self, PyObject* /*unused*/) {
@@ -66,11 +85,18 @@ PyObject* add_type(PyObject* module, PyType_Spec spec) {
 }  // namespace
 
 bool add_types(PyObject* module) {
-  static std::array<PyMethodDef, 2> methods{
-      {{"close", handle_close, METH_NOARGS, "Drop the reference, once."}, {}}};
+  static std::array<PyMethodDef, 3> methods{
+      {{"close", handle_close, METH_NOARGS, "Drop the reference, once."},
+       {"detach", handle_detach, METH_NOARGS, "Note that another call dropped the reference."},
+       {}}};
+  static std::array<PyMemberDef, 3> members{
+      {{"blocks", T_BOOL, offsetof(Handle, blocks), 0, nullptr},
+       {"kept", T_OBJECT, offsetof(Handle, kept), 0, nullptr},
+       {}}};
   static std::array<PyGetSetDef, 2> attributes{
       {{"value", handle_value, nullptr, "The C handle, or 0 once closed.", nullptr}, {}}};
   std::array handle_slots{slot(Py_tp_dealloc, handle_dealloc), slot(Py_tp_methods, methods.data()),
+                          slot(Py_tp_members, members.data()),
                           slot(Py_tp_getset, attributes.data()), PyType_Slot{}};
   std::array exporter_slots{slot(Py_bf_getbuffer, exporter_get_buffer),
                             slot(Py_bf_releasebuffer, exporter_release_buffer), PyType_Slot{}};
@@ -83,7 +109,8 @@ bool add_types(PyObject* module) {
                            Py_TPFLAGS_BASETYPE, exporter_slots.data()}) != nullptr;
 }
 
-PyObject* own_handle(gpb_object handle) {
+PyObject* own_handle(gpb_object handle, bool close_blocks) {
+  if (handle == nullptr) Py_RETURN_NONE;
   PyObject* self = PyType_GenericAlloc(handle_type, 0);
   if (self == nullptr) {
     gpb_close(handle);
@@ -91,6 +118,7 @@ PyObject* own_handle(gpb_object handle) {
   }
   as_handle(self).handle = handle;
   as_handle(self).open = true;
+  as_handle(self).blocks = close_blocks;
   return self;
 }
 

@@ -99,7 +99,17 @@ typedef struct gpb_buffer_handle* gpb_buffer;
 typedef struct gpb_external_memory_handle* gpb_external_memory;
 /** An external semaphore, timeline or binary. */
 typedef struct gpb_semaphore_handle* gpb_semaphore;
+/** Page-locked host memory, which kernels and copy engines address directly. */
+typedef struct gpb_pinned_handle* gpb_pinned;
+/** Plain device memory. */
+typedef struct gpb_allocation_handle* gpb_allocation;
 
+/** A function that we call with the pointer that was given beside it. */
+typedef void (*gpb_callback)(void* user);
+/** A `CUevent` or `cudaEvent_t`. */
+typedef struct CUevent_st* gpb_event;
+/** A `CUmemoryPool` or `cudaMemPool_t`. */
+typedef struct CUmemPoolHandle_st* gpb_memory_pool;
 /** A `CUstream` or `cudaStream_t`. NULL is the legacy default stream. The host ignores it. */
 typedef struct CUstream_st* gpb_stream;
 
@@ -119,6 +129,8 @@ typedef struct gpb_stats {
   uint64_t buffers;             /**< Live mapped buffers. */
   uint64_t external_memories;   /**< Live imported allocations. */
   uint64_t semaphores;          /**< Live semaphores that the caller made or imported. */
+  uint64_t pinned;              /**< Live pinned allocations and registrations. */
+  uint64_t allocations;         /**< Live device allocations and wrapped pointers. */
   uint64_t exports;             /**< Exported DLPack tensors that are not yet deleted. */
   uint64_t handoffs;            /**< Successful calls of gpb_acquire(). */
   uint64_t device_bytes_copied; /**< Bytes that we copied within a GPU. */
@@ -254,6 +266,12 @@ typedef struct gpb_buffer_desc {
 GPB_API gpb_status gpb_buffer_create(gpb_graphics graphics, const gpb_buffer_desc* desc,
                                      gpb_buffer* buffer);
 
+/** Flags of gpb_memory_info. */
+enum {
+  GPB_MEMORY_IS_PINNED = 1,   /**< Page-locked by CUDA. Never set on the host device. */
+  GPB_MEMORY_IS_READ_ONLY = 2 /**< Registered read-only. */
+};
+
 /** Describes an object's memory. */
 typedef struct gpb_memory_info {
   uint32_t struct_size; /**< `sizeof(gpb_memory_info)`. */
@@ -261,10 +279,12 @@ typedef struct gpb_memory_info {
   gpb_layout layout;    /**< Its shape and type. */
   uint64_t size;        /**< Bytes. */
   void* pointer;        /**< What compute addresses; NULL for a wrapped buffer outside a turn. */
-  void* host_pointer;   /**< Vulkan's mapping of a host-visible buffer, or NULL. */
+  void* host_pointer;   /**< Of pinned memory or a host-visible Vulkan buffer, else NULL. */
+  uint32_t flags;       /**< GPB_MEMORY_IS_ flags. */
+  uint32_t reserved;    /**< Zero. */
 } gpb_memory_info;
 
-/** Describes the memory of a buffer. */
+/** Describes a buffer, pinned memory or an allocation. */
 GPB_API gpb_status gpb_get_memory_info(gpb_object object, gpb_memory_info* info);
 
 /** The address for compute. That of a wrapped GL buffer is good for the present turn only, and is
@@ -282,7 +302,8 @@ GPB_API gpb_status gpb_upload(gpb_object object, const void* source, uint64_t si
 enum {
   GPB_DLPACK_VERSIONED = 1,    /**< A `DLManagedTensorVersioned`, not a `DLManagedTensor`. */
   GPB_DLPACK_UNORDERED = 2,    /**< Ignore `stream`: the consumer does its own ordering. */
-  GPB_DLPACK_HOST_VIEW = 4,    /**< Export gpb_memory_info::host_pointer, as CPU memory. */
+  GPB_DLPACK_HOST_VIEW = 4,    /**< Export gpb_memory_info::host_pointer, as CPU memory. For pinned
+ memory it blocks as gpb_wait() does. */
   GPB_DLPACK_COPY = 8,         /**< Export a copy on the same device. */
   GPB_DLPACK_COPY_TO_HOST = 16 /**< Export a copy in host memory. Blocks. */
 };
@@ -328,7 +349,8 @@ GPB_API gpb_status gpb_end(gpb_graphics graphics, const gpb_object* objects, uin
 #define GPB_FOREVER 0xFFFFFFFFFFFFFFFFULL
 
 /** Blocks until the work of each object's last finished turn has run, for a reader on the CPU.
- * Compute must not hold them. The registered route needs the GL context current. */
+ * Compute must not hold them. The registered route needs the GL context current. For pinned memory
+ * and allocations it waits for our copies and fills, and for gpb_record_stream()'s work so far. */
 GPB_API gpb_status gpb_wait(const gpb_object* objects, uint32_t count, uint64_t timeout_ns);
 
 /** Who holds an object. */
@@ -434,6 +456,96 @@ GPB_API gpb_status gpb_semaphore_host_wait(gpb_semaphore semaphore, uint64_t val
 
 /** The value that a timeline has reached. Needs the Vulkan loader. */
 GPB_API gpb_status gpb_semaphore_get_value(gpb_semaphore semaphore, uint64_t* value);
+
+/* ---- Pinned and device memory ---------------------------------------------------------------- */
+
+/* In this section a NULL `device` is the default device, which costs a few driver calls to find. */
+
+/** Flags of gpb_pinned_allocate() and gpb_pinned_register(). */
+enum {
+  GPB_PINNED_WRITE_COMBINED = 1, /**< Allocate: fast for the CPU to write, very slow to read. */
+  GPB_PINNED_ONLY_CACHED = 2,    /**< Allocate: never block; give NULL and GPB_OK on a pool miss. */
+  GPB_PINNED_READ_ONLY = 4 /**< Register: nothing will write it, and its pages may forbid that. */
+};
+
+/** Takes pinned memory from the device's pool, aligned to 256 bytes, with whatever it last held. It
+ * is mapped into the device and portable between contexts. Blocks only if the pool has to pin more.
+ * On the host device it is ordinary memory. */
+GPB_API gpb_status gpb_pinned_allocate(gpb_device device, const gpb_layout* layout, uint32_t flags,
+                                       gpb_pinned* pinned);
+
+/** Pins the caller's memory. A range inside one that is pinned already shares that registration;
+ * any other overlap gives GPB_ERROR_HELD. Another library's registration is never undone.
+ *
+ * The memory must last until the handle is closed and every tensor or graph over it is gone. Then
+ * we wait for our own work on it, unpin it, and call `release` (if not NULL) on that thread, where
+ * it must not call gpubaton. If this call fails, `release` is never called. */
+GPB_API gpb_status gpb_pinned_register(gpb_device device, const gpb_layout* layout, uint32_t flags,
+                                       void* memory, gpb_callback release, void* user,
+                                       gpb_pinned* pinned);
+
+/** Describes a device's pool of pinned memory. Sizes are those of whole blocks. */
+typedef struct gpb_pinned_pool_stats {
+  uint32_t struct_size; /**< `sizeof(gpb_pinned_pool_stats)`. */
+  uint32_t reserved;    /**< Zero. */
+  uint64_t limit;       /**< The cap on `used_bytes` plus `idle_bytes`. */
+  uint64_t used_bytes;  /**< Lent out, or closed with work still in flight. */
+  uint64_t idle_bytes;  /**< Kept for reuse. */
+  uint64_t hits;        /**< Requests that got an idle block. */
+  uint64_t misses;      /**< Requests that went to the driver. */
+} gpb_pinned_pool_stats;
+
+/** Caps the pool; 0 restores the default, half of the machine's memory. Idle blocks are freed to
+ * stay under it, which may block. Past that, allocating gives GPB_ERROR_OUT_OF_MEMORY. */
+GPB_API gpb_status gpb_pinned_pool_set_limit(gpb_device device, uint64_t bytes);
+
+/** Frees idle blocks until at most `keep_bytes` of them are left. May block. */
+GPB_API gpb_status gpb_pinned_pool_trim(gpb_device device, uint64_t keep_bytes);
+
+/** Describes the pool. */
+GPB_API gpb_status gpb_pinned_pool_get_stats(gpb_device device, gpb_pinned_pool_stats* stats);
+
+/** Allocates device memory in the order of `stream`, with undefined contents. A NULL `pool` is the
+ * device's current one. Does not block. */
+GPB_API gpb_status gpb_allocation_create(gpb_device device, const gpb_layout* layout,
+                                         gpb_memory_pool pool, gpb_stream stream,
+                                         gpb_allocation* allocation);
+
+/** Wraps a device pointer from the runtime or the driver, which stays the caller's. Its lifetime
+ * and `release` are as for gpb_pinned_register(). */
+GPB_API gpb_status gpb_allocation_wrap(gpb_device device, const gpb_layout* layout, void* memory,
+                                       gpb_callback release, void* user,
+                                       gpb_allocation* allocation);
+
+/** Copies all bytes between two of pinned memory, allocations and buffers, of one size and device.
+ * It runs on `stream`, after our earlier copies and fills of both on any stream. A buffer that
+ * compute holds has the stream joined to its turn; any other gets a turn of its own, which needs
+ * and blocks as gpb_acquire() does. CUDA blocks in a copy between two pinned ranges.
+ *
+ * It can be captured in a graph, which then keeps the memory alive. A captured copy takes no turn,
+ * so launch the graph inside one. A wrapped GL buffer cannot be captured. */
+GPB_API gpb_status gpb_copy(gpb_object destination, gpb_object source, gpb_stream stream);
+
+/** Sets every element to `value`, or with a `value_size` of 1 every byte. Else as gpb_copy(). */
+GPB_API gpb_status gpb_fill(gpb_object destination, const void* value, uint32_t value_size,
+                            gpb_stream stream);
+
+/** Says that the caller's own work on `stream` uses pinned memory or an allocation, so that it is
+ * not reused before all that is queued there by gpb_close() has run. The stream must live until
+ * then. Our own copies and fills need no such call. */
+GPB_API gpb_status gpb_record_stream(gpb_object object, gpb_stream stream);
+
+/** gpb_close() for pinned memory or an allocation, after the work that is queued on `stream`. Only
+ * memory that is the caller's own makes it block. Plain gpb_close() frees an allocation after the
+ * legacy default stream. */
+GPB_API gpb_status gpb_close_on_stream(gpb_object object, gpb_stream stream);
+
+/** Makes `stream` wait for the caller's event, for instance before a copy or a turn. */
+GPB_API gpb_status gpb_stream_wait_event(gpb_device device, gpb_stream stream, gpb_event event);
+
+/** Records the caller's event on `stream`. After gpb_release(), one on gpb_acquire()'s stream
+ * covers the whole turn. */
+GPB_API gpb_status gpb_stream_record_event(gpb_device device, gpb_stream stream, gpb_event event);
 
 #ifdef __cplusplus
 }

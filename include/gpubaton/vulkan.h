@@ -24,8 +24,6 @@ struct VkSemaphore_T;
 typedef void (*gpb_vulkan_function)(void);
 /** `PFN_vkGetInstanceProcAddr`. */
 typedef gpb_vulkan_function (*gpb_vulkan_get_proc)(struct VkInstance_T* instance, const char* name);
-/** A function that we call with the pointer that was given beside it. */
-typedef void (*gpb_callback)(void* user);
 
 /** A Vulkan device, and the one queue on which its shared objects are used. */
 typedef struct gpb_vulkan_device {

@@ -31,6 +31,7 @@ gpb_status gpb_get_memory_info(gpb_object object, gpb_memory_info* info) {
     known.size = extent.layout.bytes();
     known.pointer = extent.compute.get();
     known.host_pointer = extent.host.get();
+    known.flags = extent.flags;
     return known;
   });
 }

@@ -15,7 +15,8 @@ gpb_status gpb_retain(gpb_object object) {
 
 gpb_status gpb_close(gpb_object object) {
   return api::call(__func__, [&] {
-    if (object != nullptr) handles::close(object);
+    if (object == nullptr) return;
+    if (const std::shared_ptr<Object> last = handles::drop(object)) last->on_close();
     cuda::Device::collect_all();
   });
 }
@@ -28,6 +29,8 @@ gpb_status gpb_get_stats(gpb_stats* stats) {
     now.buffers = stats::buffers.get();
     now.external_memories = stats::external_memories.get();
     now.semaphores = stats::semaphores.get();
+    now.pinned = stats::pinned.get();
+    now.allocations = stats::allocations.get();
     now.exports = stats::exports.get();
     now.handoffs = stats::handoffs.get();
     now.device_bytes_copied = stats::device_bytes.get();

@@ -2,6 +2,7 @@
 #include "core/turns.hpp"
 
 #include "api/call.hpp"
+#include "core/plain.hpp"
 
 using namespace gpb;
 
@@ -32,7 +33,18 @@ gpb_status gpb_end(gpb_graphics graphics, const gpb_object* objects, uint32_t co
 }
 
 gpb_status gpb_wait(const gpb_object* objects, uint32_t count, uint64_t timeout_ns) {
-  return api::call(__func__, [&] { turns::wait(objects, count, Deadline(timeout_ns)); });
+  return api::call(__func__, [&] {
+    const Deadline deadline(timeout_ns);
+    Scratch<gpb_object> shared;
+    for (gpb_object object : checked_handles(objects, count)) {
+      if (handles::find(object, Resource::kNoun)->as_resource() != nullptr) {
+        shared.push_back(object);
+      } else {
+        handles::get<Plain>(object)->wait(deadline);
+      }
+    }
+    turns::wait(shared.data(), shared.size(), deadline);
+  });
 }
 
 gpb_status gpb_get_share_info(gpb_object object, gpb_share_info* info) {

@@ -12,7 +12,7 @@ constexpr uint32_t kMaxObjects = 1U << 20;
 
 }  // namespace
 
-Batch::Batch(const gpb_object* handles, uint32_t count) {
+std::span<const gpb_object> checked_handles(const gpb_object* handles, uint32_t count) {
   if (handles == nullptr && count != 0) {
     throw Error(GPB_ERROR_INVALID_ARGUMENT, "objects is NULL");
   }
@@ -20,9 +20,14 @@ Batch::Batch(const gpb_object* handles, uint32_t count) {
     throw Error(GPB_ERROR_OUT_OF_RANGE,
                 text("a batch has at most ", kMaxObjects, " objects, not ", count));
   }
+  return {handles, count};
+}
+
+Batch::Batch(const gpb_object* handles, uint32_t count) {
+  const std::span<const gpb_object> given = checked_handles(handles, count);
   owners_.reserve(count);
   sorted_.reserve(count);
-  for (gpb_object handle : std::span(handles, count)) {
+  for (gpb_object handle : given) {
     owners_.push_back(handles::get<Resource>(handle));
     sorted_.push_back(owners_.back().get());
   }
@@ -34,7 +39,13 @@ Batch::Batch(Group resources) {
   lock();
 }
 
+Batch::Batch(const Batch& whole, bool (*chosen)(const Resource*)) {
+  std::ranges::copy_if(whole.sorted_, std::back_inserter(sorted_), chosen);
+  find_groups();
+}
+
 Batch::~Batch() {
+  if (!locked_) return;
   for (Resource* resource : sorted_) resource->mutex.unlock();
 }
 
@@ -46,6 +57,12 @@ void Batch::lock() {
   if (const auto twice = std::ranges::adjacent_find(sorted_); twice != sorted_.end()) {
     throw Error(GPB_ERROR_INVALID_ARGUMENT, text(name(**twice), " is in the batch twice"));
   }
+  find_groups();
+  for (Resource* resource : sorted_) resource->mutex.lock();
+  locked_ = true;
+}
+
+void Batch::find_groups() {
   for (auto first = sorted_.begin(); first != sorted_.end();) {
     const auto last = std::find_if(first, sorted_.end(), [&](const Resource* resource) {
       return &resource->link() != &(*first)->link();
@@ -53,7 +70,6 @@ void Batch::lock() {
     groups_.emplace_back(first, last);
     first = last;
   }
-  for (Resource* resource : sorted_) resource->mutex.lock();
 }
 
 std::string Batch::name(const Resource& resource) const {

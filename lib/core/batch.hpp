@@ -15,6 +15,8 @@ class Batch : Immovable {
   Batch(const gpb_object* handles, uint32_t count);
   /// Resources that the caller keeps alive. They may have been closed.
   explicit Batch(Group resources);
+  /// Those of `whole` for which `chosen` is true, under its locks.
+  Batch(const Batch& whole, bool (*chosen)(const Resource*));
   ~Batch();
 
   Group all() const { return sorted_; }
@@ -27,12 +29,17 @@ class Batch : Immovable {
   std::string name(const Resource& resource) const;
 
  private:
+  void find_groups();
   void lock();
 
   Scratch<std::shared_ptr<Resource>> owners_;
   Scratch<Resource*> sorted_;
   Scratch<Group, 4> groups_;
+  bool locked_ = false;
 };
+
+/// A caller's array of handles.
+std::span<const gpb_object> checked_handles(const gpb_object* handles, uint32_t count);
 
 inline Link& link_of(Group group) { return group.front()->link(); }
 

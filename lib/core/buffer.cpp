@@ -15,6 +15,10 @@ const Memory& Extent::require_compute() const {
 
 Extent Buffer::extent() {
   const std::scoped_lock lock(mutex);
+  return extent_while_locked();
+}
+
+Extent Buffer::extent_while_locked() const {
   if (transient_ && state != State::kComputing) return {layout_, nullptr, nullptr};
   return {layout_, mirror_ ? mirror_ : storage_, mapping_};
 }

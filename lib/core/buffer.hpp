@@ -18,6 +18,8 @@ class Buffer : public Resource, public Linear {
 
   Device& device() const override { return link().device(); }
   Extent extent() override;
+  Extent extent_while_locked() const;
+  bool has_lasting_address() const override { return !transient_; }
   void admit(Stream stream) override;
 
   void enter_compute(Stream stream) override;

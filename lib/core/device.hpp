@@ -10,14 +10,12 @@
 #include <utility>
 
 #include "core/object.hpp"
+#include "core/pinned_pool.hpp"
 #include "core/uuid.hpp"
 
 namespace gpb {
 
 using Stream = gpb_stream;
-
-/// An address, and whatever keeps it valid.
-using Memory = std::shared_ptr<std::byte>;
 
 /// A device lasts as long as the process, so everything else refers to it by plain reference.
 class Device : public Object {
@@ -45,13 +43,30 @@ class Device : public Object {
   virtual bool idle(Stream stream) = 0;
   /// A stream that the legacy stream does not wait for.
   virtual std::shared_ptr<CUstream_st> create_stream() = 0;
+  /// One of those, which lasts.
+  virtual Stream own_stream() = 0;
+  /// After what is now queued on `stream`; null if that has certainly run.
+  virtual std::shared_ptr<Fence> fence(Stream stream) = 0;
+  virtual void wait_event(Stream stream, gpb_event event) = 0;
+  virtual void record_event(Stream stream, gpb_event event) = 0;
 
   /// Memory that holds zeros.
   virtual Memory allocate(uint64_t bytes) = 0;
+  virtual std::byte* allocate_on(Stream stream, uint64_t bytes, gpb_memory_pool pool) = 0;
+  virtual void free_on(Stream stream, std::byte* memory) = 0;
+  /// Refuses a caller's range unless this device's kernels can address it.
+  virtual void check_addressable(std::span<const std::byte> range) = 0;
+  virtual Pinner& pinner() = 0;
+  virtual PinnedPool& pinned_pool() = 0;
+
+  /// `element` has 1, 2, 4, 8 or 16 bytes.
+  virtual void fill(std::span<std::byte> range, std::span<const std::byte> element,
+                    Stream stream) = 0;
   /// Either side may be host memory. The caller counts the bytes.
   virtual void copy(void* destination, const void* source, uint64_t bytes, Stream stream) = 0;
 
-  /// Holds `thing` until what is now queued on `stream` has run. A later call lets go of it.
+  /// Holds `thing` until what is now queued on `stream` has run, or while it is captured,
+  /// until the graph is gone. A later call lets go of it.
   virtual void keep_until_done(std::shared_ptr<void> thing, Stream stream) = 0;
 
   /// Refuses `what` if `stream` is being captured into a graph.
@@ -66,8 +81,5 @@ class Device : public Object {
   std::string name_;
   Uuid uuid_;
 };
-
-/// Host memory that holds zeros, aligned to a page.
-Memory allocate_host_memory(uint64_t bytes);
 
 }  // namespace gpb

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "core/error.hpp"
+#include "core/plain.hpp"
 #include "core/stats.hpp"
 
 namespace gpb::dlpack {
@@ -17,6 +18,17 @@ struct Export {
   Managed legacy{};
   ManagedVersioned versioned{};
   Live<stats::exports> live;
+  /// Memory that is reused without a wait for the device, if kernels can reach it through this.
+  Plain* reusable = nullptr;
+
+  // Arrays are dropped with kernels in flight. Only the legacy stream is sure to exist by then.
+  ~Export() {
+    if (reusable == nullptr) return;
+    attempt([&] {
+      Stream legacy = reusable->device().resolve(nullptr);
+      if (!reusable->device().capturing(legacy)) reusable->record(legacy, false);
+    });
+  }
 };
 
 template <class Header>
@@ -53,6 +65,8 @@ void* export_tensor(Linear& source, uint32_t flags, Stream stream) {
   made->memory = host_view ? extent.host : extent.require_compute();
   if (unordered) stream = nullptr;
   if (!host_view && (copied || !unordered)) source.admit(stream);
+  if (host_view && extent.plain != nullptr) extent.plain->wait(Deadline());
+  if (!on_host && !copied) made->reusable = extent.plain;
   if (copied) made->memory = copy_of(device, made->memory, extent.layout.bytes(), on_host, stream);
 
   const auto shape = extent.layout.shape();
@@ -72,8 +86,10 @@ void* export_tensor(Linear& source, uint32_t flags, Stream stream) {
                       .strides = made->strides.data(),
                       .byte_offset = 0};
   made->legacy = {tensor, made.get(), delete_export<Managed>};
-  made->versioned = {1,     0, made.get(), delete_export<ManagedVersioned>, copied ? kIsCopied : 0,
-                     tensor};
+  const bool read_only = (extent.flags & GPB_MEMORY_IS_READ_ONLY) != 0;
+  const uint64_t kept_flags = read_only ? kReadOnly : 0;
+  made->versioned = {
+      1, 0, made.get(), delete_export<ManagedVersioned>, copied ? kIsCopied : kept_flags, tensor};
   Export* given = made.release();
   if ((flags & GPB_DLPACK_VERSIONED) != 0) return &given->versioned;
   return &given->legacy;

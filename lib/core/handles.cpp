@@ -1,7 +1,9 @@
 #include "core/handles.hpp"
 
+#include <atomic>
 #include <bit>
 #include <mutex>
+#include <thread>
 #include <vector>
 
 namespace gpb::handles {
@@ -20,8 +22,22 @@ struct Slot {
   uint64_t next_free = kNoSlot;
 };
 
+/// Every call takes the table's lock, for a few instructions. This costs half of a std::mutex.
+class SpinLock {
+ public:
+  void lock() {
+    while (held_.test_and_set(std::memory_order_acquire)) {
+      std::this_thread::sleep_for(std::chrono::microseconds(1));
+    }
+  }
+  void unlock() { held_.clear(std::memory_order_release); }
+
+ private:
+  std::atomic_flag held_;
+};
+
 struct Table {
-  std::mutex mutex;
+  SpinLock mutex;
   std::vector<Slot> slots;
   uint64_t first_free = kNoSlot;
 
@@ -71,18 +87,14 @@ void retain(gpb_object handle) {
   ++table.slot(handle, "an object").references;
 }
 
-void close(gpb_object handle) {
+std::shared_ptr<Object> drop(gpb_object handle) {
   auto& table = immortal<Table>();
-  std::shared_ptr<Object> object;  // destroyed after the lock is gone: that may block
-  {
-    const std::scoped_lock lock(table.mutex);
-    Slot& slot = table.slot(handle, "an object");
-    if (--slot.references != 0) return;
-    object = std::move(slot.object);
-    ++slot.generation;
-    slot.next_free = std::exchange(table.first_free, &slot - table.slots.data());
-  }
-  object->on_close();
+  const std::scoped_lock lock(table.mutex);
+  Slot& slot = table.slot(handle, "an object");
+  if (--slot.references != 0) return nullptr;
+  ++slot.generation;
+  slot.next_free = std::exchange(table.first_free, &slot - table.slots.data());
+  return std::move(slot.object);
 }
 
 std::shared_ptr<Object> find(gpb_object handle, const char* expected) {

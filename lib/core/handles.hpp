@@ -14,7 +14,8 @@ namespace gpb::handles {
 /// Gives `object` a new handle with one reference.
 gpb_object open(std::shared_ptr<Object> object);
 void retain(gpb_object handle);
-void close(gpb_object handle);
+/// Drops a reference. If it was the last, gives the object, whose `on_close` is then due.
+std::shared_ptr<Object> drop(gpb_object handle);
 
 /// The object behind `handle`. `expected` says what the caller should have passed.
 std::shared_ptr<Object> find(gpb_object handle, const char* expected);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 
 #include "core/error.hpp"
 
@@ -59,6 +60,17 @@ Layout::Layout(const gpb_layout& layout) : bytes_(dtype_info(layout.dtype).size)
       throw Error(GPB_ERROR_OUT_OF_RANGE,
                   text("the size of ", describe(*this), " overflows the limit of 2^48 bytes"));
     }
+  }
+}
+
+void Layout::check_address(const void* start) const {
+  const auto address = std::bit_cast<uintptr_t>(start);
+  if (start == nullptr) throw Error(GPB_ERROR_INVALID_ARGUMENT, "the memory is NULL");
+  if (address > UINTPTR_MAX - bytes_) {
+    throw Error(GPB_ERROR_OUT_OF_RANGE, text(bytes_, " bytes at ", start, " overflow"));
+  }
+  if (address % std::min<uintptr_t>(type().size, 8) != 0) {
+    throw Error(GPB_ERROR_INVALID_ARGUMENT, text(start, " is not aligned for ", type().name));
   }
 }
 

@@ -44,6 +44,8 @@ class Layout {
 
   /// Refuses unless it fits at `offset` in `container`, which has `size` bytes.
   void check_within(uint64_t offset, uint64_t size, const std::string& container) const;
+  /// Refuses a caller's pointer that is NULL, misaligned or too near the end of the address space.
+  void check_address(const void* start) const;
 
  private:
   gpb_layout layout_{};

@@ -6,6 +6,8 @@
 
 namespace gpb {
 
+class Plain;
+
 /// An object's memory at one moment.
 struct Extent {
   Layout layout;
@@ -13,6 +15,10 @@ struct Extent {
   Memory compute;
   /// The same bytes for the CPU; null if it cannot reach them.
   Memory host;
+  /// GPB_MEMORY_IS_ flags.
+  uint32_t flags = 0;
+  /// Null for a buffer.
+  Plain* plain = nullptr;
 
   /// Refuses if there is no address for compute.
   const Memory& require_compute() const;
@@ -20,7 +26,7 @@ struct Extent {
 
 class Linear {
  public:
-  static constexpr const char* kNoun = "a buffer";
+  static constexpr const char* kNoun = "a buffer, pinned memory or device memory";
 
   virtual Device& device() const = 0;
   virtual Extent extent() = 0;

@@ -28,6 +28,9 @@ class Resource : public Object {
   Resource* as_resource() final { return this; }
   Link& link() const { return *link_; }
 
+  /// Whether compute addresses it in the same way in every turn.
+  virtual bool has_lasting_address() const = 0;
+
   // The route's work on this one resource, around its link's hand-offs.
 
   /// With the context current, before anything changes: refuses if the storage is not usable.

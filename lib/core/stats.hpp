@@ -21,6 +21,8 @@ inline constinit Counter graphics;
 inline constinit Counter buffers;
 inline constinit Counter external_memories;
 inline constinit Counter semaphores;
+inline constinit Counter pinned;
+inline constinit Counter allocations;
 inline constinit Counter exports;
 inline constinit Counter handoffs;
 inline constinit Counter device_bytes;

@@ -219,6 +219,20 @@ void release(const Batch& batch) {
   }
 }
 
+void within_turn(const Batch& batch, Stream stream, const std::function<void()>& work) {
+  const Batch held(batch, [](const Resource* one) { return one->state == State::kComputing; });
+  const Batch others(batch, [](const Resource* one) { return one->state != State::kComputing; });
+  join(held, stream);
+  acquire(others, stream);
+  try {
+    work();
+  } catch (...) {
+    attempt([&] { release(others); });
+    throw;
+  }
+  release(others);
+}
+
 void check_begin(Graphics& graphics, const Batch& batch) {
   require_unheld(batch);
   require_of(graphics, batch);

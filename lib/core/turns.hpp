@@ -12,6 +12,10 @@ void acquire(const Batch& batch, Stream stream);
 void join(const Batch& batch, Stream stream);
 void release(const Batch& batch);
 
+/// Runs `work` on `stream` while compute holds the batch: in the present turn of those resources
+/// that are in one, and in a turn of its own for the others.
+void within_turn(const Batch& batch, Stream stream, const std::function<void()>& work);
+
 void begin(Graphics& graphics, const Batch& batch);
 void end(Graphics& graphics, const Batch& batch);
 

@@ -87,29 +87,27 @@ Device& Device::current() {
 }
 
 void Device::collect_all() {
+  if (!Keeper::any_held()) return;
   Scratch<Device*> devices;
   {
     auto& opened = immortal<Opened>();
     const std::scoped_lock lock(opened.mutex);
     for (auto& [index, device] : opened.devices) devices.push_back(&device);
   }
-  for (Device* device : devices) attempt([&] { device->collect(); });
+  for (Device* device : devices) attempt([&] { device->keeper_.collect(); });
 }
 
 // The context is never released: the last release would reset it under every other library.
 Device::Device(int index, CUdevice handle)
     : gpb::Device(index, name_of(handle), uuid_of(handle)), handle_(handle) {
   GPB_CU(DevicePrimaryCtxRetain, &context_, handle);
+  own_stream_ = create_stream();
 }
 
 Stream Device::resolve(Stream stream) {
   if (stream == nullptr) return CU_STREAM_LEGACY;
   if (stream == CU_STREAM_LEGACY || stream == CU_STREAM_PER_THREAD) return stream;
-  // The driver dereferences a handle unchecked, so this is all that can be told about a bad one.
-  const auto bits = std::bit_cast<uintptr_t>(stream);
-  if (bits < 0x10000 || bits % alignof(void*) != 0 || bits >> 56U != 0) {
-    throw Error(GPB_ERROR_INVALID_ARGUMENT, text(stream, " is not a CUDA stream"));
-  }
+  check_handle(stream, "stream");
   const Scope scope(*this);
   CUcontext owner = nullptr;
   GPB_CU(StreamGetCtx, stream, &owner);
@@ -138,22 +136,16 @@ uint64_t Device::stream_id(Stream stream) const {
   return id;
 }
 
-CUevent Device::spare_event() {
-  if (spare_events_.empty()) {
-    spare_events_.reserve(1);
-    CUevent event = nullptr;
-    GPB_CU(EventCreate, &event, CU_EVENT_DISABLE_TIMING);
-    spare_events_.push_back(event);
-  }
-  return spare_events_.back();
+void Device::wait_event(Stream stream, gpb_event event) {
+  check_handle(event, "event");
+  const Scope scope(*this);
+  GPB_CU(StreamWaitEvent, stream, event, 0);
 }
 
-void Device::order(Stream earlier, Stream later) {
+void Device::record_event(Stream stream, gpb_event event) {
+  check_handle(event, "event");
   const Scope scope(*this);
-  const std::scoped_lock lock(mutex_);
-  CUevent event = spare_event();
-  GPB_CU(EventRecord, event, earlier);
-  GPB_CU(StreamWaitEvent, later, event, 0);
+  GPB_CU(EventRecord, event, stream);
 }
 
 void Device::synchronize(Stream stream) {
@@ -176,65 +168,6 @@ std::shared_ptr<CUstream_st> Device::create_stream() {
               GPB_CU(StreamDestroy, made);
             });
           }};
-}
-
-Memory Device::adopt(CUdeviceptr address, std::shared_ptr<void> parent) {
-  return {pointer(address), [this, address, parent = std::move(parent)](std::byte*) mutable {
-            attempt([&] {
-              const RelaxedScope scope(*this);
-              GPB_CU(MemFree, address);
-            });
-            parent.reset();
-          }};
-}
-
-Memory Device::allocate(uint64_t bytes) {
-  const RelaxedScope scope(*this);
-  CUdeviceptr address = 0;
-  GPB_CU(MemAlloc, &address, bytes);
-  Memory memory = adopt(address);
-  zero(memory.get(), bytes);
-  return memory;
-}
-
-void Device::zero(void* memory, uint64_t bytes) {
-  const RelaxedScope scope(*this);
-  const auto stream = create_stream();
-  GPB_CU(MemsetD8Async, address(memory), 0, bytes, stream.get());
-  synchronize(stream.get());
-}
-
-void Device::copy(void* destination, const void* source, uint64_t bytes, Stream stream) {
-  const Scope scope(*this);
-  GPB_CU(MemcpyAsync, address(destination), address(source), bytes, stream);
-}
-
-void Device::keep_until_done(std::shared_ptr<void> thing, Stream stream) {
-  collect();
-  const Scope scope(*this);
-  const std::scoped_lock lock(mutex_);
-  CUevent event = spare_event();
-  GPB_CU(EventRecord, event, stream);
-  kept_.push_back({event, stream, std::move(thing)});
-  spare_events_.pop_back();
-}
-
-void Device::collect() {
-  std::list<Kept> done;  // destroyed after the lock is gone, since that may call back into here
-  const std::scoped_lock lock(mutex_);
-  if (kept_.empty()) return;
-  const RelaxedScope scope(*this);
-  Scratch<Stream> busy;
-  for (auto next = kept_.begin(); next != kept_.end();) {
-    const auto kept = next++;
-    if (std::ranges::find(busy, kept->stream) != busy.end()) continue;
-    if (driver().EventQuery(kept->event) == CUDA_ERROR_NOT_READY) {
-      busy.push_back(kept->stream);
-    } else {
-      spare_events_.push_back(kept->event);
-      done.splice(done.end(), kept_, kept);
-    }
-  }
 }
 
 }  // namespace gpb::cuda

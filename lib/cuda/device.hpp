@@ -1,15 +1,23 @@
 // A CUDA device, through its primary context.
 #pragma once
 
-#include <list>
 #include <memory>
-#include <mutex>
-#include <vector>
+#include <span>
 
 #include "core/device.hpp"
-#include "cuda/driver.hpp"
+#include "cuda/keeper.hpp"
+#include "cuda/pinner.hpp"
 
 namespace gpb::cuda {
+
+/// What the driver knows of an address.
+struct PointerFacts {
+  unsigned type = 0;
+  int ordinal = 0;
+  unsigned managed = 0;
+  /// The allocation around it; empty if the driver does not know it.
+  std::span<std::byte> range;
+};
 
 class Device final : public gpb::Device {
  public:
@@ -35,33 +43,38 @@ class Device final : public gpb::Device {
 
   Stream resolve(Stream stream) override;
   bool capturing(Stream stream) override;
-  void order(Stream earlier, Stream later) override;
+  void order(Stream earlier, Stream later) override { keeper_.order(earlier, later); }
   void synchronize(Stream stream) override;
   bool idle(Stream stream) override;
   std::shared_ptr<CUstream_st> create_stream() override;
-  Memory allocate(uint64_t bytes) override;
-  void copy(void* destination, const void* source, uint64_t bytes, Stream stream) override;
-  void keep_until_done(std::shared_ptr<void> thing, Stream stream) override;
+  Stream own_stream() override { return own_stream_.get(); }
+  std::shared_ptr<Fence> fence(Stream stream) override { return keeper_.fence(stream); }
+  void wait_event(Stream stream, gpb_event event) override;
+  void record_event(Stream stream, gpb_event event) override;
 
+  Memory allocate(uint64_t bytes) override;
+  std::byte* allocate_on(Stream stream, uint64_t bytes, gpb_memory_pool pool) override;
+  void free_on(Stream stream, std::byte* memory) override;
+  void check_addressable(std::span<const std::byte> range) override;
+  gpb::Pinner& pinner() override { return pinner_; }
+  PinnedPool& pinned_pool() override { return pinned_pool_; }
+  void fill(std::span<std::byte> range, std::span<const std::byte> element, Stream stream) override;
+  void copy(void* destination, const void* source, uint64_t bytes, Stream stream) override;
+  void keep_until_done(std::shared_ptr<void> thing, Stream stream) override {
+    keeper_.keep(std::move(thing), stream);
+  }
+
+  PointerFacts facts_of(const void* memory) const;
   /// Takes over an address that `cuMemFree` frees, which `parent` must outlive.
   Memory adopt(CUdeviceptr address, std::shared_ptr<void> parent = nullptr);
 
  private:
-  struct Kept {
-    CUevent event;
-    Stream stream;
-    std::shared_ptr<void> thing;
-  };
-
-  /// An event that stays in `spare_events_` unless the caller pops it. Needs the lock.
-  CUevent spare_event();
-  void collect();
-
   CUdevice handle_;
   CUcontext context_ = nullptr;
-  std::mutex mutex_;
-  std::vector<CUevent> spare_events_;
-  std::list<Kept> kept_;
+  std::shared_ptr<CUstream_st> own_stream_;
+  Keeper keeper_{*this};
+  Pinner pinner_{*this};
+  PinnedPool pinned_pool_{pinner_};
 };
 
 /// Makes a device's context current, and afterwards the caller's again.

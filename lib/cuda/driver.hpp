@@ -30,6 +30,7 @@ using PFN_cuGraphicsGLRegisterBuffer_v3000 = CUresult (*)(CUgraphicsResource*, u
   X(EventRecord, 2000)                      \
   X(ExternalMemoryGetMappedBuffer, 10000)   \
   X(GetErrorName, 6000)                     \
+  X(GraphRetainUserObject, 11030)           \
   X(GraphicsGLRegisterBuffer, 3000)         \
   X(GraphicsMapResources, 3000)             \
   X(GraphicsResourceGetMappedPointer, 3020) \
@@ -39,12 +40,25 @@ using PFN_cuGraphicsGLRegisterBuffer_v3000 = CUresult (*)(CUgraphicsResource*, u
   X(ImportExternalSemaphore, 10000)         \
   X(Init, 2000)                             \
   X(MemAlloc, 3020)                         \
+  X(MemAllocAsync, 11020)                   \
+  X(MemAllocFromPoolAsync, 11020)           \
   X(MemFree, 3020)                          \
+  X(MemFreeAsync, 11020)                    \
+  X(MemFreeHost, 2000)                      \
+  X(MemHostAlloc, 2020)                     \
+  X(MemHostGetDevicePointer, 3020)          \
+  X(MemHostRegister, 6050)                  \
+  X(MemHostUnregister, 4000)                \
   X(MemcpyAsync, 4000)                      \
+  X(MemsetD16Async, 3020)                   \
+  X(MemsetD2D32Async, 3020)                 \
+  X(MemsetD32Async, 3020)                   \
   X(MemsetD8Async, 3020)                    \
+  X(PointerGetAttributes, 7000)             \
   X(SignalExternalSemaphoresAsync, 10000)   \
   X(StreamCreate, 2000)                     \
   X(StreamDestroy, 4000)                    \
+  X(StreamGetCaptureInfo, 11030)            \
   X(StreamGetCtx, 9020)                     \
   X(StreamGetId, 12000)                     \
   X(StreamIsCapturing, 10000)               \
@@ -52,6 +66,7 @@ using PFN_cuGraphicsGLRegisterBuffer_v3000 = CUresult (*)(CUgraphicsResource*, u
   X(StreamSynchronize, 2000)                \
   X(StreamWaitEvent, 3020)                  \
   X(ThreadExchangeStreamCaptureMode, 10010) \
+  X(UserObjectCreate, 11030)                \
   X(WaitExternalSemaphoresAsync, 10000)
 
 /// Calls a driver function, and throws if it fails.
@@ -79,6 +94,14 @@ inline void check(CUresult result, const char* function) {
 inline bool ready(CUresult result, const char* function) {
   if (result != CUDA_ERROR_NOT_READY) check(result, function);
   return result == CUDA_SUCCESS;
+}
+
+/// The driver dereferences a handle unchecked, so this is all that can be told about a bad one.
+inline void check_handle(const void* handle, const char* kind) {
+  const auto bits = std::bit_cast<uintptr_t>(handle);
+  if (bits < 0x10000 || bits % alignof(void*) != 0 || bits >> 56U != 0) {
+    throw Error(GPB_ERROR_INVALID_ARGUMENT, text(handle, " is not a CUDA ", kind));
+  }
 }
 
 inline CUdeviceptr address(const void* pointer) { return std::bit_cast<CUdeviceptr>(pointer); }

@@ -1,9 +1,29 @@
 #include "host/device.hpp"
 
+#include <cstdlib>
 #include <cstring>
+#include <new>
 
 namespace gpb::host {
 namespace {
+
+std::byte* allocate_aligned(uint64_t bytes) {
+  constexpr uint64_t kAlignment = 256;
+  void* memory = std::aligned_alloc(kAlignment, (bytes + kAlignment - 1) / kAlignment * kAlignment);
+  if (memory == nullptr) throw std::bad_alloc();
+  return static_cast<std::byte*>(memory);
+}
+
+class NoPinner final : public Pinner {
+ public:
+  Memory allocate(uint64_t bytes, bool /*write_combined*/) override {
+    return {allocate_aligned(bytes), std::free};
+  }
+  void pin(std::span<std::byte> /*range*/, bool /*read_only*/) override {}
+  void unpin(std::byte* /*start*/) noexcept override {}
+  std::optional<std::span<std::byte>> pinned_around(std::byte* /*address*/) override { return {}; }
+  std::byte* device_address(std::byte* pinned) override { return pinned; }
+};
 
 class HostDevice final : public Device {
  public:
@@ -15,12 +35,43 @@ class HostDevice final : public Device {
   void synchronize(Stream /*stream*/) override {}
   bool idle(Stream /*stream*/) override { return true; }
   std::shared_ptr<CUstream_st> create_stream() override { return nullptr; }
+  Stream own_stream() override { return nullptr; }
+  std::shared_ptr<Fence> fence(Stream /*stream*/) override { return nullptr; }
+  void wait_event(Stream /*stream*/, gpb_event /*event*/) override { refuse_events(); }
+  void record_event(Stream /*stream*/, gpb_event /*event*/) override { refuse_events(); }
   void keep_until_done(std::shared_ptr<void> /*thing*/, Stream /*stream*/) override {}
 
   Memory allocate(uint64_t bytes) override { return allocate_host_memory(bytes); }
   void copy(void* destination, const void* source, uint64_t bytes, Stream /*stream*/) override {
     std::memmove(destination, source, bytes);
   }
+
+  std::byte* allocate_on(Stream /*stream*/, uint64_t bytes, gpb_memory_pool pool) override {
+    if (pool != nullptr) throw Error(GPB_ERROR_UNSUPPORTED, "the host device has no CUDA pools");
+    return allocate_aligned(bytes);
+  }
+  void free_on(Stream /*stream*/, std::byte* memory) override { std::free(memory); }
+
+  void check_addressable(std::span<const std::byte> range) override { require_mapped(range); }
+
+  void fill(std::span<std::byte> range, std::span<const std::byte> element,
+            Stream /*stream*/) override {
+    std::memcpy(range.data(), element.data(), element.size());
+    for (size_t done = element.size(); done < range.size(); done *= 2) {
+      std::memcpy(&range[done], range.data(), std::min(done, range.size() - done));
+    }
+  }
+
+  Pinner& pinner() override { return pinner_; }
+  PinnedPool& pinned_pool() override { return pinned_pool_; }
+
+ private:
+  static void refuse_events() {
+    throw Error(GPB_ERROR_UNSUPPORTED, "the host device has no CUDA events");
+  }
+
+  NoPinner pinner_;
+  PinnedPool pinned_pool_{pinner_};
 };
 
 }  // namespace

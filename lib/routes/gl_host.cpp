@@ -1,5 +1,7 @@
 // The host and staged routes to GL. A GL fence can only be awaited with the context current, so it
 // is `end` that blocks, and compute needs no context.
+#include <cstring>
+
 #include "gl/buffer.hpp"
 #include "routes/gl_link.hpp"
 
@@ -43,7 +45,8 @@ class CopiedBuffer final : public GlBuffer {
 
  private:
   void follow_storage() override {
-    storage_ = allocate_host_memory(layout_.bytes());
+    storage_ = device().pinner().allocate(layout_.bytes(), false);
+    std::memset(storage_.get(), 0, layout_.bytes());
     if (!device().is_host()) add_mirror();
     changed_ = false;
     if (state == State::kFree) state = State::kAmbient;  // the copy has to be fetched again

@@ -39,8 +39,8 @@ void VulkanLink::acquire(Group group, Stream stream) {
     const auto host_visible = [](const Resource* resource) {
       return static_cast<const VulkanBuffer*>(resource)->host_visible();
     };
-    if (std::ranges::any_of(group, host_visible)) host_writes().expose(stream);
     compute_->acquire(group, stream);
+    if (std::ranges::any_of(group, host_visible)) host_writes().expose(stream);
   } else {
     for (const Resource* resource : group) resource->mark.wait();
   }

@@ -17,14 +17,20 @@ ROUTE = "shared" if gb.Device.count() else "host"
 DOUBLED = f"{ROUTE} [   2    4    6 ... 8188 8190 8192]\n"
 BOTH_RIGHT = f"route: {ROUTE}\nhost-visible: 4096 of 4096 right\ndevice-local: 4096 of 4096 right\n"
 
+ADDED = "allocated: relative error under 1e-7\nregistered: relative error under 1e-7\n"
+
 PRINTS = {
     "vulkan_buffer.py": DOUBLED,
     "vulkan_device_local.py": DOUBLED,
     "vulkan_import.py": DOUBLED,
     "vulkan_buffer.c": BOTH_RIGHT,
     "vulkan_frames.c": f"route: {ROUTE}\n200 frames, 1 dropped, 0 wrong\n",
+    "pinned_add.py": ADDED,
+    "pinned_add.c": ADDED,
+    "memory_ops.py": "kernel: 4.0 9.0\ncopies: True\nclosed: [0, 0, 0]\n",
+    "runtime_and_driver.py": "runtime: all accepted\ndriver: all accepted\n",
 }
-NEED_GPU = set()
+NEED_GPU = {"pinned_add.py", "pinned_add.c", "memory_ops.py", "runtime_and_driver.py"}
 
 
 def test_no_example_is_left_out():

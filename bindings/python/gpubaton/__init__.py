@@ -1,6 +1,6 @@
 """Share GPU memory between CUDA (CuPy, PyTorch, JAX, Numba) and OpenGL or Vulkan."""
 
-from . import _native
+from . import _native, pinned
 from ._buffer import Buffer, ExportedMemory
 from ._device import Device
 from ._errors import (
@@ -22,6 +22,7 @@ from ._errors import (
 from ._external import ExternalMemory, Semaphore
 from ._gl import GL, GLBuffer
 from ._graphics import Graphics
+from ._plain import Allocation, empty, wrap_pointer
 from ._stats import Stats, stats
 from ._turns import Shared, Turn, acquire, join, release, wait
 from ._view import View
@@ -38,6 +39,7 @@ __version__: str = _native.gpb_version()
 
 __all__ = [
     "GL",
+    "Allocation",
     "Buffer",
     "CaptureError",
     "ClosedError",
@@ -70,8 +72,11 @@ __all__ = [
     "VulkanSync",
     "WaitTimeoutError",
     "acquire",
+    "empty",
     "join",
+    "pinned",
     "release",
     "stats",
     "wait",
+    "wrap_pointer",
 ]

@@ -66,12 +66,19 @@ def nanoseconds(timeout: float | None) -> int:
 
 
 def address(handle: Any) -> int:
-    """A foreign pointer or Vulkan handle: an integer, or an object of ctypes or cffi."""
+    """A foreign pointer or handle: an integer, or an object of ctypes, cffi or a CUDA library."""
     if handle is None:
         return 0
     cffi = sys.modules.get("_cffi_backend")
     if cffi is not None and isinstance(handle, cffi.FFI.CData):
         return int(cffi.FFI().cast("uintptr_t", handle))
-    if isinstance(handle, SupportsIndex):
+    if hasattr(handle, "__index__"):
         return operator.index(handle)
-    return ctypes.cast(handle, ctypes.c_void_p).value or 0
+    if hasattr(handle, "getPtr"):  # cuda.bindings
+        return int(handle)
+    for attribute in ("cuda_event", "ptr", "handle"):  # PyTorch, CuPy, cuda.core
+        if hasattr(handle, attribute):
+            return address(getattr(handle, attribute))
+    if hasattr(handle, "_b_base_"):  # ctypes
+        return ctypes.cast(handle, ctypes.c_void_p).value or 0
+    raise invalid(f"{type(handle).__name__} is not a pointer or a handle")

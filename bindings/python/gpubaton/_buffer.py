@@ -7,8 +7,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _native as c
 from ._errors import error, invalid
-from ._memory import HasMemory
-from ._streams import Stream
+from ._operand import Operand
+from ._streams import Event, Stream
 from ._turns import Shared, begin_turn
 from ._view import View, describe
 
@@ -52,7 +52,7 @@ class TurnView(View):
             self._buffer.release()
 
 
-class Buffer(Shared, HasMemory):
+class Buffer(Shared, Operand):
     """Memory that compute and graphics both address, in turns."""
 
     __slots__ = ("_wrapped",)
@@ -64,18 +64,18 @@ class Buffer(Shared, HasMemory):
     def _view(self) -> TurnView:
         return TurnView(self)
 
-    @property
-    def ptr(self) -> int:
-        """Compute's address; 0 once closed. A wrapped GL buffer has one only during a turn."""
-        pointer: int = self._handle.value and c.gpb_get_pointer(self._handle)
-        return pointer
-
-    def acquire(self, stream: Stream | None = None) -> TurnView:
+    def acquire(
+        self,
+        stream: Stream | None = None,
+        *,
+        wait_event: Event | None = None,
+        record_event: Event | None = None,
+    ) -> TurnView:
         """Begin compute's turn, as ``gpubaton.acquire`` does, and give a view of the memory.
 
         Use the result in a ``with`` statement, or call ``release()`` later.
         """
-        begin_turn((self,), (self._handle,), self._blocks, stream)
+        begin_turn((self,), (self._handle,), self._blocks, stream, wait_event, record_event)
         return TurnView(self)
 
     def download(self) -> NDArray[Any]:

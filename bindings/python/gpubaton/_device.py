@@ -1,5 +1,7 @@
 """The compute side."""
 
+import functools
+import operator
 import re
 from typing import Any, TypeAlias
 
@@ -66,6 +68,25 @@ class Device(Object):
         return 'Device("host")' if self.is_host else f"Device({self.index})"
 
 
+@functools.cache
+def _open(index: int) -> tuple[Any, int]:
+    handle = c.gpb_device_open(index)
+    return handle, c.gpb_device_get_info(handle).index
+
+
+def open_device(device: DeviceLike) -> tuple[Any, int]:
+    """A lasting handle of the device, and its index."""
+    if device is None:
+        return _only_device() or _open(Device().index)
+    return _open(operator.index(_index(device)))
+
+
+@functools.cache
+def _only_device() -> tuple[Any, int] | None:
+    """The default device, on a machine where that cannot change."""
+    return _open(c.GPB_DEVICE_DEFAULT) if Device.count() <= 1 else None
+
+
 def device_handle(device: DeviceLike) -> Any:
     """A handle of the device, or ``None`` to leave the choice to the library."""
-    return None if device is None else c.gpb_device_open(_index(device))
+    return None if device is None else open_device(device)[0]

@@ -20,7 +20,7 @@ def graphics_desc(device: DeviceLike, strict: bool, route: Route | None) -> Any:
     desc = c.gpb_graphics_desc()
     desc.flags = c.GPB_GRAPHICS_QUIET | (c.GPB_GRAPHICS_STRICT if strict else 0)
     desc.route = routes.index(route)
-    desc.device = desc.kept_device = device_handle(device)
+    desc.device = device_handle(device)
     return desc
 
 

@@ -1,8 +1,11 @@
 """What is alive, and what has moved."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
+from typing import Any, TypeVar
 
 from . import _native as c
+
+Counters = TypeVar("Counters")
 
 
 @dataclass(frozen=True)
@@ -13,6 +16,8 @@ class Stats:
     buffers: int
     external_memories: int
     semaphores: int
+    pinned: int
+    allocations: int
     exports: int
     """Exported arrays that are still alive."""
     handoffs: int
@@ -23,7 +28,10 @@ class Stats:
     """Bytes that gpubaton copied to, from or within host memory."""
 
 
+def read_counters(kind: type[Counters], struct: Any) -> Counters:
+    return kind(*(getattr(struct, name) for name in kind.__annotations__))
+
+
 def stats() -> Stats:
     """Read the process-wide counters."""
-    counters = c.gpb_get_stats()
-    return Stats(*(getattr(counters, field.name) for field in fields(Stats)))
+    return read_counters(Stats, c.gpb_get_stats())

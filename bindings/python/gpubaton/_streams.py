@@ -1,14 +1,20 @@
-"""Streams of any framework, as handles."""
+"""Streams and events of any framework, as handles."""
 
 import operator
 from collections.abc import Callable
 from sys import modules
 from typing import Any, TypeAlias
 
+from . import _native as c
+from ._arguments import address
+from ._device import open_device
 from ._errors import invalid
 
 Stream: TypeAlias = Any
 """An object with ``__cuda_stream__``, a stream of CuPy or PyTorch, or an integer handle."""
+
+Event: TypeAlias = Any
+"""An event of CuPy, PyTorch, cuda.core or cuda.bindings, or an integer handle."""
 
 LEGACY = 1
 _ONLY_LEGACY = (LEGACY,)
@@ -82,3 +88,39 @@ def chosen_stream(stream: Stream | None, index: int) -> int:
     if stream is not None:
         return stream_handle(stream)
     return current_streams(index)[0] if index >= 0 else LEGACY
+
+
+class Work:
+    """One piece of work: the stream that it goes to, and the caller's events around it."""
+
+    __slots__ = ("_index", "_record", "_wait", "stream")
+
+    def __init__(
+        self, index: int, stream: Stream | None, wait: Event | None, record: Event | None
+    ) -> None:
+        self._index = index
+        self.stream = chosen_stream(stream, index)
+        # PyTorch makes an event when it is first recorded. Until then there is nothing to wait for.
+        if getattr(record, "cuda_event", None) == 0:
+            record.record()  # type: ignore[union-attr]
+        self._wait = None if getattr(wait, "cuda_event", None) == 0 else wait
+        self._record = record
+        if record is not None and not address(record):
+            raise invalid("record_event is a null handle")
+
+    def begin(self) -> None:
+        if self._wait is not None:
+            c.gpb_stream_wait_event(open_device(self._index)[0], self.stream, address(self._wait))
+
+    def end(self) -> None:
+        if self._record is not None:
+            device = open_device(self._index)[0]
+            c.gpb_stream_record_event(device, self.stream, address(self._record))
+
+    def __enter__(self) -> int:
+        self.begin()
+        return self.stream
+
+    def __exit__(self, kind: object, *exception: object) -> None:
+        if kind is None:
+            self.end()

@@ -7,7 +7,7 @@ from . import _native as c
 from ._arguments import nanoseconds
 from ._errors import invalid
 from ._object import Object
-from ._streams import LEGACY, Stream, current_streams, stream_handle
+from ._streams import LEGACY, Event, Stream, Work, current_streams, stream_handle
 
 Route = Literal["shared", "registered", "staged", "host"]
 
@@ -19,7 +19,7 @@ class Shared(Object):
         route: How it gets from one side to the other.
     """
 
-    __slots__ = ("_blocks", "_index", "_streams", "_turn", "route")
+    __slots__ = ("_blocks", "_index", "_record", "_streams", "_turn", "route")
 
     def __init__(self, handle: Any, index: int, *, blocks: bool = False) -> None:
         super().__init__(handle)
@@ -28,6 +28,7 @@ class Shared(Object):
         self._blocks = blocks or self.route in ("staged", "host")
         self._streams: tuple[int, ...] = ()  # the current streams when the turn began
         self._turn = 0
+        self._record: Work | None = None  # records the caller's event when the turn ends
 
     @property
     def owner(self) -> Literal["compute", "graphics"] | None:
@@ -64,11 +65,20 @@ def handles_of(objects: Sequence[Shared]) -> tuple[tuple[Any, ...], bool]:
 
 
 def begin_turn(
-    objects: Sequence[Shared], handles: tuple[Any, ...], blocks: bool, stream: Stream | None
+    objects: Sequence[Shared],
+    handles: tuple[Any, ...],
+    blocks: bool,
+    stream: Stream | None,
+    wait_event: Event | None,
+    record_event: Event | None,
 ) -> None:
     index = objects[0]._index
     current = current_streams(index) if index >= 0 else (LEGACY,)
     first = current[0] if stream is None else stream_handle(stream)
+    record = None
+    if wait_event is not None or record_event is not None:
+        record = Work(index, first, wait_event, record_event)
+        record.begin()
     (c.gpb_acquire_blocking if blocks else c.gpb_acquire)(handles, first)
     try:
         for other in current:
@@ -79,6 +89,7 @@ def begin_turn(
         raise
     for item in objects:
         item._streams = current
+        item._record = record
 
 
 def end_turn(objects: Sequence[Shared], handles: tuple[Any, ...], blocks: bool) -> None:
@@ -89,9 +100,15 @@ def end_turn(objects: Sequence[Shared], handles: tuple[Any, ...], blocks: bool) 
             if item._streams != current and item.owner == "compute":
                 for stream in current:
                     c.gpb_join((item._handle,), stream)
+    for item in objects:
+        if item._record is not None and item.owner == "compute":
+            c.gpb_join((item._handle,), item._record.stream)
     (c.gpb_release_blocking if blocks else c.gpb_release)(handles)
     for item in objects:
         item._turn += 1
+        if item._record is not None:
+            item._record.end()
+            item._record = None
 
 
 class Turn(tuple[Any, ...]):
@@ -106,14 +123,20 @@ class Turn(tuple[Any, ...]):
         release(*[item for item in self._objects if item._handle.value])
 
 
-def acquire(*objects: Shared, stream: Stream | None = None) -> Turn:
+def acquire(
+    *objects: Shared,
+    stream: Stream | None = None,
+    wait_event: Event | None = None,
+    record_event: Event | None = None,
+) -> Turn:
     """Begin compute's turn on several objects in one hand-off, and give a view of each.
 
     The turn covers ``stream``, CuPy's and PyTorch's current streams at both of its ends, and every
-    stream that a view is exported to. If it fails, no object is acquired.
+    stream that a view is exported to. It runs after ``wait_event``, and its release records
+    ``record_event``. If it fails, no object is acquired.
     """
     if objects:
-        begin_turn(objects, *handles_of(objects), stream)
+        begin_turn(objects, *handles_of(objects), stream, wait_event, record_event)
     turn = Turn([item._view() for item in objects])
     turn._objects = objects
     return turn

@@ -22,32 +22,28 @@ class _HostArray:
         self._capsule = capsule
 
 
-class View(HasMemory, c.BufferExporter):
-    """An object's memory, for ``from_dlpack`` of CuPy, PyTorch, JAX or NumPy, and for Numba.
+class Exporter(HasMemory, c.BufferExporter):
+    """A mixin with the array protocols."""
 
-    On CUDA it also has ``__cuda_array_interface__``, and on the host the buffer protocol.
-    """
-
-    __slots__ = ("_capsule", "_flags", "_handle", "_index")
-
-    def __init__(self, handle: Any, index: int, flags: int = 0) -> None:
-        self._handle = handle
-        self._index = index  # negative if the view is of host memory
-        self._flags = flags
+    __slots__ = ()
+    _index: int
+    _flags: int = 0
 
     def _check(self) -> None:
         """Refuse if the view may no longer be exported."""
 
-    @property
-    def ptr(self) -> int:
-        """The address of the first element, such as a kernel takes."""
+    def _address(self) -> int:
         self._check()
         info = self._info()
         pointer: int = info.host_pointer if self._flags else info.pointer
         return pointer
 
+    @property
+    def _on_cpu(self) -> bool:
+        return self._index < 0 or self._flags != 0
+
     def __dlpack_device__(self) -> tuple[int, int]:
-        return _CPU if self._index < 0 else (_CUDA, self._index)
+        return _CPU if self._index < 0 or self._flags else (_CUDA, self._index)
 
     def __dlpack__(
         self,
@@ -74,34 +70,40 @@ class View(HasMemory, c.BufferExporter):
         elif stream == -1:
             stream = LEGACY
             flags |= c.GPB_DLPACK_UNORDERED
-        elif self._index < 0:
+        elif self._on_cpu:
             raise BufferError(f"host memory has no streams, but stream is {stream!r}")
         return c.export_capsule(self._handle, flags, stream_handle(stream))
 
     def _interface(self) -> tuple[dict[str, Any], object]:
         """An array interface, and the capsule that keeps its memory alive."""
         capsule = self.__dlpack__(max_version=(1, 0))
-        code, shape = self._info().layout
+        info = self._info()
+        code, shape = info.layout
         interface = {
             "version": 3,
             "shape": shape,
             "typestr": numpy_dtype(code).str,
-            "data": (self.ptr, False),
+            "data": (self._address(), bool(info.flags & c.GPB_MEMORY_IS_READ_ONLY)),
             "strides": None,
         }
         return interface, capsule
 
     @property
     def __cuda_array_interface__(self) -> dict[str, Any]:
-        if self._index < 0:
+        if self._on_cpu:
             raise AttributeError("host memory has no __cuda_array_interface__")
-        # The consumer keeps only this view, and does not say on which stream it will work. The
-        # export has joined the turn's work into the legacy stream, which outlives everything.
-        interface, self._capsule = self._interface()
+        # The consumer does not say on which stream it will work. The export has joined all pending
+        # work into the legacy stream, which outlives everything.
+        interface, capsule = self._interface()
+        self._keep(capsule)
         return {**interface, "stream": LEGACY}
 
+    def _keep(self, capsule: object) -> None:
+        """Hold the memory for a consumer of the array interface, which keeps only this object."""
+        raise NotImplementedError
+
     def _host_array(self) -> NDArray[Any]:
-        if self._index >= 0:
+        if not self._on_cpu:
             raise BufferError(
                 f"the CPU cannot address memory on {self.device}; use from_dlpack of CuPy or "
                 "PyTorch, or download()"
@@ -110,6 +112,28 @@ class View(HasMemory, c.BufferExporter):
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
         return np.array(self._host_array(), dtype=dtype, copy=copy)
+
+
+class View(Exporter):
+    """An object's memory, for ``from_dlpack`` of CuPy, PyTorch, JAX or NumPy, and for Numba.
+
+    On CUDA it also has ``__cuda_array_interface__``, and on the host the buffer protocol.
+    """
+
+    __slots__ = ("_capsule", "_flags", "_handle", "_index")
+
+    def __init__(self, handle: Any, index: int, flags: int = 0) -> None:
+        self._handle = handle
+        self._index = index
+        self._flags = flags
+
+    @property
+    def ptr(self) -> int:
+        """The address of the first element, such as a kernel takes."""
+        return self._address()
+
+    def _keep(self, capsule: object) -> None:
+        self._capsule = capsule
 
     def __repr__(self) -> str:
         return f"<gpubaton.View {describe(self)}>"

@@ -65,7 +65,7 @@ class VulkanBuffer(Buffer):
     def mapping(self, timeout: float | None = None) -> NDArray[Any]:
         """``wait``, then give Vulkan's own mapping of a host-visible buffer, with no copy."""
         self.wait(timeout)
-        return View(self._handle, c.GPB_DEVICE_HOST, c.GPB_DLPACK_HOST_VIEW)._host_array()
+        return View(self._handle, self._index, c.GPB_DLPACK_HOST_VIEW)._host_array()
 
 
 class Submission(Object):

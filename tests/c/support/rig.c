@@ -61,6 +61,8 @@ static int check_leaks(void** state) {
   compute_finish(&current);
   const gpb_stats after = stats_now();
   assert_int_equal(after.buffers, current.before.buffers);
+  assert_int_equal(after.pinned, current.before.pinned);
+  assert_int_equal(after.allocations, current.before.allocations);
   assert_int_equal(after.exports, current.before.exports);
   assert_int_equal(after.semaphores, current.before.semaphores);
   assert_int_equal(after.external_memories, current.before.external_memories);

@@ -1,0 +1,64 @@
+"""Copies and fills, which work alike on pinned memory, device memory and buffers."""
+
+from typing import Any
+
+import numpy as np
+
+from . import _native as c
+from ._errors import invalid
+from ._memory import HasMemory
+from ._streams import Event, Stream, Work
+
+
+class Operand(HasMemory):
+    """A mixin for the objects that can be copied to one another."""
+
+    __slots__ = ()
+    _index: int
+
+    @property
+    def ptr(self) -> int:
+        """The address for a kernel; 0 once closed. A wrapped GL buffer has one only in a turn."""
+        pointer: int = self._handle.value and c.gpb_get_pointer(self._handle)
+        return pointer
+
+    def copy_to(
+        self,
+        destination: "Operand",
+        stream: Stream | None = None,
+        *,
+        wait_event: Event | None = None,
+        record_event: Event | None = None,
+    ) -> None:
+        """Queue a copy of all bytes to an object of the same size.
+
+        It runs after ``wait_event`` and after gpubaton's earlier work on both, and then records
+        ``record_event``. A buffer that is not acquired gets a turn of its own.
+        """
+        if not isinstance(destination, Operand):
+            raise invalid(
+                f"cannot copy to {type(destination).__name__}",
+                "copy to a buffer, or to the result of empty, wrap_pointer or pinned.register",
+            )
+        with Work(self._index, stream, wait_event, record_event) as queued_on:
+            c.gpb_copy(destination._handle, self._handle, queued_on)
+
+    def fill(
+        self,
+        value: Any,
+        stream: Stream | None = None,
+        *,
+        wait_event: Event | None = None,
+        record_event: Event | None = None,
+    ) -> None:
+        """Queue the setting of every element to ``value``. Ordered as ``copy_to`` is."""
+        try:
+            with np.errstate(all="raise", under="ignore"):
+                element = np.array(value, self.dtype)
+            exact = element.ndim == 0 and (element.dtype.kind not in "iub" or element == value)
+        except (ArithmeticError, TypeError, ValueError):
+            exact = False
+        if not exact:
+            raise invalid(f"{value!r} is not a value of {self.dtype}")
+        with Work(self._index, stream, wait_event, record_event) as queued_on:
+            c.gpb_fill(self._handle, element.ctypes.data, element.nbytes, queued_on)

@@ -1,0 +1,130 @@
+// Pinned memory, device memory, and the plain operations on them.
+#include "api/arguments.hpp"
+#include "core/allocation.hpp"
+#include "core/operation.hpp"
+#include "core/pinned.hpp"
+
+using namespace gpb;
+
+namespace {
+
+std::shared_ptr<Object> linear_object(gpb_object handle) {
+  handles::get<Linear>(handle);
+  return handles::find(handle, Linear::kNoun);
+}
+
+/// Opens a handle of memory that stays the caller's. They are called back only if this succeeds.
+template <class Handle, class Make>
+gpb_status borrow(const char* operation, Handle* handle, gpb_callback release, void* user,
+                  Make make) {
+  return api::call(operation, [&] {
+    api::require(handle, "the pointer for the result") = nullptr;
+    const auto made = make();
+    *handle = static_cast<Handle>(handles::open(made));
+    made->borrowed.arm(release, user);
+  });
+}
+
+}  // namespace
+
+gpb_status gpb_pinned_allocate(gpb_device device, const gpb_layout* layout, uint32_t flags,
+                               gpb_pinned* pinned) {
+  return api::call(__func__, [&] {
+    api::require(pinned, "the pointer for the result") = nullptr;
+    api::check_flags(flags, GPB_PINNED_WRITE_COMBINED | GPB_PINNED_ONLY_CACHED, "flags");
+    auto made = PooledPinned::take(
+        api::device_or_default(device), Layout(api::require(layout, "layout")),
+        (flags & GPB_PINNED_WRITE_COMBINED) != 0, (flags & GPB_PINNED_ONLY_CACHED) != 0);
+    if (made) *pinned = static_cast<gpb_pinned>(handles::open(std::move(made)));
+  });
+}
+
+gpb_status gpb_pinned_register(gpb_device device, const gpb_layout* layout, uint32_t flags,
+                               void* memory, gpb_callback release, void* user, gpb_pinned* pinned) {
+  return borrow(__func__, pinned, release, user, [&] {
+    api::check_flags(flags, GPB_PINNED_READ_ONLY, "flags");
+    return std::make_shared<RegisteredPinned>(api::device_or_default(device),
+                                              Layout(api::require(layout, "layout")),
+                                              static_cast<std::byte*>(memory), flags != 0);
+  });
+}
+
+gpb_status gpb_pinned_pool_set_limit(gpb_device device, uint64_t bytes) {
+  return api::call(__func__,
+                   [&] { api::device_or_default(device).pinned_pool().set_limit(bytes); });
+}
+
+gpb_status gpb_pinned_pool_trim(gpb_device device, uint64_t keep_bytes) {
+  return api::call(__func__,
+                   [&] { api::device_or_default(device).pinned_pool().trim(keep_bytes); });
+}
+
+gpb_status gpb_pinned_pool_get_stats(gpb_device device, gpb_pinned_pool_stats* stats) {
+  return api::fill(__func__, stats,
+                   [&] { return api::device_or_default(device).pinned_pool().stats(); });
+}
+
+gpb_status gpb_allocation_create(gpb_device device, const gpb_layout* layout, gpb_memory_pool pool,
+                                 gpb_stream stream, gpb_allocation* allocation) {
+  return api::create(__func__, allocation, [&] {
+    return std::make_shared<Allocation>(api::device_or_default(device),
+                                        Layout(api::require(layout, "layout")), pool, stream);
+  });
+}
+
+gpb_status gpb_allocation_wrap(gpb_device device, const gpb_layout* layout, void* memory,
+                               gpb_callback release, void* user, gpb_allocation* allocation) {
+  return borrow(__func__, allocation, release, user, [&] {
+    return std::make_shared<WrappedPointer>(api::device_or_default(device),
+                                            Layout(api::require(layout, "layout")),
+                                            static_cast<std::byte*>(memory));
+  });
+}
+
+gpb_status gpb_copy(gpb_object destination, gpb_object source, gpb_stream stream) {
+  return api::call(__func__,
+                   [&] { copy(linear_object(destination), linear_object(source), stream); });
+}
+
+gpb_status gpb_fill(gpb_object destination, const void* value, uint32_t value_size,
+                    gpb_stream stream) {
+  return api::call(__func__, [&] {
+    const std::byte& first = api::require(static_cast<const std::byte*>(value), "value");
+    fill(linear_object(destination), {&first, value_size}, stream);
+  });
+}
+
+gpb_status gpb_record_stream(gpb_object object, gpb_stream stream) {
+  return api::call(__func__, [&] {
+    const auto plain = handles::get<Plain>(object);
+    plain->record(plain->device().resolve(stream), true);
+  });
+}
+
+gpb_status gpb_close_on_stream(gpb_object object, gpb_stream stream) {
+  return api::call(__func__, [&] {
+    if (object == nullptr) return;
+    Device& device = handles::get<Plain>(object)->device();
+    stream = device.resolve(stream);
+    device.refuse_capture(stream, "freeing memory from outside the graph");
+    handles::get<Plain>(object)->record(stream, false);
+    if (const std::shared_ptr<Object> last = handles::drop(object)) {
+      last->on_close();
+      if (last.use_count() == 1) static_cast<Plain&>(*last).free_on(stream);
+    }
+  });
+}
+
+gpb_status gpb_stream_wait_event(gpb_device device, gpb_stream stream, gpb_event event) {
+  return api::call(__func__, [&] {
+    Device& found = api::device_or_default(device);
+    found.wait_event(found.resolve(stream), event);
+  });
+}
+
+gpb_status gpb_stream_record_event(gpb_device device, gpb_stream stream, gpb_event event) {
+  return api::call(__func__, [&] {
+    Device& found = api::device_or_default(device);
+    found.record_event(found.resolve(stream), event);
+  });
+}

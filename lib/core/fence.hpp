@@ -1,0 +1,32 @@
+// A point in the work of a stream.
+#pragma once
+
+#include <gpubaton/gpubaton.h>
+
+#include "core/deadline.hpp"
+#include "core/error.hpp"
+#include "core/object.hpp"
+
+namespace gpb {
+
+class Fence : Immovable {
+ public:
+  virtual ~Fence() = default;
+  virtual bool done() = 0;
+  /// Makes `stream` wait for it.
+  virtual void precede(gpb_stream stream) = 0;
+
+  /// Whether it is on the stream of `earlier`, a fence that was made before it.
+  bool follows(const Fence& earlier) const { return stream_id_ == earlier.stream_id_; }
+
+  void wait(const Deadline& deadline = Deadline()) {
+    if (!deadline.poll([this] { return done(); })) {
+      throw Error(GPB_ERROR_TIMEOUT, "timed out waiting for a stream");
+    }
+  }
+
+ protected:
+  uint64_t stream_id_ = 0;
+};
+
+}  // namespace gpb

@@ -1,0 +1,24 @@
+// One piece of work that we queue on a stream, ordered against all else that its operands take part
+// in. A shared operand that compute does not hold gets a turn of its own.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <span>
+
+#include "core/device.hpp"
+
+namespace gpb {
+
+/// Calls `work` with the shared operands locked and held by compute, and with the resolved stream.
+void run_operation(std::span<const std::shared_ptr<Object>> operands, Stream stream,
+                   const std::function<void(Device&, Stream)>& work);
+
+/// Implements gpb_copy.
+void copy(const std::shared_ptr<Object>& destination, const std::shared_ptr<Object>& source,
+          Stream stream);
+/// Implements gpb_fill.
+void fill(const std::shared_ptr<Object>& destination, std::span<const std::byte> element,
+          Stream stream);
+
+}  // namespace gpb

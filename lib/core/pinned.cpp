@@ -1,0 +1,54 @@
+#include "core/pinned.hpp"
+
+namespace gpb {
+namespace {
+
+uint32_t pinned_flag(const Device& device) { return device.is_host() ? 0 : GPB_MEMORY_IS_PINNED; }
+
+}  // namespace
+
+std::shared_ptr<PooledPinned> PooledPinned::take(Device& device, const Layout& layout,
+                                                 bool write_combined, bool only_cached) {
+  PinnedPool& pool = device.pinned_pool();
+  PinnedPool::Lease lease = pool.take_cached(layout.bytes(), write_combined);
+  if (lease.empty()) {
+    if (only_cached) return nullptr;
+    lease = pool.take_new(layout.bytes(), write_combined);
+  }
+  try {
+    return std::make_shared<PooledPinned>(device, layout, std::move(lease));
+  } catch (...) {
+    pool.give_back(std::move(lease));  // NOLINT(bugprone-use-after-move): nothing took it
+    throw;
+  }
+}
+
+PooledPinned::PooledPinned(Device& device, const Layout& layout, PinnedPool::Lease&& lease)
+    : Plain(device, layout), lease_(std::move(lease)) {
+  host_ = lease_.front().host.get();
+  compute_ = lease_.front().device;
+  flags_ = pinned_flag(device);
+}
+
+PooledPinned::~PooledPinned() {
+  lease_.front().fences = std::move(fences_);
+  device().pinned_pool().give_back(std::move(lease_));
+}
+
+RegisteredPinned::RegisteredPinned(Device& device, const Layout& layout, std::byte* start,
+                                   bool read_only)
+    : Plain(device, layout) {
+  layout.check_address(start);
+  require_mapped({start, layout.bytes()});
+  pin_.emplace(device, std::span(start, layout.bytes()), read_only);
+  host_ = start;
+  compute_ = device.pinner().device_address(start);
+  flags_ = pinned_flag(device) | (read_only ? GPB_MEMORY_IS_READ_ONLY : 0);
+}
+
+// The caller may free the memory as soon as this returns.
+RegisteredPinned::~RegisteredPinned() {
+  attempt([&] { wait(Deadline()); });
+}
+
+}  // namespace gpb

@@ -1,0 +1,60 @@
+#include "core/plain.hpp"
+
+#include <algorithm>
+
+namespace gpb {
+
+Extent Plain::extent() {
+  const std::shared_ptr<Plain> self = shared_from_this();
+  return {layout_, Memory(self, compute_), host_ != nullptr ? Memory(self, host_) : nullptr, flags_,
+          this};
+}
+
+std::vector<std::shared_ptr<Fence>> Plain::pending() {
+  const std::scoped_lock lock(mutex_);
+  std::erase_if(fences_, [](const auto& fence) { return fence->done(); });
+  return fences_;
+}
+
+void Plain::admit(Stream stream) {
+  stream = device_.resolve(stream);
+  for (const std::shared_ptr<Fence>& fence : pending()) {
+    // A graph cannot wait for work outside it.
+    device_.capturing(stream) ? fence->wait() : fence->precede(stream);
+  }
+}
+
+void Plain::wait(const Deadline& deadline) {
+  for (const std::shared_ptr<Fence>& fence : pending()) fence->wait(deadline);
+}
+
+void Plain::used_until(std::shared_ptr<Fence> fence) {
+  if (!fence) return;
+  const std::scoped_lock lock(mutex_);
+  std::erase_if(fences_,
+                [&](const auto& earlier) { return fence->follows(*earlier) || earlier->done(); });
+  fences_.push_back(std::move(fence));
+}
+
+void Plain::record(Stream stream, bool until_close) {
+  if (device_.capturing(stream)) {
+    device_.keep_until_done(shared_from_this(), stream);
+    return;
+  }
+  used_until(device_.fence(stream));
+  const std::scoped_lock lock(mutex_);
+  if (until_close && std::ranges::find(recorded_, stream) == recorded_.end()) {
+    recorded_.push_back(stream);
+    any_recorded_ = true;
+  }
+}
+
+void Plain::on_close() noexcept {
+  if (!any_recorded_) return;
+  std::unique_lock lock(mutex_);
+  const std::vector<Stream> streams = std::exchange(recorded_, {});
+  lock.unlock();
+  for (Stream stream : streams) attempt([&] { record(stream, false); });
+}
+
+}  // namespace gpb

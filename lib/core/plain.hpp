@@ -1,0 +1,71 @@
+// Memory that compute has to itself, so it takes no turns. It remembers the work that we queued on
+// it, which orders the next use and keeps it from being reused too soon.
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "core/linear.hpp"
+
+namespace gpb {
+
+class Plain : public Object, public Linear, public std::enable_shared_from_this<Plain> {
+ public:
+  static constexpr const char* kNoun = "pinned or device memory";
+  Linear* as_linear() final { return this; }
+
+  Device& device() const final { return device_; }
+  Extent extent() final;
+  void admit(Stream stream) final;
+
+  /// The work that is queued on `stream` uses it. With `until_close`, so will later work.
+  void record(Stream stream, bool until_close);
+  /// The work before `fence` uses it.
+  void used_until(std::shared_ptr<Fence> fence);
+  /// Blocks until the work that it knows of has run.
+  void wait(const Deadline& deadline);
+
+  void on_close() noexcept override;
+  /// After `on_close`, with nothing else referring to it: frees it in the order of `stream`, if it
+  /// is memory that can be.
+  virtual void free_on(Stream /*stream*/) {}
+
+ protected:
+  Plain(Device& device, const Layout& layout) : device_(device), layout_(layout) {}
+
+  std::byte* compute_ = nullptr;
+  std::byte* host_ = nullptr;
+  uint32_t flags_ = 0;
+  /// Guarded by `mutex_`, until the destructor.
+  std::vector<std::shared_ptr<Fence>> fences_;
+
+ private:
+  std::vector<std::shared_ptr<Fence>> pending();
+
+  Device& device_;
+  Layout layout_;
+  std::mutex mutex_;
+  std::vector<Stream> recorded_;
+  /// Spares the pool's round trip a lock.
+  std::atomic<bool> any_recorded_ = false;
+};
+
+/// Calls the caller back when we are done with memory of theirs.
+class Borrowed : Immovable {
+ public:
+  ~Borrowed() {
+    if (release_ != nullptr) release_(user_);
+  }
+  void arm(gpb_callback release, void* user) {
+    release_ = release;
+    user_ = user;
+  }
+
+ private:
+  gpb_callback release_ = nullptr;
+  void* user_ = nullptr;
+};
+
+}  // namespace gpb

@@ -1,0 +1,125 @@
+// The part of Device that allocates, inspects, copies and fills memory.
+#include <algorithm>
+#include <array>
+#include <cstring>
+
+#include "cuda/device.hpp"
+
+namespace gpb::cuda {
+
+Memory Device::adopt(CUdeviceptr address, std::shared_ptr<void> parent) {
+  return {pointer(address), [this, address, parent = std::move(parent)](std::byte*) mutable {
+            attempt([&] {
+              const RelaxedScope scope(*this);
+              GPB_CU(MemFree, address);
+            });
+            parent.reset();
+          }};
+}
+
+Memory Device::allocate(uint64_t bytes) {
+  const RelaxedScope scope(*this);
+  CUdeviceptr address = 0;
+  GPB_CU(MemAlloc, &address, bytes);
+  Memory memory = adopt(address);
+  zero(memory.get(), bytes);
+  return memory;
+}
+
+void Device::zero(void* memory, uint64_t bytes) {
+  const RelaxedScope scope(*this);
+  const auto stream = create_stream();
+  GPB_CU(MemsetD8Async, address(memory), 0, bytes, stream.get());
+  synchronize(stream.get());
+}
+
+void Device::copy(void* destination, const void* source, uint64_t bytes, Stream stream) {
+  const Scope scope(*this);
+  GPB_CU(MemcpyAsync, address(destination), address(source), bytes, stream);
+}
+
+std::byte* Device::allocate_on(Stream stream, uint64_t bytes, gpb_memory_pool pool) {
+  const RelaxedScope scope(*this);
+  CUdeviceptr address = 0;
+  if (pool == nullptr) {
+    GPB_CU(MemAllocAsync, &address, bytes, stream);
+    return pointer(address);
+  }
+  check_handle(pool, "memory pool");
+  GPB_CU(MemAllocFromPoolAsync, &address, bytes, pool, stream);
+  try {
+    check_addressable({pointer(address), 1});
+  } catch (...) {
+    free_on(stream, pointer(address));
+    throw;
+  }
+  return pointer(address);
+}
+
+void Device::free_on(Stream stream, std::byte* memory) {
+  const RelaxedScope scope(*this);
+  GPB_CU(MemFreeAsync, address(memory), stream);
+}
+
+PointerFacts Device::facts_of(const void* memory) const {
+  const Scope scope(*this);
+  PointerFacts facts;
+  CUdeviceptr start = 0;
+  size_t size = 0;
+  std::array asked{CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL,
+                   CU_POINTER_ATTRIBUTE_IS_MANAGED, CU_POINTER_ATTRIBUTE_RANGE_START_ADDR,
+                   CU_POINTER_ATTRIBUTE_RANGE_SIZE};
+  std::array<void*, asked.size()> answers{&facts.type, &facts.ordinal, &facts.managed, &start,
+                                          &size};
+  GPB_CU(PointerGetAttributes, asked.size(), asked.data(), answers.data(), address(memory));
+  if (facts.type != 0) facts.range = {pointer(start), size};
+  return facts;
+}
+
+void Device::check_addressable(std::span<const std::byte> range) {
+  const PointerFacts facts = facts_of(range.data());
+  if (facts.range.empty()) {
+    throw Error(GPB_ERROR_INVALID_ARGUMENT, text(range.data(), " is not memory that CUDA knows"),
+                "pin host memory first");
+  }
+  if (facts.type == CU_MEMORYTYPE_DEVICE && facts.managed == 0 && facts.ordinal != index()) {
+    throw Error(GPB_ERROR_DEVICE_MISMATCH,
+                text("the memory is on CUDA device ", facts.ordinal, ", not on ", label()));
+  }
+  const uint64_t left = facts.range.data() + facts.range.size() - range.data();
+  if (range.size() > left) {
+    throw Error(GPB_ERROR_OUT_OF_RANGE,
+                text(range.size(), " bytes at ", range.data(),
+                     " pass the end of their allocation, which has ", left));
+  }
+}
+
+void Device::fill(std::span<std::byte> range, std::span<const std::byte> element, Stream stream) {
+  while (element.size() > 4 &&
+         std::ranges::equal(element.first(element.size() / 2), element.last(element.size() / 2))) {
+    element = element.first(element.size() / 2);
+  }
+  const Scope scope(*this);
+  const CUdeviceptr start = address(range.data());
+  const size_t count = range.size() / element.size();
+  std::array<uint32_t, 4> words{};
+  std::memcpy(words.data(), element.data(), element.size());
+  switch (element.size()) {
+    case 1:
+      GPB_CU(MemsetD8Async, start, words[0], count, stream);
+      break;
+    case 2:
+      GPB_CU(MemsetD16Async, start, words[0], count, stream);
+      break;
+    case 4:
+      GPB_CU(MemsetD32Async, start, words[0], count, stream);
+      break;
+    default:  // each word of the element is a column of a matrix
+      for (size_t word = 0; word < element.size() / 4; ++word) {
+        GPB_CU(MemsetD2D32Async, start + (4 * word), element.size(), words.at(word), 1, count,
+               stream);
+      }
+  }
+}
+
+}  // namespace gpb::cuda
