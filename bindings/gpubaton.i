@@ -15,6 +15,7 @@ GPB_HANDLE(gpb_object)
 GPB_HANDLE(gpb_device)
 GPB_HANDLE(gpb_graphics)
 GPB_HANDLE(gpb_buffer)
+GPB_HANDLE(gpb_image)
 GPB_HANDLE(gpb_external_memory)
 GPB_HANDLE(gpb_semaphore)
 GPB_HANDLE(gpb_submission)
@@ -34,6 +35,7 @@ GPB_ADDRESS(VkDevice_T*)
 GPB_ADDRESS(VkQueue_T*)
 GPB_ADDRESS(VkCommandBuffer_T*)
 GPB_ADDRESS(VkBuffer_T*)
+GPB_ADDRESS(VkImage_T*)
 GPB_ADDRESS(VkDeviceMemory_T*)
 GPB_ADDRESS(VkSemaphore_T*)
 
@@ -43,6 +45,9 @@ GPB_RESULT(gpb_device_info)
 GPB_RESULT(gpb_graphics_info)
 GPB_RESULT(gpb_memory_info)
 GPB_RESULT(gpb_share_info)
+GPB_RESULT(gpb_image_desc)
+GPB_RESULT(gpb_image_cuda)
+GPB_RESULT(gpb_bounds)
 GPB_RESULT(gpb_pinned_pool_stats)
 GPB_RESULT(gpb_external_memory_desc)
 GPB_RESULT(gpb_vulkan_device)
@@ -57,6 +62,8 @@ GPB_RESULT(gpb_vulkan_sync)
 %immutable driver;
 %immutable name;
 %immutable warning;
+%immutable min;
+%immutable max;
 %ignore gpb_vulkan_requirements::extensions;
 %ignore gpb_vulkan_sync::wait_semaphores;
 %ignore gpb_vulkan_sync::wait_values;
@@ -79,6 +86,7 @@ GPB_RESULT(gpb_vulkan_sync)
 %enddef
 GPB_DESCRIPTOR(gpb_graphics_desc)
 GPB_DESCRIPTOR(gpb_buffer_desc)
+GPB_DESCRIPTOR(gpb_image_desc)
 GPB_DESCRIPTOR(gpb_external_memory_desc)
 GPB_DESCRIPTOR(gpb_vulkan_device)
 

@@ -4,6 +4,18 @@ find_path(VULKAN_HPP_INCLUDE_DIR vulkan/vulkan_raii.hpp HINTS $ENV{VULKAN_SDK}/i
 find_package(Threads REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS */*.cpp)
+# The kernels go in as PTX, which the driver compiles for whatever GPU it has.
+set(kernels ${CMAKE_CURRENT_BINARY_DIR}/kernels.ptx)
+add_custom_command(
+  OUTPUT ${kernels}
+  COMMAND ${CUDA_NVCC} -ptx -std=c++17 -arch=compute_75 -I${PROJECT_SOURCE_DIR}/include
+          -I${CMAKE_CURRENT_SOURCE_DIR} -o ${kernels} ${CMAKE_CURRENT_SOURCE_DIR}/cuda/kernels.cu
+  DEPENDS cuda/kernels.cu cuda/kernel_arguments.hpp core/plans.hpp core/element.hpp)
+set_source_files_properties(cuda/converter.cpp PROPERTIES
+  OBJECT_DEPENDS ${kernels}
+  COMPILE_DEFINITIONS GPB_KERNELS_FILE="${kernels}"
+  COMPILE_OPTIONS -fno-lto)
+
 add_library(gpubaton SHARED ${sources})
 add_library(gpubaton::gpubaton ALIAS gpubaton)
 

@@ -1,5 +1,6 @@
 // Python values as C arguments, and back.
 #include <algorithm>
+#include <bit>
 
 #include "support.hpp"
 
@@ -69,13 +70,54 @@ bool to_layout(PyObject* object, gpb_layout& layout) {
   return true;
 }
 
-PyObject* from_layout(const gpb_layout& layout) {
+PyObject* shape_of(const gpb_layout& layout) {
   PyObject* shape = PyTuple_New(std::min<uint32_t>(layout.rank, GPB_MAX_RANK));
   for (Py_ssize_t axis = 0; shape != nullptr && axis < PyTuple_Size(shape); ++axis) {
     PyObject* length = PyLong_FromLongLong(layout.shape[axis]);
     if (length == nullptr || PyTuple_SetItem(shape, axis, length) != 0) Py_CLEAR(shape);
   }
-  return Py_BuildValue("IN", layout.dtype, shape);
+  return shape;
+}
+
+PyObject* from_layout(const gpb_layout& layout) {
+  return Py_BuildValue("IN", layout.dtype, shape_of(layout));
+}
+
+bool to_transfer(PyObject* object, gpb_transfer_desc& desc) {
+  desc = {};
+  desc.struct_size = sizeof desc;
+  PyObject* level = nullptr;
+  return PyArg_ParseTuple(object, "IzOIIIIII", &desc.flags, &desc.channel_order, &level, &desc.x,
+                          &desc.y, &desc.z, &desc.width, &desc.height, &desc.depth) != 0 &&
+         to_integer(level, "level", desc.level);
+}
+
+bool ArrayArgument::read(PyObject* tuple) {
+  PyObject* data = nullptr;
+  PyObject* layout = nullptr;
+  PyObject* strides = nullptr;
+  PyObject* owner = nullptr;
+  uint64_t address = 0;
+  if (PyArg_ParseTuple(tuple, "OOOIO", &data, &layout, &strides, &array.flags, &owner) == 0 ||
+      !to_integer(data, "the array's address", address) || !to_layout(layout, array.layout)) {
+    return false;
+  }
+  if (strides != Py_None) {
+    if (std::cmp_not_equal(PyTuple_Size(strides), array.layout.rank)) {
+      raise(GPB_ERROR_INVALID_ARGUMENT,
+            PyUnicode_FromFormat("strides %R do not fit the shape", strides));
+      return false;
+    }
+    for (uint32_t axis = 0; axis < std::min<uint32_t>(array.layout.rank, GPB_MAX_RANK); ++axis) {
+      if (!to_integer(PyTuple_GetItem(strides, axis), "a stride", strides_[axis])) return false;
+    }
+    array.strides = strides_.data();
+  }
+  array.struct_size = sizeof array;
+  array.data = std::bit_cast<void*>(address);
+  array.release = release_later;
+  array.user = owner_ = Py_NewRef(owner);
+  return true;
 }
 
 }  // namespace gpb::python

@@ -114,6 +114,23 @@ GPB_INTEGER(uint64_t, PyLong_FromUnsignedLongLong)
 }
 %typemap(argout) (gpb_callback release, void* user) "Py_INCREF(static_cast<PyObject*>($2));"
 
+// An array is (data, layout, strides, flags, owner), and a transfer's fields are a tuple too.
+%typemap(in) const gpb_array* (gpb::python::ArrayArgument given) {
+  if (!given.read($input)) SWIG_fail;
+  $1 = &given.array;
+}
+%typemap(freearg) const gpb_array* "if (!PyErr_Occurred()) gpb::python::run_releases();"
+%typemap(argout) const gpb_array* "given$argnum.taken();"
+%typemap(in) const gpb_transfer_desc* (gpb_transfer_desc transfer) {
+  if ($input != Py_None && !gpb::python::to_transfer($input, transfer)) SWIG_fail;
+  $1 = $input == Py_None ? nullptr : &transfer;
+}
+%typemap(out) double[GPB_MAX_COLUMNS], double[4] {
+  $result = Py_BuildValue("dddd", $1[0], $1[1], $1[2], $1[3]);
+}
+%ignore gpb_array;
+%ignore gpb_transfer_desc;
+
 // A Handle owns its reference, and a capsule its tensor.
 %ignore gpb_retain;
 %ignore gpb_close;
@@ -124,8 +141,8 @@ GPB_INTEGER(uint64_t, PyLong_FromUnsignedLongLong)
 %thread gpb_device_count;
 %thread gpb_device_open;
 %thread gpb_buffer_create;
-%thread gpb_download;
-%thread gpb_upload;
+%thread gpb_buffer_download;
+%thread gpb_buffer_upload;
 %thread gpb_wait;
 %thread gpb_external_memory_import;
 %thread gpb_semaphore_import;
@@ -135,6 +152,17 @@ GPB_INTEGER(uint64_t, PyLong_FromUnsignedLongLong)
 %thread gpb_pinned_pool_trim;
 %thread gpb_copy;
 %thread gpb_fill;
+%thread gpb_buffer_resize;
+%thread gpb_image_create;
+%thread gpb_image_resize;
+%thread gpb_image_download;
+%thread gpb_image_upload;
+%thread gpb_min_max;
+%thread gpb_external_memory_map_image;
+%thread gpb_gl_wrap_texture;
+%thread gpb_gl_wrap_renderbuffer;
+%thread gpb_gl_refresh;
+%thread gpb_gl_read_framebuffer;
 %thread gpb_gl_attach;
 %thread gpb_gl_create_headless;
 %thread gpb_gl_wrap_buffer;
@@ -160,11 +188,18 @@ GPB_BLOCKING_TWIN(gpb_end, (gpb_graphics graphics, const gpb_object* objects, ui
 GPB_BLOCKING_TWIN(gpb_semaphore_signal, (gpb_semaphore semaphore, uint64_t value, gpb_stream stream))
 GPB_BLOCKING_TWIN(gpb_semaphore_wait, (gpb_semaphore semaphore, uint64_t value, gpb_stream stream))
 
+%define GPB_TRANSFER_TWIN(function)
+GPB_BLOCKING_TWIN(function, (gpb_object object, const gpb_array* array,
+                             const gpb_transfer_desc* desc, gpb_stream stream))
+%enddef
+GPB_TRANSFER_TWIN(gpb_write)
+GPB_TRANSFER_TWIN(gpb_read)
 GPB_BLOCKING_TWIN(gpb_pinned_allocate,
                   (gpb_device device, const gpb_layout* layout, uint32_t flags, gpb_pinned* pinned))
 
 namespace gpb::python {
 void set_error_factory(PyObject* factory);
+PyObject* read_capsule(PyObject* capsule);
 PyObject* export_capsule(gpb_object object, uint32_t flags, gpb_stream stream);
 }
 

@@ -50,7 +50,28 @@ bool to_integer(PyObject* object, const char* name, int32_t& value);
 bool to_integer(PyObject* object, const char* name, uint32_t& value);
 
 bool to_layout(PyObject* object, gpb_layout& layout);
+PyObject* shape_of(const gpb_layout& layout);
 PyObject* from_layout(const gpb_layout& layout);
+
+bool to_transfer(PyObject* object, gpb_transfer_desc& desc);
+
+/// A gpb_array that holds a reference to its owner, which the library takes over on success.
+class ArrayArgument {
+ public:
+  ArrayArgument() = default;
+  ArrayArgument(const ArrayArgument&) = delete;
+  ArrayArgument& operator=(const ArrayArgument&) = delete;
+  ~ArrayArgument() { Py_XDECREF(owner_); }
+
+  bool read(PyObject* tuple);
+  void taken() { owner_ = nullptr; }
+
+  gpb_array array{};
+
+ private:
+  std::array<int64_t, GPB_MAX_RANK> strides_{};
+  PyObject* owner_ = nullptr;
+};
 
 // releases.cpp
 
@@ -61,6 +82,8 @@ void run_releases();
 
 // capsules.cpp
 
+/// (data, layout, strides in bytes, read-only). The capsule goes on owning its tensor.
+PyObject* read_capsule(PyObject* capsule);
 PyObject* export_capsule(gpb_object object, uint32_t flags, gpb_stream stream);
 
 /// Lets other threads run for the length of a scope.

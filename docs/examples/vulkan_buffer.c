@@ -56,7 +56,7 @@ static void run(gpb_graphics vulkan, uint32_t flags) {
 
   int32_t copy[COUNT];
   const int32_t* numbers = memory.host_pointer != NULL ? memory.host_pointer : copy;
-  check(numbers == copy ? gpb_download(buffer, copy, sizeof copy)
+  check(numbers == copy ? gpb_buffer_download(buffer, copy, sizeof copy)
                         : gpb_wait(batch, 1, GPB_FOREVER));
   int right = 0;
   for (int i = 0; i < COUNT; ++i) right += numbers[i] == 2 * (i + 1);

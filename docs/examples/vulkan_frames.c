@@ -162,7 +162,7 @@ int main(void) {
 
   unsigned char seen[FRAMES];
   int wrong = 0;
-  CHECK(gpb_download(log.buffer, seen, sizeof seen));
+  CHECK(gpb_buffer_download(log.buffer, seen, sizeof seen));
   for (int frame = 0; frame < FRAMES; ++frame)
     wrong += seen[frame] != (frame == DROPPED ? 0 : frame + 1);
   printf("route: %s\n%d frames, 1 dropped, %d wrong\n", gpb_route_name(info.route), FRAMES, wrong);

@@ -32,8 +32,33 @@ GPB_API gpb_status gpb_gl_wrap_buffer(gpb_graphics graphics, uint32_t name,
                                       const gpb_layout* layout, uint64_t offset,
                                       gpb_buffer* buffer);
 
+/** Wraps a texture that the caller made and still owns: 2D, rectangle, 3D, 2D array or cube. Its
+ * size and real format are queried now and before each turn. Needs the context current. */
+GPB_API gpb_status gpb_gl_wrap_texture(gpb_graphics graphics, uint32_t name, gpb_image* image);
+
+/** The same for a colour renderbuffer with one sample. */
+GPB_API gpb_status gpb_gl_wrap_renderbuffer(gpb_graphics graphics, uint32_t name, gpb_image* image);
+
+/** Takes up a wrapped object's storage anew. A new size or format is noticed without this. Neither
+ * side may hold the object. Needs the context current, and may block. */
+GPB_API gpb_status gpb_gl_refresh(gpb_object object);
+
+/** In place of the number of a colour attachment. */
+enum { GPB_GL_DEPTH = -1 /**< The depth attachment, as one channel of float32. */ };
+
+/** Describes an attachment of a framebuffer of the current context. Framebuffer 0, the window, is
+ * taken to end where the viewport does. */
+GPB_API gpb_status gpb_gl_describe_framebuffer(gpb_graphics graphics, uint32_t framebuffer,
+                                               int32_t attachment, gpb_image_desc* desc);
+
+/** As gpb_read(), from that attachment. Samples are resolved. The pixels go through a buffer of
+ * ours, which blocks only when that has to be allocated. */
+GPB_API gpb_status gpb_gl_read_framebuffer(gpb_graphics graphics, uint32_t framebuffer,
+                                           int32_t attachment, const gpb_array* array,
+                                           const gpb_transfer_desc* desc, gpb_stream stream);
+
 /** The GL name of an object. One that we made is ours to delete, and cannot be respecified or
- * mapped. Read a buffer of ours back with gpb_download(): on the shared route, NVIDIA's
+ * mapped. Read a buffer of ours back with gpb_buffer_download(): on the shared route, NVIDIA's
  * `glGetBufferSubData` repeats its first answer, though draws and copies see every turn. */
 GPB_API gpb_status gpb_gl_get_name(gpb_object object, uint32_t* name);
 

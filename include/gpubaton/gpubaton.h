@@ -95,6 +95,8 @@ typedef struct gpb_device_handle* gpb_device;
 typedef struct gpb_graphics_handle* gpb_graphics;
 /** A mapped buffer: a range that compute and graphics both address, in turns. */
 typedef struct gpb_buffer_handle* gpb_buffer;
+/** A GL texture or renderbuffer, or a Vulkan image. */
+typedef struct gpb_image_handle* gpb_image;
 /** An allocation that another API or process exported. */
 typedef struct gpb_external_memory_handle* gpb_external_memory;
 /** An external semaphore, timeline or binary. */
@@ -127,6 +129,7 @@ typedef struct gpb_stats {
   uint32_t reserved;            /**< Zero. */
   uint64_t graphics;            /**< Live graphics objects. */
   uint64_t buffers;             /**< Live mapped buffers. */
+  uint64_t images;              /**< Live images. */
   uint64_t external_memories;   /**< Live imported allocations. */
   uint64_t semaphores;          /**< Live semaphores that the caller made or imported. */
   uint64_t pinned;              /**< Live pinned allocations and registrations. */
@@ -266,6 +269,11 @@ typedef struct gpb_buffer_desc {
 GPB_API gpb_status gpb_buffer_create(gpb_graphics graphics, const gpb_buffer_desc* desc,
                                      gpb_buffer* buffer);
 
+/** Gives a buffer that we allocated new storage of zeros, with a new pointer and new GL or Vulkan
+ * names. Neither side may hold it. Old arrays keep the old memory. GL: needs the context current.
+ */
+GPB_API gpb_status gpb_buffer_resize(gpb_buffer buffer, const gpb_layout* layout);
+
 /** Flags of gpb_memory_info. */
 enum {
   GPB_MEMORY_IS_PINNED = 1,   /**< Page-locked by CUDA. Never set on the host device. */
@@ -291,12 +299,12 @@ GPB_API gpb_status gpb_get_memory_info(gpb_object object, gpb_memory_info* info)
  * refused outside one. */
 GPB_API gpb_status gpb_get_pointer(gpb_object object, void** pointer);
 
-/** Reads a whole object through the graphics API into `size` bytes of host memory. Blocks.
+/** Reads a whole buffer through the graphics API into `size` bytes of host memory. Blocks.
  * Compute must not hold it. GL: needs the context current. */
-GPB_API gpb_status gpb_download(gpb_object object, void* destination, uint64_t size);
+GPB_API gpb_status gpb_buffer_download(gpb_buffer buffer, void* destination, uint64_t size);
 
-/** Writes a whole object through the graphics API; otherwise as gpb_download(). */
-GPB_API gpb_status gpb_upload(gpb_object object, const void* source, uint64_t size);
+/** Writes a whole buffer through the graphics API; otherwise as gpb_buffer_download(). */
+GPB_API gpb_status gpb_buffer_upload(gpb_buffer buffer, const void* source, uint64_t size);
 
 /** Flags of gpb_export_dlpack(). */
 enum {
@@ -314,14 +322,162 @@ enum {
 GPB_API gpb_status gpb_export_dlpack(gpb_object object, uint32_t flags, gpb_stream stream,
                                      void** tensor);
 
+/* ---- Images ---------------------------------------------------------------------------------- */
+
+/** The kind of an image. */
+typedef uint32_t gpb_image_kind;
+/** Values of gpb_image_kind. */
+enum {
+  GPB_IMAGE_2D = 0,          /**< Its arrays are (height, width, channels). */
+  GPB_IMAGE_3D = 1,          /**< (depth, height, width, channels). */
+  GPB_IMAGE_2D_ARRAY = 2,    /**< (layers, height, width, channels). */
+  GPB_IMAGE_CUBE = 3,        /**< (6, height, width, channels): +x, -x, +y, -y, +z, -z. */
+  GPB_IMAGE_RECTANGLE = 4,   /**< GL only; as 2D. */
+  GPB_IMAGE_RENDERBUFFER = 5 /**< GL only; as 2D. */
+};
+
+/** Flags of gpb_image_desc. */
+enum {
+  GPB_IMAGE_NORMALIZED = 1, /**< 8- or 16-bit integers that stand for 0 to 1, or -1 to 1. */
+  GPB_IMAGE_SRGB = 2,       /**< Shaders decode it as sRGB. We move the encoded values unchanged. */
+  GPB_IMAGE_BGRA = 4        /**< Vulkan only: stored blue first. Arrays are still red first. */
+};
+
+/** An image. One that we allocate stores three channels as four, with an opaque alpha. */
+typedef struct gpb_image_desc {
+  uint32_t struct_size;   /**< `sizeof(gpb_image_desc)`. */
+  uint32_t flags;         /**< GPB_IMAGE_ flags. */
+  gpb_image_kind kind;    /**< Its kind. */
+  gpb_dtype dtype;        /**< An 8- to 32-bit integer, GPB_FLOAT16 or GPB_FLOAT32. */
+  uint32_t channels;      /**< 1 to 4. */
+  uint32_t width;         /**< Of level 0. */
+  uint32_t height;        /**< Of level 0. */
+  uint32_t depth;         /**< Slices, layers or faces. 0: one, or six for a cube. */
+  uint32_t levels;        /**< Mip levels. 0: one. */
+  uint32_t vulkan_usage;  /**< `VkImageUsageFlags`, to which transfers are added. 0: also sampled,
+                             storage and colour attachment, as far as the format has them. */
+  uint32_t vulkan_layout; /**< Its `VkImageLayout` when graphics' turn begins, and when it ends. 0:
+                             the general one. */
+  uint32_t reserved;      /**< Zero. */
+} gpb_image_desc;
+
+/** Allocates an image of zeros. GL: needs the context current. */
+GPB_API gpb_status gpb_image_create(gpb_graphics graphics, const gpb_image_desc* desc,
+                                    gpb_image* image);
+
+/** Describes an image. With its context current, a wrapped one is first checked for new storage. */
+GPB_API gpb_status gpb_image_get_desc(gpb_image image, gpb_image_desc* desc);
+
+/** As gpb_buffer_resize(). Levels that no longer fit are dropped. */
+GPB_API gpb_status gpb_image_resize(gpb_image image, uint32_t width, uint32_t height,
+                                    uint32_t depth);
+
+/** As gpb_buffer_download(), for one whole level as a dense array with its channels last. */
+GPB_API gpb_status gpb_image_download(gpb_image image, uint32_t level, void* destination,
+                                      uint64_t size);
+
+/** As gpb_buffer_upload(), for one whole level as a dense array with its channels last. */
+GPB_API gpb_status gpb_image_upload(gpb_image image, uint32_t level, const void* source,
+                                    uint64_t size);
+
+/** One level of an image, for the caller's own copies and kernels. */
+typedef struct gpb_image_cuda {
+  uint32_t struct_size; /**< `sizeof(gpb_image_cuda)`. */
+  uint32_t channels;    /**< In a texel as it is stored: 1, 2 or 4. */
+  void* array;          /**< A `CUarray` or `cudaArray_t`. */
+  uint64_t surface;     /**< A `CUsurfObject` or `cudaSurfaceObject_t`. */
+} gpb_image_cuda;
+
+/** The handles for the present turn; compute must hold the image. The host and staged routes have
+ * none, nor has a wrapped image in a format that CUDA cannot register. */
+GPB_API gpb_status gpb_image_get_cuda(gpb_image image, uint32_t level, gpb_image_cuda* cuda);
+
+/* ---- Arrays ---------------------------------------------------------------------------------- */
+
+/** Flags of gpb_array. */
+enum {
+  GPB_ARRAY_ON_CPU = 1 /**< The CPU works on it, not a stream, even if it is pinned. Memory that
+                          CUDA does not know is always taken so. */
+};
+
+/** An array of the caller's, in device or host memory. */
+typedef struct gpb_array {
+  uint32_t struct_size;   /**< `sizeof(gpb_array)`. */
+  uint32_t flags;         /**< GPB_ARRAY_ flags. */
+  void* data;             /**< The element whose indices are all 0. */
+  gpb_layout layout;      /**< Its shape and type. */
+  const int64_t* strides; /**< In bytes for each axis, of any sign or zero. NULL: C order. */
+  gpb_callback
+      release; /**< If not NULL and the call succeeds, called once when we are done with the array:
+                  in this or a later call, on any thread. It must not call gpubaton. */
+  void* user;  /**< Passed to `release`. */
+} gpb_array;
+
+/** Flags of gpb_transfer_desc. */
+enum {
+  GPB_TRANSFER_CAST = 1, /**< Allow any real conversion: by value, rounding and saturating. */
+  GPB_TRANSFER_FLIP = 2, /**< The array's rows run the other way. */
+  GPB_TRANSFER_CHANNELS_FIRST = 4, /**< The array's first axis has the channels. */
+  GPB_TRANSFER_CHANNELS_LAST = 8   /**< Its last has. With neither, the shape decides. */
+};
+
+/** How an array meets an object. All but GPB_TRANSFER_CAST is for images only. A NULL pointer to it
+ * means all defaults. */
+typedef struct gpb_transfer_desc {
+  uint32_t struct_size; /**< `sizeof(gpb_transfer_desc)`. */
+  uint32_t flags;       /**< GPB_TRANSFER_ flags. */
+  const char*
+      channel_order; /**< The array's channels, such as "bgr"; 'x' skips one. NULL: the image's own,
+                        or "rgb" for three against four. A missing alpha is opaque. */
+  uint32_t level;    /**< The mip level. */
+  uint32_t x;        /**< The region's first column. */
+  uint32_t y;        /**< Its first row. */
+  uint32_t z;        /**< Its first slice, layer or face. */
+  uint32_t width;    /**< Its size. 0: up to the edge. */
+  uint32_t height;   /**< Likewise. */
+  uint32_t depth;    /**< Likewise. */
+  uint32_t reserved; /**< Zero. */
+} gpb_transfer_desc;
+
+/** Copies an array into a buffer or image, converting its type and layout in the same pass. The
+ * shapes must match; a one-dimensional buffer takes any shape of its length. Floats go into
+ * normalised images as GL has it, clamped to their range. A conversion that is ambiguous or could
+ * clip an integer needs GPB_TRANSFER_CAST.
+ *
+ * It runs on `stream`, within a turn as gpb_copy() does, and blocks no more than that; the first
+ * kernel of a process blocks while it loads. An array on the CPU is copied before this returns. */
+GPB_API gpb_status gpb_write(gpb_object object, const gpb_array* array,
+                             const gpb_transfer_desc* desc, gpb_stream stream);
+
+/** The reverse of gpb_write(). Blocks if the array is on the CPU. A GL image on the host or staged
+ * route needs the context current. */
+GPB_API gpb_status gpb_read(gpb_object object, const gpb_array* array,
+                            const gpb_transfer_desc* desc, gpb_stream stream);
+
+#define GPB_MAX_COLUMNS 4 /**< The most columns that gpb_min_max() takes. */
+
+/** The least and greatest values of each column. Both are NaN if there is no other value. */
+typedef struct gpb_bounds {
+  uint32_t struct_size;        /**< `sizeof(gpb_bounds)`. */
+  uint32_t reserved;           /**< Zero. */
+  double min[GPB_MAX_COLUMNS]; /**< The least. */
+  double max[GPB_MAX_COLUMNS]; /**< The greatest. */
+} gpb_bounds;
+
+/** Finds an array's bounds on `stream`, ignoring NaN. `columns` is 1 for the whole array, or the
+ * length of its last axis. A NULL `device` is the default device. Blocks. */
+GPB_API gpb_status gpb_min_max(gpb_device device, const gpb_array* array, uint32_t columns,
+                               gpb_stream stream, gpb_bounds* bounds);
+
 /* ---- Turns ----------------------------------------------------------------------------------- */
 
 /** Begins compute's turn on `count` objects of one device, in one hand-off. Work queued on `stream`
  * from now on runs after all that the last owner did. The stream must live until gpb_release().
  *
  * With the objects' GL context current this also does graphics' half, so gpb_begin() and
- * gpb_end() are not needed, and GL may draw whenever compute does not hold the objects. Without
- * it, they must be new or have been handed over by gpb_end(), and not be on the registered route.
+ * gpb_end() are not needed, and GL may draw from each gpb_release() on, until the objects are
+ * acquired again or given to gpb_end(). Without it, they must be new or have been handed over by
+ * gpb_end(), and not be on the registered route.
  *
  * Blocks only on the host and staged routes. */
 GPB_API gpb_status gpb_acquire(const gpb_object* objects, uint32_t count, gpb_stream stream);
@@ -369,7 +525,7 @@ typedef struct gpb_share_info {
   gpb_owner owner;      /**< Who holds it now. */
 } gpb_share_info;
 
-/** Describes how a buffer is shared. */
+/** Describes how a buffer or image is shared. */
 GPB_API gpb_status gpb_get_share_info(gpb_object object, gpb_share_info* info);
 
 /* ---- External memory and semaphores ---------------------------------------------------------- */
@@ -423,10 +579,17 @@ GPB_API gpb_status gpb_external_memory_import(gpb_device device,
 GPB_API gpb_status gpb_external_memory_map(gpb_external_memory memory, const gpb_layout* layout,
                                            uint64_t offset, gpb_buffer* buffer);
 
-/** Exports the allocation of a Vulkan buffer, or of a GL buffer on the shared route. The buffer
- * starts at offset 0. `desc->handle` is the caller's to close. Ordering with the importer is the
- * caller's job, for instance with gpb_wait(). */
-GPB_API gpb_status gpb_buffer_export(gpb_buffer buffer, gpb_external_memory_desc* desc);
+/** Exports the allocation of a Vulkan buffer or image, or of a GL one on the shared route. The
+ * object starts at offset 0. `desc->handle` is the caller's to close. Ordering with the importer is
+ * the caller's job, for instance with gpb_wait(). */
+GPB_API gpb_status gpb_export_memory(gpb_object object, gpb_external_memory_desc* desc);
+
+/** Makes an image of the memory at `offset`. `desc` repeats the exporter's image, which has optimal
+ * tiling, and must be in the general layout and released to the external queue family whenever
+ * compute has it. Its `vulkan_usage` must be the exporter's. */
+GPB_API gpb_status gpb_external_memory_map_image(gpb_external_memory memory,
+                                                 const gpb_image_desc* desc, uint64_t offset,
+                                                 gpb_image* image);
 
 /** The kind of a semaphore. */
 typedef uint32_t gpb_semaphore_type;
@@ -542,6 +705,10 @@ GPB_API gpb_status gpb_close_on_stream(gpb_object object, gpb_stream stream);
 
 /** Makes `stream` wait for the caller's event, for instance before a copy or a turn. */
 GPB_API gpb_status gpb_stream_wait_event(gpb_device device, gpb_stream stream, gpb_event event);
+
+/** Makes `stream` wait for what is queued on `earlier`. Does nothing if either is being captured.
+ */
+GPB_API gpb_status gpb_stream_wait_stream(gpb_device device, gpb_stream stream, gpb_stream earlier);
 
 /** Records the caller's event on `stream`. After gpb_release(), one on gpb_acquire()'s stream
  * covers the whole turn. */

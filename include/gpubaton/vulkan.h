@@ -17,6 +17,7 @@ struct VkDevice_T;
 struct VkQueue_T;
 struct VkCommandBuffer_T;
 struct VkBuffer_T;
+struct VkImage_T;
 struct VkDeviceMemory_T;
 struct VkSemaphore_T;
 
@@ -33,8 +34,8 @@ typedef struct gpb_vulkan_device {
   struct VkInstance_T* instance;              /**< Made for API version 1.2 or later. */
   struct VkPhysicalDevice_T* physical_device; /**< The GPU. */
   struct VkDevice_T* device;                  /**< Made as gpb_vulkan_get_requirements() says. */
-  struct VkQueue_T* queue;                    /**< Any queue that can transfer. */
-  gpb_callback lock_queue;   /**< Called before each submit of our own; may be NULL. */
+  struct VkQueue_T* queue;                    /**< A graphics or compute queue. */
+  gpb_callback lock_queue;   /**< Called before a call of ours that submits; may be NULL. */
   gpb_callback unlock_queue; /**< Called after it; NULL if `lock_queue` is. */
   void* user;                /**< Passed to both. */
 } gpb_vulkan_device;
@@ -83,13 +84,14 @@ GPB_API gpb_status gpb_vulkan_unlock_queue(gpb_graphics graphics);
 /** The Vulkan handles of an object. They are ours, and valid while it is open. */
 typedef struct gpb_vulkan_handles {
   uint32_t struct_size;            /**< `sizeof(gpb_vulkan_handles)`. */
-  uint32_t reserved;               /**< Zero. */
+  uint32_t format;                 /**< The `VkFormat` of an image, else 0. */
   struct VkBuffer_T* buffer;       /**< Of a buffer, else NULL. */
-  struct VkDeviceMemory_T* memory; /**< Of a buffer, else NULL. */
+  struct VkImage_T* image;         /**< Of an image, else NULL. */
+  struct VkDeviceMemory_T* memory; /**< Of a buffer or image, else NULL. */
   struct VkSemaphore_T* semaphore; /**< Of a semaphore, else NULL. */
 } gpb_vulkan_handles;
 
-/** The Vulkan handles of a buffer or semaphore that was made on a Vulkan graphics object. */
+/** The Vulkan handles of a buffer, image or semaphore that was made on a Vulkan graphics object. */
 GPB_API gpb_status gpb_vulkan_get_handles(gpb_object object, gpb_vulkan_handles* handles);
 
 /** Makes a semaphore that Vulkan and the paired device can both use. Turns do not need one. */

@@ -26,6 +26,20 @@ inline routes::Request read_request(const gpb_graphics_desc* given) {
           .quiet = (desc.flags & GPB_GRAPHICS_QUIET) != 0};
 }
 
+inline gpb_array read_array(const gpb_array* given) {
+  const gpb_array array = read(given, "gpb_array");
+  check_flags(array.flags, GPB_ARRAY_ON_CPU, "gpb_array::flags");
+  return array;
+}
+
+inline gpb_transfer_desc read_transfer(const gpb_transfer_desc* given) {
+  if (given == nullptr) return {};
+  const gpb_transfer_desc desc = read(given, "gpb_transfer_desc");
+  check_flags(desc.flags, (GPB_TRANSFER_CHANNELS_LAST << 1U) - 1, "gpb_transfer_desc::flags");
+  check_flags(desc.reserved, 0, "gpb_transfer_desc::reserved");
+  return desc;
+}
+
 inline bool is_timeline(gpb_semaphore_type type) {
   if (type > GPB_SEMAPHORE_BINARY) {
     throw Error(GPB_ERROR_INVALID_ARGUMENT, text(type, " is not a gpb_semaphore_type"));

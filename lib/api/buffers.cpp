@@ -6,6 +6,25 @@
 
 using namespace gpb;
 
+namespace {
+
+std::shared_ptr<Buffer> allocate(Graphics& graphics, const gpb_buffer_desc& desc) {
+  std::shared_ptr<Buffer> buffer = graphics.create_buffer(Layout(desc.layout), desc);
+  buffer->desc = desc;
+  return buffer;
+}
+
+template <class Move>
+void transfer(gpb_buffer handle, const void* host, uint64_t size, Move move) {
+  const auto buffer = handles::get<Buffer>(handle);
+  api::require(static_cast<const std::byte*>(host), "the host memory");
+  turns::transfer(
+      *buffer, size, [&] { return buffer->extent_while_locked().layout.bytes(); },
+      [&] { move(*buffer); });
+}
+
+}  // namespace
+
 const char* gpb_dtype_name(gpb_dtype dtype) {
   return dtype < dtypes().size() ? dtypes()[dtype].name : nullptr;
 }
@@ -17,7 +36,7 @@ gpb_status gpb_buffer_create(gpb_graphics graphics, const gpb_buffer_desc* desc,
     const gpb_buffer_desc known = api::read(desc, "gpb_buffer_desc");
     api::check_flags(known.flags, GPB_BUFFER_HOST_VISIBLE, "gpb_buffer_desc::flags");
     api::check_flags(known.reserved, 0, "gpb_buffer_desc::reserved");
-    return owner->create_buffer(Layout(known.layout), known);
+    return allocate(*owner, known);
   });
 }
 
@@ -43,17 +62,23 @@ gpb_status gpb_get_pointer(gpb_object object, void** pointer) {
   });
 }
 
-gpb_status gpb_download(gpb_object object, void* destination, uint64_t size) {
+gpb_status gpb_buffer_download(gpb_buffer buffer, void* destination, uint64_t size) {
   return api::call(__func__, [&] {
-    api::require(static_cast<std::byte*>(destination), "destination");
-    turns::transfer(Batch(&object, 1), size, [&](Resource& from) { from.download(destination); });
+    transfer(buffer, destination, size, [&](Buffer& from) { from.download(destination); });
   });
 }
 
-gpb_status gpb_upload(gpb_object object, const void* source, uint64_t size) {
+gpb_status gpb_buffer_upload(gpb_buffer buffer, const void* source, uint64_t size) {
+  return api::call(__func__,
+                   [&] { transfer(buffer, source, size, [&](Buffer& to) { to.upload(source); }); });
+}
+
+gpb_status gpb_buffer_resize(gpb_buffer buffer, const gpb_layout* layout) {
   return api::call(__func__, [&] {
-    api::require(static_cast<const std::byte*>(source), "source");
-    turns::transfer(Batch(&object, 1), size, [&](Resource& to) { to.upload(source); });
+    const auto old = handles::get<Buffer>(buffer);
+    gpb_buffer_desc desc = old->desc;
+    desc.layout = api::require(layout, "layout");
+    turns::replace(buffer, *old, [&](Graphics& graphics) { return allocate(graphics, desc); });
   });
 }
 

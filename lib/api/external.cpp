@@ -26,13 +26,13 @@ gpb_status gpb_external_memory_map(gpb_external_memory memory, const gpb_layout*
   });
 }
 
-gpb_status gpb_buffer_export(gpb_buffer buffer, gpb_external_memory_desc* desc) {
+gpb_status gpb_export_memory(gpb_object object, gpb_external_memory_desc* desc) {
   return api::fill(__func__, desc, [&] {
     if (desc->struct_size < offsetof(gpb_external_memory_desc, size)) {
       throw Error(GPB_ERROR_INVALID_ARGUMENT, "the struct_size leaves no room for the descriptor");
     }
     gpb_external_memory_desc known{};
-    handles::get<Buffer>(buffer)->export_memory(known);
+    handles::get<Resource>(object)->export_memory(known);
     return known;
   });
 }

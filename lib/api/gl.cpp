@@ -1,6 +1,7 @@
 #include <gpubaton/gl.h>
 
 #include "api/arguments.hpp"
+#include "core/turns.hpp"
 #include "routes/gl_graphics.hpp"
 
 using namespace gpb;
@@ -39,8 +40,40 @@ gpb_status gpb_gl_wrap_buffer(gpb_graphics graphics, uint32_t name, const gpb_la
   });
 }
 
+gpb_status gpb_gl_wrap_texture(gpb_graphics graphics, uint32_t name, gpb_image* image) {
+  return api::create(__func__, image,
+                     [&] { return handles::get<GlGraphics>(graphics)->wrap_image(name, false); });
+}
+
+gpb_status gpb_gl_wrap_renderbuffer(gpb_graphics graphics, uint32_t name, gpb_image* image) {
+  return api::create(__func__, image,
+                     [&] { return handles::get<GlGraphics>(graphics)->wrap_image(name, true); });
+}
+
+gpb_status gpb_gl_refresh(gpb_object object) {
+  return api::call(__func__, [&] { turns::refresh(*handles::get<Resource>(object)); });
+}
+
+gpb_status gpb_gl_describe_framebuffer(gpb_graphics graphics, uint32_t framebuffer,
+                                       int32_t attachment, gpb_image_desc* desc) {
+  return api::fill(__func__, desc, [&] {
+    return handles::get<GlGraphics>(graphics)->describe_framebuffer(framebuffer, attachment);
+  });
+}
+
+gpb_status gpb_gl_read_framebuffer(gpb_graphics graphics, uint32_t framebuffer, int32_t attachment,
+                                   const gpb_array* array, const gpb_transfer_desc* desc,
+                                   gpb_stream stream) {
+  return api::call(__func__, [&] {
+    handles::get<GlGraphics>(graphics)->read_framebuffer(
+        framebuffer, attachment, api::read_array(array), api::read_transfer(desc), stream);
+  });
+}
+
 gpb_status gpb_gl_get_name(gpb_object object, uint32_t* name) {
   return api::call(__func__, [&] {
-    api::require(name, "name") = handles::get<routes::GlBuffer>(object)->name();
+    const auto image = std::dynamic_pointer_cast<routes::GlImage>(handles::get<Resource>(object));
+    api::require(name, "name") =
+        image != nullptr ? image->name() : handles::get<routes::GlBuffer>(object)->name();
   });
 }

@@ -97,7 +97,7 @@ gpb_status gpb_fill(gpb_object destination, const void* value, uint32_t value_si
 gpb_status gpb_record_stream(gpb_object object, gpb_stream stream) {
   return api::call(__func__, [&] {
     const auto plain = handles::get<Plain>(object);
-    plain->record(plain->device().resolve(stream), true);
+    plain->record(plain->device().resolve_for_work(stream), true);
   });
 }
 
@@ -118,13 +118,13 @@ gpb_status gpb_close_on_stream(gpb_object object, gpb_stream stream) {
 gpb_status gpb_stream_wait_event(gpb_device device, gpb_stream stream, gpb_event event) {
   return api::call(__func__, [&] {
     Device& found = api::device_or_default(device);
-    found.wait_event(found.resolve(stream), event);
+    found.wait_event(found.resolve_for_work(stream), event);
   });
 }
 
 gpb_status gpb_stream_record_event(gpb_device device, gpb_stream stream, gpb_event event) {
   return api::call(__func__, [&] {
     Device& found = api::device_or_default(device);
-    found.record_event(found.resolve(stream), event);
+    found.record_event(found.resolve_for_work(stream), event);
   });
 }

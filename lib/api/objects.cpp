@@ -27,6 +27,7 @@ gpb_status gpb_get_stats(gpb_stats* stats) {
     gpb_stats now{};
     now.graphics = stats::graphics.get();
     now.buffers = stats::buffers.get();
+    now.images = stats::images.get();
     now.external_memories = stats::external_memories.get();
     now.semaphores = stats::semaphores.get();
     now.pinned = stats::pinned.get();

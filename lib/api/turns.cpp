@@ -3,6 +3,7 @@
 
 #include "api/call.hpp"
 #include "core/plain.hpp"
+#include "cuda/device.hpp"
 
 using namespace gpb;
 
@@ -21,6 +22,7 @@ gpb_status gpb_release(const gpb_object* objects, uint32_t count) {
 gpb_status gpb_begin(gpb_graphics graphics, const gpb_object* objects, uint32_t count) {
   return api::call(__func__, [&] {
     const auto owner = handles::get<Graphics>(graphics);
+    const auto queue = lock_queue(owner.get());
     turns::begin(*owner, Batch(objects, count));
   });
 }
@@ -28,6 +30,7 @@ gpb_status gpb_begin(gpb_graphics graphics, const gpb_object* objects, uint32_t 
 gpb_status gpb_end(gpb_graphics graphics, const gpb_object* objects, uint32_t count) {
   return api::call(__func__, [&] {
     const auto owner = handles::get<Graphics>(graphics);
+    const auto queue = lock_queue(owner.get());
     turns::end(*owner, Batch(objects, count));
   });
 }
@@ -44,6 +47,7 @@ gpb_status gpb_wait(const gpb_object* objects, uint32_t count, uint64_t timeout_
       }
     }
     turns::wait(shared.data(), shared.size(), deadline);
+    cuda::Device::collect_all();
   });
 }
 

@@ -3,6 +3,7 @@
 #include "api/arguments.hpp"
 #include "routes/semaphore.hpp"
 #include "routes/vulkan_buffer.hpp"
+#include "routes/vulkan_image.hpp"
 #include "routes/vulkan_submission.hpp"
 
 using namespace gpb;
@@ -36,24 +37,35 @@ gpb_status gpb_vulkan_get_device(gpb_graphics graphics, gpb_vulkan_device* vulka
 }
 
 gpb_status gpb_vulkan_lock_queue(gpb_graphics graphics) {
-  return api::call(__func__, [&] { handles::get<VulkanGraphics>(graphics)->context().lock(); });
+  return api::call(__func__, [&] {
+    const auto owner = handles::get<VulkanGraphics>(graphics);
+    handles::retain(graphics);  // so that it can be unlocked after being closed
+    owner->lock();
+  });
 }
 
 gpb_status gpb_vulkan_unlock_queue(gpb_graphics graphics) {
-  return api::call(__func__, [&] { handles::get<VulkanGraphics>(graphics)->context().unlock(); });
+  return api::call(__func__, [&] {
+    handles::get<VulkanGraphics>(graphics)->unlock();
+    handles::drop(graphics);
+  });
 }
 
 gpb_status gpb_vulkan_get_handles(gpb_object object, gpb_vulkan_handles* handles) {
   return api::fill(__func__, handles, [&] {
-    const auto found = handles::find(object, "a Vulkan buffer or semaphore");
+    const auto found = handles::find(object, "a Vulkan buffer, image or semaphore");
     gpb_vulkan_handles known{};
     if (const auto* buffer = dynamic_cast<const routes::VulkanBuffer*>(found.get())) {
       known.buffer = buffer->buffer().handle();
       known.memory = buffer->buffer().allocation().handle();
+    } else if (const auto* image = dynamic_cast<const routes::VulkanImage*>(found.get())) {
+      known.image = image->image().handle();
+      known.format = static_cast<uint32_t>(image->image().format());
+      known.memory = image->image().allocation().handle();
     } else if (const auto* semaphore = dynamic_cast<const routes::Semaphore*>(found.get())) {
       known.semaphore = semaphore->vulkan_handle();
     }
-    if (known.buffer == nullptr && known.semaphore == nullptr) {
+    if (known.memory == nullptr && known.semaphore == nullptr) {
       throw Error(GPB_ERROR_INVALID_HANDLE,
                   text("the handle is ", found->noun(), " that was not made on Vulkan"));
     }

@@ -15,6 +15,7 @@ class Batch : Immovable {
   Batch(const gpb_object* handles, uint32_t count);
   /// Resources that the caller keeps alive. They may have been closed.
   explicit Batch(Group resources);
+  explicit Batch(Resource& one) : Batch(Group(std::array{&one})) {}
   /// Those of `whole` for which `chosen` is true, under its locks.
   Batch(const Batch& whole, bool (*chosen)(const Resource*));
   ~Batch();

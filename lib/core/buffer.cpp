@@ -15,6 +15,7 @@ const Memory& Extent::require_compute() const {
 
 Extent Buffer::extent() {
   const std::scoped_lock lock(mutex);
+  turns::notice_storage(*this);
   return extent_while_locked();
 }
 
@@ -24,10 +25,9 @@ Extent Buffer::extent_while_locked() const {
 }
 
 void Buffer::admit(Stream stream) {
-  Resource* const self = this;
   Mark last;
   {
-    const Batch batch(Group(&self, 1));
+    const Batch batch(*this);
     // A graph runs when it is launched, so it is the launch that belongs in a turn.
     if (device().capturing(device().resolve(stream))) return;
     if (state == State::kComputing) {
@@ -51,11 +51,6 @@ void Buffer::copy(const Memory& destination, const Memory& source, Stream stream
   device().copy(destination.get(), source.get(), layout_.bytes(), stream);
   (link().route() == GPB_ROUTE_STAGED ? stats::host_bytes : stats::device_bytes)
       .add(layout_.bytes());
-}
-
-void Buffer::export_memory(gpb_external_memory_desc& /*desc*/) {
-  throw Error(GPB_ERROR_UNSUPPORTED, "this buffer's memory was not allocated by Vulkan through us",
-              "export a Vulkan buffer, or a GL buffer on the shared route");
 }
 
 }  // namespace gpb

@@ -24,10 +24,15 @@ class Buffer : public Resource, public Linear {
 
   void enter_compute(Stream stream) override;
   void leave_compute(Stream stream) override;
-  uint64_t transfer_bytes() const override { return layout_.bytes(); }
 
-  /// Fills in the allocation's descriptor, size, flags and UUIDs.
-  virtual void export_memory(gpb_external_memory_desc& desc);
+  /// Through the graphics API, while graphics holds the buffer.
+  virtual void download(void* /*destination*/) { refuse_transfer(); }
+  virtual void upload(const void* /*source*/) { refuse_transfer(); }
+
+  /// For a buffer of our own use.
+  void hide_from_stats() { live_.stop(); }
+  /// What it was allocated with, which a resize repeats.
+  gpb_buffer_desc desc{};
 
  protected:
   Buffer(std::shared_ptr<Link> link, const Layout& layout, State initial)

@@ -11,4 +11,10 @@ void Device::refuse_capture(Stream stream, const char* what) {
   }
 }
 
+Stream Device::resolve_for_work(Stream stream) {
+  stream = resolve(stream);
+  if (stream == resolve(nullptr)) refuse_capture(stream, "work on the legacy default stream");
+  return stream;
+}
+
 }  // namespace gpb

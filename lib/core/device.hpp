@@ -9,6 +9,7 @@
 #include <string>
 #include <utility>
 
+#include "core/converter.hpp"
 #include "core/object.hpp"
 #include "core/pinned_pool.hpp"
 #include "core/uuid.hpp"
@@ -36,6 +37,8 @@ class Device : public Object {
 
   /// Checks a caller's stream, and gives the one spelling that all of its spellings share.
   virtual Stream resolve(Stream stream) = 0;
+  /// Whether it means another stream on each thread.
+  virtual bool per_thread(Stream /*stream*/) const { return false; }
   virtual bool capturing(Stream stream) = 0;
   /// Makes `later` wait for all that is queued on `earlier`.
   virtual void order(Stream earlier, Stream later) = 0;
@@ -56,6 +59,9 @@ class Device : public Object {
   virtual void free_on(Stream stream, std::byte* memory) = 0;
   /// Refuses a caller's range unless this device's kernels can address it.
   virtual void check_addressable(std::span<const std::byte> range) = 0;
+  /// Whether it is memory of the device's driver, rather than of the CPU alone.
+  virtual bool knows(const void* address) = 0;
+  virtual Converter& converter() = 0;
   virtual Pinner& pinner() = 0;
   virtual PinnedPool& pinned_pool() = 0;
 
@@ -71,6 +77,8 @@ class Device : public Object {
 
   /// Refuses `what` if `stream` is being captured into a graph.
   void refuse_capture(Stream stream, const char* what);
+  /// `resolve` for work that can be captured. Work on the legacy stream would break a capture.
+  Stream resolve_for_work(Stream stream);
 
  protected:
   Device(int32_t index, std::string name, Uuid uuid)

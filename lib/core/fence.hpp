@@ -16,8 +16,10 @@ class Fence : Immovable {
   /// Makes `stream` wait for it.
   virtual void precede(gpb_stream stream) = 0;
 
-  /// Whether it is on the stream of `earlier`, a fence that was made before it.
-  bool follows(const Fence& earlier) const { return stream_id_ == earlier.stream_id_; }
+  /// Whether it is on the stream of `other`, and later.
+  bool follows(const Fence& other) const {
+    return stream_id_ == other.stream_id_ && number_ > other.number_;
+  }
 
   void wait(const Deadline& deadline = Deadline()) {
     if (!deadline.poll([this] { return done(); })) {
@@ -27,6 +29,7 @@ class Fence : Immovable {
 
  protected:
   uint64_t stream_id_ = 0;
+  uint64_t number_ = 0;
 };
 
 }  // namespace gpb

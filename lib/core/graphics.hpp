@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <mutex>
 #include <string>
 #include <utility>
 
@@ -12,6 +13,8 @@
 namespace gpb {
 
 class Buffer;
+class Image;
+class ImageShape;
 
 /// The device that a graphics object works with, and how.
 struct Pairing {
@@ -34,9 +37,14 @@ class Graphics : public Object {
   virtual bool is_current() { return false; }
   /// Refuses unless this thread can give graphics commands.
   virtual void require_context() {}
+  /// The lock of the queue. A caller that holds it may use resources, so whoever may submit takes
+  /// it before theirs.
+  virtual void lock() {}
+  virtual void unlock() {}
 
   virtual std::shared_ptr<Buffer> create_buffer(const Layout& layout,
                                                 const gpb_buffer_desc& desc) = 0;
+  virtual std::shared_ptr<Image> create_image(const ImageShape& shape) = 0;
 
  protected:
   explicit Graphics(Pairing pairing) : pairing_(std::move(pairing)) {}
@@ -45,5 +53,10 @@ class Graphics : public Object {
   Pairing pairing_;
   Live<stats::graphics> live_;
 };
+
+/// Holds nothing if `graphics` is null.
+inline std::unique_lock<Graphics> lock_queue(Graphics* graphics) {
+  return graphics != nullptr ? std::unique_lock(*graphics) : std::unique_lock<Graphics>();
+}
 
 }  // namespace gpb

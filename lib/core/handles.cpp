@@ -81,6 +81,12 @@ gpb_object open(std::shared_ptr<Object> object) {
   return std::bit_cast<gpb_object>(kTag | (slot.generation << kSlotBits) | index);
 }
 
+void replace(gpb_object handle, std::shared_ptr<Object> object) {
+  auto& table = immortal<Table>();
+  const std::scoped_lock lock(table.mutex);
+  table.slot(handle, "an object").object.swap(object);
+}
+
 void retain(gpb_object handle) {
   auto& table = immortal<Table>();
   const std::scoped_lock lock(table.mutex);

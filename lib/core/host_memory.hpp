@@ -25,6 +25,10 @@ uint64_t total_host_memory();
 /// What could be had now without swapping. Reads /proc, so it is for large requests.
 uint64_t available_host_memory();
 
+inline bool overlap(std::span<const std::byte> a, std::span<const std::byte> b) {
+  return a.data() < b.data() + b.size() && b.data() < a.data() + a.size();
+}
+
 /// Refuses unless every page of the range is in the address space.
 void require_mapped(std::span<const std::byte> range);
 

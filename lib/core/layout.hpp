@@ -36,6 +36,9 @@ const DtypeInfo& dtype_info(gpb_dtype dtype);
 class Layout {
  public:
   explicit Layout(const gpb_layout& layout);
+  static Layout of_bytes(uint64_t bytes) {
+    return Layout(gpb_layout{GPB_UINT8, 1, {static_cast<int64_t>(bytes)}});
+  }
 
   const gpb_layout& c() const { return layout_; }
   const DtypeInfo& type() const { return dtypes()[layout_.dtype]; }

@@ -17,11 +17,25 @@ Extent extent_within_operation(Object& operand) {
                                           : operand.as_linear()->extent();
 }
 
-std::byte* writable(const Extent& extent) {
+void require_writable(const Extent& extent) {
   if ((extent.flags & GPB_MEMORY_IS_READ_ONLY) != 0) {
     throw Error(GPB_ERROR_INVALID_ARGUMENT, "the destination is read-only");
   }
-  return extent.require_compute().get();
+}
+
+void check_copy(const Extent& to, const Extent& from) {
+  const uint64_t bytes = from.layout.bytes();
+  require_writable(to);
+  if (to.layout.bytes() != bytes) {
+    throw Error(GPB_ERROR_OUT_OF_RANGE,
+                text("the source is ", describe(from.layout), " (", bytes,
+                     " bytes), but the destination is ", describe(to.layout), " (",
+                     to.layout.bytes(), " bytes)"));
+  }
+  if (to.compute && from.compute &&
+      overlap({to.compute.get(), bytes}, {from.compute.get(), bytes})) {
+    throw Error(GPB_ERROR_INVALID_ARGUMENT, "the source and the destination overlap");
+  }
 }
 
 /// A graph runs when it is launched, so it is the launch that belongs in a turn.
@@ -35,13 +49,16 @@ void capture(std::span<const std::shared_ptr<Object>> operands, Device& device, 
   }
   work(device, stream);
   for (const std::shared_ptr<Object>& operand : operands) {
-    device.keep_until_done(extent_within_operation(*operand).compute, stream);
+    std::shared_ptr<void> memory = operand;
+    if (operand->as_linear() != nullptr) memory = extent_within_operation(*operand).compute;
+    device.keep_until_done(std::move(memory), stream);
   }
 }
 
 }  // namespace
 
 void run_operation(std::span<const std::shared_ptr<Object>> operands, Stream stream,
+                   const std::function<void()>& check,
                    const std::function<void(Device&, Stream)>& work) {
   Device& device = device_of(*operands.front());
   Scratch<Resource*, 4> shared;
@@ -55,10 +72,12 @@ void run_operation(std::span<const std::shared_ptr<Object>> operands, Stream str
     resource != nullptr ? shared.push_back(resource)
                         : plain.push_back(static_cast<Plain*>(operand.get()));
   }
-  stream = device.resolve(stream);
+  stream = device.resolve_for_work(stream);
   for (Plain* operand : plain) operand->admit(stream);
 
   const Batch batch(shared);
+  for (Resource* resource : shared) turns::notice_storage(*resource);
+  check();
   if (device.capturing(stream)) {
     capture(operands, device, stream, work);
     return;
@@ -76,36 +95,34 @@ void copy(const std::shared_ptr<Object>& destination, const std::shared_ptr<Obje
   if (destination == source) {
     throw Error(GPB_ERROR_INVALID_ARGUMENT, "the source and the destination overlap");
   }
-  run_operation(std::array{destination, source}, stream, [&](Device& device, Stream resolved) {
-    const Extent to = extent_within_operation(*destination);
-    const Extent from = extent_within_operation(*source);
-    const uint64_t bytes = from.layout.bytes();
-    if (to.layout.bytes() != bytes) {
-      throw Error(GPB_ERROR_OUT_OF_RANGE,
-                  text("the source is ", describe(from.layout), " (", bytes,
-                       " bytes), but the destination is ", describe(to.layout), " (",
-                       to.layout.bytes(), " bytes)"));
-    }
-    std::byte* into = writable(to);
-    const std::byte* out_of = from.require_compute().get();
-    if (into < out_of + bytes && out_of < into + bytes) {
-      throw Error(GPB_ERROR_INVALID_ARGUMENT, "the source and the destination overlap");
-    }
-    device.copy(into, out_of, bytes, resolved);
-    (device.is_host() || to.host || from.host ? stats::host_bytes : stats::device_bytes).add(bytes);
-  });
+  const auto check = [&] {
+    check_copy(extent_within_operation(*destination), extent_within_operation(*source));
+  };
+  run_operation(
+      std::array{destination, source}, stream, check, [&](Device& device, Stream resolved) {
+        const Extent to = extent_within_operation(*destination);
+        const Extent from = extent_within_operation(*source);
+        const uint64_t bytes = from.layout.bytes();
+        device.copy(to.require_compute().get(), from.require_compute().get(), bytes, resolved);
+        (device.is_host() || to.host || from.host ? stats::host_bytes : stats::device_bytes)
+            .add(bytes);
+      });
 }
 
 void fill(const std::shared_ptr<Object>& destination, std::span<const std::byte> element,
           Stream stream) {
-  run_operation({&destination, 1}, stream, [&](Device& device, Stream resolved) {
+  const auto check = [&] {
     const Extent to = extent_within_operation(*destination);
+    require_writable(to);
     if (element.size() != 1 && element.size() != to.layout.type().size) {
       throw Error(GPB_ERROR_INVALID_ARGUMENT,
                   text("the value has ", element.size(),
                        " bytes, which is neither one byte nor one ", to.layout.type().name));
     }
-    device.fill({writable(to), to.layout.bytes()}, element, resolved);
+  };
+  run_operation({&destination, 1}, stream, check, [&](Device& device, Stream resolved) {
+    const Extent to = extent_within_operation(*destination);
+    device.fill({to.require_compute().get(), to.layout.bytes()}, element, resolved);
   });
 }
 

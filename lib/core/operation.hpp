@@ -10,8 +10,10 @@
 
 namespace gpb {
 
-/// Calls `work` with the shared operands locked and held by compute, and with the resolved stream.
+/// Calls `check`, so that a refusal costs no turn, and then `work`, with compute holding the shared
+/// operands and with the resolved stream. Those operands are locked during both.
 void run_operation(std::span<const std::shared_ptr<Object>> operands, Stream stream,
+                   const std::function<void()>& check,
                    const std::function<void(Device&, Stream)>& work);
 
 /// Implements gpb_copy.

@@ -68,8 +68,8 @@ PinnedPool::Lease PinnedPool::make_room(uint64_t bytes) {
   const uint64_t needed = stats_.used_bytes + bytes;
   if (needed > limit_) {
     throw Error(GPB_ERROR_OUT_OF_MEMORY,
-                text(bytes, " more bytes would pass the pinned pool's limit of ", limit_,
-                     ", with ", stats_.used_bytes, " in use"),
+                text(bytes, " more bytes would pass the pinned pool's limit of ", limit_, ", with ",
+                     stats_.used_bytes, " in use"),
                 "close some pinned memory, or raise the limit");
   }
   evict(evicted, limit_ - needed);

@@ -4,18 +4,16 @@
 #include "core/turns.hpp"
 
 namespace gpb {
-namespace {
 
-[[noreturn]] void refuse_transfer() {
+void Resource::refuse_transfer() {
   throw Error(GPB_ERROR_UNSUPPORTED, "imported memory has no graphics side to transfer through",
               "use the exporter's own API");
 }
 
-}  // namespace
-
-void Resource::download(void* /*destination*/) { refuse_transfer(); }
-
-void Resource::upload(const void* /*source*/) { refuse_transfer(); }
+void Resource::export_memory(gpb_external_memory_desc& /*desc*/) {
+  throw Error(GPB_ERROR_UNSUPPORTED, "this object's memory was not allocated by Vulkan through us",
+              "export a Vulkan object, or a GL one on the shared route");
+}
 
 void Resource::on_close() noexcept { turns::close(*this); }
 

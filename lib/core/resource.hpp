@@ -3,6 +3,7 @@
 
 #include <memory>
 #include <mutex>
+#include <thread>
 #include <utility>
 #include <vector>
 
@@ -23,11 +24,13 @@ enum class State : uint8_t {
 
 class Resource : public Object {
  public:
-  static constexpr const char* kNoun = "a buffer";
+  static constexpr const char* kNoun = "a buffer or an image";
 
   Resource* as_resource() final { return this; }
   Link& link() const { return *link_; }
 
+  /// Whether it is a GL object that the caller made.
+  virtual bool wrapped() const { return false; }
   /// Whether compute addresses it in the same way in every turn.
   virtual bool has_lasting_address() const = 0;
 
@@ -35,6 +38,8 @@ class Resource : public Object {
 
   /// With the context current, before anything changes: refuses if the storage is not usable.
   virtual void check_storage() {}
+  /// With the context current: takes up the new storage of a wrapped object.
+  virtual void follow_storage() {}
   /// After the link's `acquire`.
   virtual void enter_compute(Stream /*stream*/) {}
   /// Before the link's `release`.
@@ -44,11 +49,8 @@ class Resource : public Object {
   /// Before the link's `end`.
   virtual void leave_graphics() {}
 
-  /// The size of what `download` and `upload` move.
-  virtual uint64_t transfer_bytes() const = 0;
-  /// Through the graphics API, while graphics holds the resource.
-  virtual void download(void* destination);
-  virtual void upload(const void* source);
+  /// Fills in the allocation's descriptor, size, flags and UUIDs.
+  virtual void export_memory(gpb_external_memory_desc& desc);
 
   void on_close() noexcept override;
 
@@ -59,6 +61,8 @@ class Resource : public Object {
   bool implied = false;
   /// The streams of the present compute turn. The first is the one that `acquire` was given.
   std::vector<Stream> streams;
+  /// The thread whose own default stream is among them, if any.
+  std::thread::id streams_thread;
   /// The end of the last turn.
   Mark mark;
   /// The stream or context that is known to run after `mark`, or 0.
@@ -66,6 +70,8 @@ class Resource : public Object {
 
  protected:
   Resource(std::shared_ptr<Link> link, State initial) : state(initial), link_(std::move(link)) {}
+
+  [[noreturn]] static void refuse_transfer();
 
  private:
   std::shared_ptr<Link> link_;

@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <utility>
 
 namespace gpb {
 
@@ -19,6 +20,7 @@ class Counter {
 namespace stats {
 inline constinit Counter graphics;
 inline constinit Counter buffers;
+inline constinit Counter images;
 inline constinit Counter external_memories;
 inline constinit Counter semaphores;
 inline constinit Counter pinned;
@@ -31,11 +33,19 @@ inline constinit Counter host_bytes;
 
 /// A member that counts its owner as alive.
 template <Counter& counter>
-struct Live {
+class Live {
+ public:
   Live() { counter.add(1); }
-  ~Live() { counter.subtract(1); }
+  ~Live() { stop(); }
   Live(const Live&) = delete;
   Live& operator=(const Live&) = delete;
+
+  void stop() {
+    if (std::exchange(counted_, false)) counter.subtract(1);
+  }
+
+ private:
+  bool counted_ = true;
 };
 
 }  // namespace gpb

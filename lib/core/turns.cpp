@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/error.hpp"
+#include "core/handles.hpp"
 #include "core/stats.hpp"
 
 namespace gpb::turns {
@@ -51,6 +52,15 @@ void require_state(const Batch& batch, State state, const char* complaint) {
 
 void require_computing(const Batch& batch) {
   require_state(batch, State::kComputing, " is not acquired");
+  for (const Resource* resource : batch.all()) {
+    if (resource->streams_thread != std::thread::id() &&
+        resource->streams_thread != std::this_thread::get_id()) {
+      throw Error(
+          GPB_ERROR_HELD,
+          text(batch.name(*resource), " is held on another thread's per-thread default stream"),
+          "end its turn on that thread");
+    }
+  }
 }
 
 void require_of(Graphics& graphics, const Batch& batch) {
@@ -112,6 +122,13 @@ bool takes_graphics_half(const Batch& batch, Group group) {
   return false;
 }
 
+void add_stream(Resource& resource, Stream stream) {
+  if (std::ranges::find(resource.streams, stream) != resource.streams.end()) return;
+  resource.streams.push_back(stream);
+  if (resource.link().device().per_thread(stream))
+    resource.streams_thread = std::this_thread::get_id();
+}
+
 /// Collects the distinct streams of the resources' turns.
 void collect_streams(Scratch<Stream>& streams, Group group) {
   for (const Resource* resource : group) {
@@ -140,7 +157,9 @@ void acquire(const Batch& batch, Stream stream) {
     const bool takes = takes_graphics_half(batch, group);
     for (Resource* resource : group) {
       resource->implied = takes;
-      resource->streams.assign(1, stream);
+      resource->streams.clear();
+      resource->streams_thread = {};
+      add_stream(*resource, stream);
     }
     if (!takes) continue;
     check_storage(group);
@@ -183,11 +202,7 @@ void join(const Batch& batch, Stream stream) {
   device.refuse_capture(stream, "joining a stream to a turn");
   for (Stream other : others) device.refuse_capture(other, "joining a stream to a turn");
   for (Stream other : others) device.order(other, stream);
-  for (Resource* resource : batch.all()) {
-    if (std::ranges::find(resource->streams, stream) == resource->streams.end()) {
-      resource->streams.push_back(stream);
-    }
-  }
+  for (Resource* resource : batch.all()) add_stream(*resource, stream);
 }
 
 void release(const Batch& batch) {
@@ -270,23 +285,25 @@ void wait(const gpb_object* handles, uint32_t count, const Deadline& deadline) {
   for (const auto& resource : one_of_each_link) resource->link().wait_unmarked(deadline);
 }
 
-void transfer(const Batch& batch, uint64_t size, const std::function<void(Resource&)>& move) {
+void transfer(Resource& resource, uint64_t size, const std::function<uint64_t()>& expected,
+              const std::function<void()>& move) {
+  const auto queue = lock_queue(resource.link().graphics());
+  const Batch batch(resource);
   const Group group = batch.all();
-  Resource& resource = *group.front();
   require_not_computing(batch, resource);
   require_not_submitting(batch, resource);
   if (Graphics* graphics = resource.link().graphics()) graphics->require_context();
   resource.check_storage();
-  if (size != resource.transfer_bytes()) {
-    throw Error(GPB_ERROR_OUT_OF_RANGE, text("the object has ", resource.transfer_bytes(),
-                                             " bytes, but the host memory has ", size));
+  if (size != expected()) {
+    throw Error(GPB_ERROR_OUT_OF_RANGE,
+                text("the object has ", expected(), " bytes, but the host memory has ", size));
   }
   if (resource.state != State::kDrawing) to_graphics(group);
   const auto hand_back = [&] {
     if (resource.state == State::kNew || resource.state == State::kFree) from_graphics(group);
   };
   try {
-    move(resource);
+    move();
   } catch (...) {
     attempt(hand_back);
     throw;
@@ -295,10 +312,39 @@ void transfer(const Batch& batch, uint64_t size, const std::function<void(Resour
   stats::host_bytes.add(size);
 }
 
+void notice_storage(Resource& resource) {
+  if (!resource.wrapped() || resource.state == State::kComputing) return;
+  if (resource.link().graphics()->is_current()) attempt([&] { resource.check_storage(); });
+}
+
+void refresh(Resource& resource) {
+  const Batch batch(resource);
+  if (!resource.wrapped()) return;
+  check_begin(*resource.link().graphics(), batch);
+  resource.follow_storage();
+}
+
+void replace(gpb_object handle, Resource& old,
+             const std::function<std::shared_ptr<Resource>(Graphics&)>& create) {
+  const auto queue = lock_queue(old.link().graphics());
+  const Batch batch(old);
+  if (old.wrapped() || old.link().graphics() == nullptr) {
+    throw Error(GPB_ERROR_UNSUPPORTED, "only what gpubaton allocated can be resized",
+                "respecify your own GL object, and its wrapper follows");
+  }
+  require_unheld(batch);
+  handles::replace(handle, create(*old.link().graphics()));
+  old.state = State::kClosed;
+}
+
 void close(Resource& resource) noexcept {
-  Resource* const one = &resource;
-  const Batch batch(Group(&one, 1));
   Link& link = resource.link();
+  const auto drawing = [&] {
+    const std::scoped_lock lock(resource.mutex);
+    return resource.state == State::kDrawing;
+  };
+  const auto queue = lock_queue(drawing() ? link.graphics() : nullptr);
+  const Batch batch(resource);
   if (resource.state == State::kComputing) {
     // Graphics' half matters to the caller's own GL object, but the context may not be here.
     attempt([&] {

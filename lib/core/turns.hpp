@@ -25,9 +25,18 @@ void check_begin(Graphics& graphics, const Batch& batch);
 /// Takes handles, not a batch, because it must not hold their locks while it blocks.
 void wait(const gpb_object* handles, uint32_t count, const Deadline& deadline);
 
-/// Has `move` download or upload the `size` bytes of the batch's one resource while graphics holds
-/// it, and leaves its owner as it was.
-void transfer(const Batch& batch, uint64_t size, const std::function<void(Resource&)>& move);
+/// Has `move` download or upload `size` bytes while graphics holds the resource, and leaves its
+/// owner as it was. `expected` gives the size that it must be.
+void transfer(Resource& resource, uint64_t size, const std::function<uint64_t()>& expected,
+              const std::function<void()>& move);
+
+/// With the lock held: follows a wrapped object's new storage, if this thread can look.
+void notice_storage(Resource& resource);
+/// Takes up a wrapped object's storage anew.
+void refresh(Resource& resource);
+/// Puts what `create` makes behind the handle of `old`, a resource that we allocated.
+void replace(gpb_object handle, Resource& old,
+             const std::function<std::shared_ptr<Resource>(Graphics&)>& create);
 
 /// Ends whatever turn the resource is in, as well as this thread can, and closes it.
 void close(Resource& resource) noexcept;

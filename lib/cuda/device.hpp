@@ -5,6 +5,7 @@
 #include <span>
 
 #include "core/device.hpp"
+#include "cuda/converter.hpp"
 #include "cuda/keeper.hpp"
 #include "cuda/pinner.hpp"
 
@@ -42,6 +43,7 @@ class Device final : public gpb::Device {
   void zero(void* memory, uint64_t bytes);
 
   Stream resolve(Stream stream) override;
+  bool per_thread(Stream stream) const override { return stream == CU_STREAM_PER_THREAD; }
   bool capturing(Stream stream) override;
   void order(Stream earlier, Stream later) override { keeper_.order(earlier, later); }
   void synchronize(Stream stream) override;
@@ -56,6 +58,8 @@ class Device final : public gpb::Device {
   std::byte* allocate_on(Stream stream, uint64_t bytes, gpb_memory_pool pool) override;
   void free_on(Stream stream, std::byte* memory) override;
   void check_addressable(std::span<const std::byte> range) override;
+  bool knows(const void* memory) override { return !facts_of(memory).range.empty(); }
+  Converter& converter() override { return converter_; }
   gpb::Pinner& pinner() override { return pinner_; }
   PinnedPool& pinned_pool() override { return pinned_pool_; }
   void fill(std::span<std::byte> range, std::span<const std::byte> element, Stream stream) override;
@@ -73,6 +77,7 @@ class Device final : public gpb::Device {
   CUcontext context_ = nullptr;
   std::shared_ptr<CUstream_st> own_stream_;
   Keeper keeper_{*this};
+  Converter converter_{*this};
   Pinner pinner_{*this};
   PinnedPool pinned_pool_{pinner_};
 };

@@ -51,6 +51,26 @@ Memory ExternalMemory::map() {
   return device_.adopt(address, shared_from_this());
 }
 
+std::shared_ptr<CUmipmappedArray_st> ExternalMemory::map_image(uint64_t offset,
+                                                               const CUDA_ARRAY3D_DESCRIPTOR& array,
+                                                               uint32_t levels) {
+  const RelaxedScope scope(device_);
+  CUDA_EXTERNAL_MEMORY_MIPMAPPED_ARRAY_DESC desc{};
+  desc.offset = offset;
+  desc.arrayDesc = array;
+  desc.numLevels = levels;
+  CUmipmappedArray arrays = nullptr;
+  check_import(driver().ExternalMemoryGetMappedMipmappedArray(&arrays, handle_, &desc),
+               "cuExternalMemoryGetMappedMipmappedArray", "memory that holds such an image",
+               "repeat the exporter's size, format, levels and offset");
+  return {arrays, [self = shared_from_this()](CUmipmappedArray made) {
+            attempt([&] {
+              const RelaxedScope inner(self->device_);
+              GPB_CU(MipmappedArrayDestroy, made);
+            });
+          }};
+}
+
 ExternalSemaphore::ExternalSemaphore(Device& device, const Fd& fd, bool timeline)
     : device_(device) {
   const RelaxedScope scope(device_);

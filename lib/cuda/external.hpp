@@ -16,6 +16,10 @@ class ExternalMemory : Immovable, public std::enable_shared_from_this<ExternalMe
 
   /// Maps all of it. Call it once: two mappings of one range need not be coherent.
   Memory map();
+  /// The result keeps this alive.
+  std::shared_ptr<CUmipmappedArray_st> map_image(uint64_t offset,
+                                                 const CUDA_ARRAY3D_DESCRIPTOR& array,
+                                                 uint32_t levels);
 
  private:
   Device& device_;

@@ -19,6 +19,7 @@ class Keeper::EventFence final : public Fence {
     const Scope scope(keeper.device_);
     const std::scoped_lock lock(keeper.events_mutex_);
     stream_id_ = keeper.device_.stream_id(stream);
+    number_ = ++keeper.fences_made_;
     event_ = keeper.spare_event();
     GPB_CU(EventRecord, event_, stream);
     keeper.spare_events_.pop_back();

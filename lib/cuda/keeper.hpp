@@ -41,6 +41,7 @@ class Keeper : Immovable {
   Device& device_;
   std::mutex events_mutex_;
   std::vector<CUevent> spare_events_;
+  uint64_t fences_made_ = 0;
   std::mutex mutex_;
   /// With no fence, a thing's graph is gone.
   std::list<Kept> kept_;

@@ -9,6 +9,12 @@ Registration::Registration(Device& device, unsigned buffer_name) : device_(devic
   GPB_CU(GraphicsGLRegisterBuffer, &handle_, buffer_name, CU_GRAPHICS_REGISTER_FLAGS_NONE);
 }
 
+Registration::Registration(Device& device, unsigned image_name, unsigned target) : device_(device) {
+  const RelaxedScope scope(device_);
+  GPB_CU(GraphicsGLRegisterImage, &handle_, image_name, target,
+         CU_GRAPHICS_REGISTER_FLAGS_SURFACE_LDST);
+}
+
 Registration::~Registration() {
   attempt([&] {
     const RelaxedScope scope(device_);
@@ -39,6 +45,23 @@ void Registration::set_mapped(std::span<Registration* const> registrations, bool
     GPB_CU(GraphicsUnmapResources, handles.size(), handles.data(), stream);
   }
   for (Registration* registration : registrations) registration->mapped_ = mapped;
+}
+
+const Level& Registration::level(const ImageShape& shape, uint32_t index) {
+  const Scope scope(device_);
+  CUarray array = nullptr;
+  if (shape->kind == GPB_IMAGE_2D_ARRAY || shape->kind == GPB_IMAGE_CUBE) {
+    CUmipmappedArray arrays = nullptr;
+    GPB_CU(GraphicsResourceGetMappedMipmappedArray, &arrays, handle_);
+    GPB_CU(MipmappedArrayGetLevel, &array, arrays, index);
+  } else {
+    GPB_CU(GraphicsSubResourceGetMappedArray, &array, handle_, 0, index);
+  }
+  levels_.resize(shape->levels);
+  std::unique_ptr<Level>& level = levels_.at(index);
+  if (!level || level->array() != array)
+    level = std::make_unique<Level>(device_, array, shape, index);
+  return *level;
 }
 
 std::span<std::byte> Registration::bytes() const {

@@ -53,7 +53,8 @@ class Context : Immovable {
   /// Tells apart the contexts of the group: that of the last `is_current` on this thread.
   static uint64_t current_id();
 
-  /// Runs `deletion` now if the group is current, and otherwise when it next is.
+  /// Runs `deletion`, or other last work on an object, now if the group is current, and otherwise
+  /// when it next is.
   void delete_soon(Deletion deletion) noexcept;
 
  private:

@@ -64,15 +64,17 @@ Semaphore::Semaphore(const std::shared_ptr<Context>& context, const Fd& fd)
   });
 }
 
-void Semaphore::signal(uint64_t value, std::span<const GLuint> buffers) const {
+void Semaphore::signal(uint64_t value, const Contents& contents) const {
   glSemaphoreParameterui64vEXT(name_.get(), kTimelineValue, &value);
-  glSignalSemaphoreEXT(name_.get(), buffers.size(), buffers.data(), 0, nullptr, nullptr);
+  glSignalSemaphoreEXT(name_.get(), contents.buffers.size(), contents.buffers.data(),
+                       contents.textures.size(), contents.textures.data(), contents.layouts.data());
   glFlush();
 }
 
-void Semaphore::wait(uint64_t value, std::span<const GLuint> buffers) const {
+void Semaphore::wait(uint64_t value, const Contents& contents) const {
   glSemaphoreParameterui64vEXT(name_.get(), kTimelineValue, &value);
-  glWaitSemaphoreEXT(name_.get(), buffers.size(), buffers.data(), 0, nullptr, nullptr);
+  glWaitSemaphoreEXT(name_.get(), contents.buffers.size(), contents.buffers.data(),
+                     contents.textures.size(), contents.textures.data(), contents.layouts.data());
 }
 
 }  // namespace gpb::gl

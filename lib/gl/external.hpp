@@ -2,9 +2,9 @@
 #pragma once
 
 #include <memory>
-#include <span>
 
 #include "core/fd.hpp"
+#include "core/scratch.hpp"
 #include "gl/context.hpp"
 
 namespace gpb::gl {
@@ -16,14 +16,21 @@ Name import_memory(const std::shared_ptr<Context>& context, const Fd& fd, uint64
 /// A buffer over the first `size` bytes of a memory object.
 Name create_buffer_over(const std::shared_ptr<Context>& context, const Name& memory, uint64_t size);
 
+/// Objects whose contents the other side is to see, or has written.
+struct Contents {
+  Scratch<GLuint> buffers;
+  Scratch<GLuint> textures;
+  Scratch<GLenum> layouts;
+};
+
 /// A timeline. Its value is set and used by two calls, so two threads must not use it at once.
 class Semaphore {
  public:
   Semaphore(const std::shared_ptr<Context>& context, const Fd& fd);
 
-  /// Neither blocks. `buffers` are those whose contents the other side is to see, or has written.
-  void signal(uint64_t value, std::span<const GLuint> buffers) const;
-  void wait(uint64_t value, std::span<const GLuint> buffers) const;
+  /// Neither blocks.
+  void signal(uint64_t value, const Contents& contents) const;
+  void wait(uint64_t value, const Contents& contents) const;
 
  private:
   Name name_;

@@ -62,6 +62,8 @@ class HostDevice final : public Device {
     }
   }
 
+  bool knows(const void* /*address*/) override { return false; }
+  Converter& converter() override { return cpu_converter(); }
   Pinner& pinner() override { return pinner_; }
   PinnedPool& pinned_pool() override { return pinned_pool_; }
 

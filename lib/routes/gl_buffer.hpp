@@ -28,16 +28,13 @@ class GlBuffer : public Buffer {
 
   GLuint name() const { return name_->get(); }
 
+  bool wrapped() const final { return !name_->owned(); }
   void check_storage() final;
   void download(void* destination) override;
   void upload(const void* source) override;
 
  protected:
   GlBuffer(std::shared_ptr<Link> link, GlRange range);
-
-  bool wrapped() const { return !name_->owned(); }
-  /// Called when the caller has given a wrapped buffer storage of another size.
-  virtual void follow_storage() {}
 
   uint64_t offset_;
 

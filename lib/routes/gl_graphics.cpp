@@ -2,6 +2,8 @@
 
 #include <list>
 
+#include "core/transfer.hpp"
+#include "gl/framebuffer.hpp"
 #include "vulkan/context.hpp"
 #include "vulkan/error.hpp"
 
@@ -91,7 +93,8 @@ GlGraphics::GlGraphics(Pairing pairing, std::shared_ptr<gl::Context> context,
     : Graphics(std::move(pairing)), context_(std::move(context)) {
   const gpb_route route = this->pairing().route;
   const bool copies = route == GPB_ROUTE_HOST || route == GPB_ROUTE_STAGED;
-  wrapping_ = copies ? create_host_link(*this, context_) : create_registered_link(*this, context_);
+  wrapping_ =
+      copies ? create_host_link(*this, context_) : create_registered_link(*this, context_, relay_);
   if (route == GPB_ROUTE_SHARED) shared_ = create_shared_link(*this, context_, std::move(exporter));
 }
 
@@ -113,6 +116,39 @@ std::shared_ptr<Buffer> GlGraphics::wrap_buffer(GLuint name, const gpb_layout& l
                                                 uint64_t offset) {
   require_context();
   return wrapping_->wrap_buffer(wrapping_link(), GlRange::wrap(context_, name, layout, offset));
+}
+
+std::shared_ptr<Image> GlGraphics::create_image(const ImageShape& shape) {
+  if (shape.has(GPB_IMAGE_BGRA) || shape->vulkan_usage != 0 || shape->vulkan_layout != 0) {
+    throw Error(GPB_ERROR_INVALID_ARGUMENT, "BGRA, usage and layout are for Vulkan images");
+  }
+  require_context();
+  // GL cannot lay a renderbuffer over imported memory.
+  const std::shared_ptr<GlLink> link =
+      shape->kind == GPB_IMAGE_RENDERBUFFER ? wrapping_link() : own_link();
+  return link->create_image(link, shape);
+}
+
+std::shared_ptr<Image> GlGraphics::wrap_image(GLuint name, bool renderbuffer) {
+  require_context();
+  return wrapping_->wrap_image(wrapping_link(), GlPicture::wrap(context_, name, renderbuffer));
+}
+
+gpb_image_desc GlGraphics::describe_framebuffer(GLuint framebuffer, int32_t attachment) {
+  require_context();
+  return gl::Attachment(context_, framebuffer, attachment).shape().c();
+}
+
+void GlGraphics::read_framebuffer(GLuint framebuffer, int32_t attachment, const gpb_array& array,
+                                  const gpb_transfer_desc& desc, Stream stream) {
+  require_context();
+  with_array(device(), array, true, stream, [&](const Array& out, Stream resolved) {
+    device().refuse_capture(resolved, "reading a framebuffer");
+    gl::Attachment source(context_, framebuffer, attachment);
+    PixelPlan plan = source.shape().plan(out, desc, false);
+    plan.stored_channels = source.shape()->channels;
+    relay_.move(plan, resolved, [&](GLuint buffer) { source.read(plan, buffer); });
+  });
 }
 
 }  // namespace gpb::routes

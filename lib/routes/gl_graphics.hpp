@@ -31,6 +31,12 @@ class GlGraphics final : public Graphics, public std::enable_shared_from_this<Gl
 
   std::shared_ptr<Buffer> create_buffer(const Layout& layout, const gpb_buffer_desc& desc) override;
   std::shared_ptr<Buffer> wrap_buffer(GLuint name, const gpb_layout& layout, uint64_t offset);
+  std::shared_ptr<Image> create_image(const ImageShape& shape) override;
+  std::shared_ptr<Image> wrap_image(GLuint name, bool renderbuffer);
+
+  gpb_image_desc describe_framebuffer(GLuint framebuffer, int32_t attachment);
+  void read_framebuffer(GLuint framebuffer, int32_t attachment, const gpb_array& array,
+                        const gpb_transfer_desc& desc, Stream stream);
 
  private:
   /// The link of the objects that we allocate. Keeps this object alive.
@@ -40,6 +46,11 @@ class GlGraphics final : public Graphics, public std::enable_shared_from_this<Gl
   std::shared_ptr<gl::Context> context_;
   std::unique_ptr<GlWrappingLink> wrapping_;
   std::unique_ptr<GlLink> shared_;
+  // Last, because its buffer travels on a link above.
+  GlRelay relay_{[this](const Layout& layout) {
+    GlLink* link = shared_ ? shared_.get() : wrapping_.get();
+    return link->create_buffer({std::shared_ptr<void>(), link}, layout);
+  }};
 };
 
 }  // namespace gpb::routes

@@ -1,5 +1,6 @@
 // The host and staged routes to GL. A GL fence can only be awaited with the context current, so it
 // is `end` that blocks, and compute needs no context.
+#include <algorithm>
 #include <cstring>
 
 #include "gl/buffer.hpp"
@@ -24,6 +25,15 @@ class CopiedBuffer final : public GlBuffer {
   CopiedBuffer(std::shared_ptr<GlLink> link, GlRange range)
       : GlBuffer(std::move(link), std::move(range)) {
     follow_storage();
+  }
+
+  // The caller's buffer outlives us, and is still owed compute's last turn.
+  ~CopiedBuffer() override {
+    if (!wrapped() || !changed_) return;
+    static_cast<GlLink&>(link()).context()->delete_soon(
+        [name = name(), offset = offset_, size = layout_.bytes(), copy = storage_] {
+          if (glIsBuffer(name) == GL_TRUE) gl::write_buffer(name, offset, size, copy.get());
+        });
   }
 
   void leave_graphics() override {
@@ -56,6 +66,51 @@ class CopiedBuffer final : public GlBuffer {
   bool changed_ = false;
 };
 
+/// Writes wait in host memory for graphics' turn, so that they need no context.
+class CopiedImage final : public GlImage {
+ public:
+  CopiedImage(const std::shared_ptr<GlLink>& link, GlPicture picture)
+      : GlImage(link, std::move(picture)) {}
+
+  ~CopiedImage() override {
+    if (!wrapped()) return;
+    for (Write& write : writes_) move_packed_soon(write.box, std::move(write.packed));
+  }
+
+  void move(PixelPlan plan, Stream stream) override {
+    if (!plan.writes_image) gl_link_.context()->require_current();
+    move_through_host(plan, stream, [&](const PixelPlan& box, const Memory& packed) {
+      if (box.writes_image) {
+        std::erase_if(writes_, [&](const Write& earlier) { return same_box(earlier.box, box); });
+        writes_.push_back({box, packed});
+      } else {
+        enter_graphics();
+        move_packed(box, packed.get());
+      }
+    });
+  }
+
+  void enter_graphics() override {
+    for (const Write& write : std::exchange(writes_, {}))
+      move_packed(write.box, write.packed.get());
+  }
+
+ private:
+  struct Write {
+    PixelPlan box;
+    Memory packed;
+  };
+
+  static bool same_box(const PixelPlan& a, const PixelPlan& b) {
+    return a.level == b.level && std::ranges::equal(a.offset, b.offset) &&
+           std::ranges::equal(a.extent, b.extent);
+  }
+
+  void follow_storage() override { writes_.clear(); }
+
+  std::vector<Write> writes_;
+};
+
 class HostLink final : public GlWrappingLink {
  public:
   HostLink(Graphics& graphics, std::shared_ptr<gl::Context> context)
@@ -73,6 +128,10 @@ class HostLink final : public GlWrappingLink {
 
   std::shared_ptr<Buffer> wrap_buffer(std::shared_ptr<GlLink> self, GlRange range) override {
     return std::make_shared<CopiedBuffer>(self, std::move(range));
+  }
+
+  std::shared_ptr<Image> wrap_image(std::shared_ptr<GlLink> self, GlPicture picture) override {
+    return std::make_shared<CopiedImage>(self, std::move(picture));
   }
 
   void acquire(Group /*group*/, Stream /*stream*/) override {}

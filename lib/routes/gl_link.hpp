@@ -5,6 +5,8 @@
 
 #include "core/graphics.hpp"
 #include "routes/gl_buffer.hpp"
+#include "routes/gl_image.hpp"
+#include "routes/gl_relay.hpp"
 
 namespace gpb::vulkan {
 class Context;
@@ -20,6 +22,8 @@ class GlLink : public Link {
   /// `self` is this link, with whatever keeps it alive.
   virtual std::shared_ptr<Buffer> create_buffer(std::shared_ptr<GlLink> self,
                                                 const Layout& layout) = 0;
+  virtual std::shared_ptr<Image> create_image(std::shared_ptr<GlLink> self,
+                                              const ImageShape& shape) = 0;
 
  protected:
   GlLink(gpb_route route, Graphics& graphics, std::shared_ptr<gl::Context> context)
@@ -34,6 +38,11 @@ class GlLink : public Link {
 class GlWrappingLink : public GlLink {
  public:
   virtual std::shared_ptr<Buffer> wrap_buffer(std::shared_ptr<GlLink> self, GlRange range) = 0;
+  virtual std::shared_ptr<Image> wrap_image(std::shared_ptr<GlLink> self, GlPicture picture) = 0;
+
+  std::shared_ptr<Image> create_image(std::shared_ptr<GlLink> self, const ImageShape& shape) final {
+    return wrap_image(std::move(self), GlPicture::create(context(), shape));
+  }
 
  protected:
   using GlLink::GlLink;
@@ -42,7 +51,8 @@ class GlWrappingLink : public GlLink {
 std::unique_ptr<GlLink> create_shared_link(Graphics& graphics, std::shared_ptr<gl::Context> context,
                                            std::shared_ptr<vulkan::Context> exporter);
 std::unique_ptr<GlWrappingLink> create_registered_link(Graphics& graphics,
-                                                       std::shared_ptr<gl::Context> context);
+                                                       std::shared_ptr<gl::Context> context,
+                                                       GlRelay& relay);
 /// For the host and staged routes.
 std::unique_ptr<GlWrappingLink> create_host_link(Graphics& graphics,
                                                  std::shared_ptr<gl::Context> context);

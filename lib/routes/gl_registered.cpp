@@ -43,10 +43,60 @@ class RegisteredBuffer final : public GlBuffer {
   std::shared_ptr<cuda::Registration> registration_;
 };
 
+class RegisteredImage final : public GlImage {
+ public:
+  RegisteredImage(const std::shared_ptr<GlLink>& link, GlPicture picture, GlRelay& relay)
+      : GlImage(link, std::move(picture)), relay_(relay) {
+    follow_storage();
+  }
+
+  ~RegisteredImage() override {
+    gl_link_.context()->delete_soon([registration = std::move(registration_)] {});
+  }
+
+  /// Null if CUDA cannot use the image's format.
+  cuda::Registration* registration() const { return registration_.get(); }
+
+  void move(PixelPlan plan, Stream stream) override {
+    if (registration_) {
+      registration_->level(shape_, plan.level).move(plan, stream);
+      return;
+    }
+    gl_link_.context()->require_current();
+    plan.stored_channels = packed_channels();
+    relay_.move(plan, stream, [&](GLuint buffer) { move_pixels(plan, buffer, nullptr); });
+  }
+
+  gpb_image_cuda cuda_handles(uint32_t level) override {
+    return registration_ ? registration_->level(shape_, level).handles()
+                         : GlImage::cuda_handles(level);
+  }
+
+ private:
+  // Some formats do not register, and others do but are not what GL says, so one mapping is tried.
+  void follow_storage() override {
+    cuda::Device& device = cuda::as_cuda(link().device());
+    registration_.reset();
+    try {
+      auto made = std::make_shared<cuda::Registration>(device, name(), gl::target_of(shape_->kind));
+      cuda::Registration::map(std::array{made.get()}, device.own_stream());
+      for (uint32_t level = 0; level < shape_->levels; ++level) made->level(shape_, level);
+      cuda::Registration::unmap(std::array{made.get()}, device.own_stream());
+      registration_ = std::move(made);
+    } catch (const Error& error) {
+      if (error.status() == GPB_ERROR_DEVICE_LOST || error.status() == GPB_ERROR_OUT_OF_MEMORY)
+        throw;
+    }
+  }
+
+  GlRelay& relay_;
+  std::shared_ptr<cuda::Registration> registration_;
+};
+
 class RegisteredLink final : public GlWrappingLink {
  public:
-  RegisteredLink(Graphics& graphics, std::shared_ptr<gl::Context> context)
-      : GlWrappingLink(GPB_ROUTE_REGISTERED, graphics, std::move(context)) {}
+  RegisteredLink(Graphics& graphics, std::shared_ptr<gl::Context> context, GlRelay& relay)
+      : GlWrappingLink(GPB_ROUTE_REGISTERED, graphics, std::move(context)), relay_(relay) {}
 
   std::shared_ptr<Buffer> create_buffer(std::shared_ptr<GlLink> self,
                                         const Layout& layout) override {
@@ -55,6 +105,10 @@ class RegisteredLink final : public GlWrappingLink {
 
   std::shared_ptr<Buffer> wrap_buffer(std::shared_ptr<GlLink> self, GlRange range) override {
     return std::make_shared<RegisteredBuffer>(self, std::move(range));
+  }
+
+  std::shared_ptr<Image> wrap_image(std::shared_ptr<GlLink> self, GlPicture picture) override {
+    return std::make_shared<RegisteredImage>(self, std::move(picture), relay_);
   }
 
   void acquire(Group group, Stream stream) override {
@@ -74,18 +128,25 @@ class RegisteredLink final : public GlWrappingLink {
  private:
   struct Registrations : Scratch<cuda::Registration*> {
     explicit Registrations(Group group) {
-      for (const Resource* resource : group) {
-        push_back(static_cast<const RegisteredBuffer*>(resource)->registration());
+      for (Resource* resource : group) {
+        cuda::Registration* registration =
+            resource->as_linear() != nullptr
+                ? static_cast<RegisteredBuffer*>(resource)->registration()
+                : static_cast<RegisteredImage*>(resource)->registration();
+        if (registration != nullptr) push_back(registration);
       }
     }
   };
+
+  GlRelay& relay_;
 };
 
 }  // namespace
 
 std::unique_ptr<GlWrappingLink> create_registered_link(Graphics& graphics,
-                                                       std::shared_ptr<gl::Context> context) {
-  return std::make_unique<RegisteredLink>(graphics, std::move(context));
+                                                       std::shared_ptr<gl::Context> context,
+                                                       GlRelay& relay) {
+  return std::make_unique<RegisteredLink>(graphics, std::move(context), relay);
 }
 
 }  // namespace gpb::routes

@@ -6,6 +6,7 @@
 #include "gl/external.hpp"
 #include "routes/gl_link.hpp"
 #include "routes/lanes.hpp"
+#include "routes/mapped_image.hpp"
 #include "routes/vulkan_buffer.hpp"
 
 namespace gpb::routes {
@@ -41,6 +42,34 @@ class SharedBuffer final : public GlBuffer {
   gl::Name memory_;
 };
 
+class SharedImage final : public GlImage {
+ public:
+  SharedImage(const std::shared_ptr<GlLink>& link, const ImageShape& shape,
+              std::unique_ptr<vulkan::Image> exported, gl::Name memory)
+      : GlImage(link, GlPicture::create(link->context(), shape, memory.get())),
+        exported_(std::move(exported)),
+        memory_(std::move(memory)),
+        mapped_(MappedImage::of(link->device(), *exported_, shape)) {}
+
+  ~SharedImage() override {
+    attempt([&] { mark.wait(); });
+  }
+
+  bool has_lasting_address() const override { return true; }
+  void move(PixelPlan plan, Stream stream) override {
+    mapped_->level(plan.level).move(plan, stream);
+  }
+  gpb_image_cuda cuda_handles(uint32_t level) override { return mapped_->level(level).handles(); }
+  void export_memory(gpb_external_memory_desc& desc) override {
+    exported_->allocation().describe(desc);
+  }
+
+ private:
+  std::unique_ptr<vulkan::Image> exported_;
+  gl::Name memory_;
+  std::unique_ptr<MappedImage> mapped_;
+};
+
 class SharedLink final : public GlLink {
  public:
   SharedLink(Graphics& graphics, std::shared_ptr<gl::Context> context,
@@ -53,10 +82,16 @@ class SharedLink final : public GlLink {
                                         const Layout& layout) override {
     auto exported = std::make_unique<vulkan::Buffer>(exporter_, layout.bytes(),
                                                      vulkan::buffer_usage(0), false, true);
-    const vulkan::Allocation& allocation = exported->allocation();
-    gl::Name memory = gl::import_memory(context(), allocation.export_fd(), allocation.size(),
-                                        allocation.dedicated());
+    gl::Name memory = import(exported->allocation());
     return std::make_shared<SharedBuffer>(self, layout, std::move(exported), std::move(memory));
+  }
+
+  std::shared_ptr<Image> create_image(std::shared_ptr<GlLink> self,
+                                      const ImageShape& shape) override {
+    vulkan::Commands commands(exporter_);
+    auto exported = std::make_unique<vulkan::Image>(exporter_, shape, commands, true);
+    gl::Name memory = import(exported->allocation());
+    return std::make_shared<SharedImage>(self, shape, std::move(exported), std::move(memory));
   }
 
   void acquire(Group group, Stream stream) override { compute_.acquire(group, stream); }
@@ -70,7 +105,7 @@ class SharedLink final : public GlLink {
     const Names names(group);
     const std::scoped_lock lock(mutex_);
     for (const Mark& mark : marks) {
-      imported(static_cast<const Lane&>(*mark.timeline)).wait(mark.value, names.buffers);
+      imported(static_cast<const Lane&>(*mark.timeline)).wait(mark.value, names);
     }
     for (Resource* resource : group) resource->mark_seen_by = id;
   }
@@ -82,19 +117,28 @@ class SharedLink final : public GlLink {
     const std::scoped_lock lock(mutex_);
     std::shared_ptr<Lane>& lane = context_lanes_[id];
     if (!lane) lane = std::make_shared<Lane>(exporter_, &cuda::as_cuda(device()));
-    imported(*lane).signal(lane->submitted + 1, names.buffers);
+    imported(*lane).signal(lane->submitted + 1, names);
     set_marks(group, {lane, ++lane->submitted}, id);
   }
 
  private:
-  struct Names {
+  struct Names : gl::Contents {
     explicit Names(Group group) {
-      for (const Resource* resource : group) {
-        buffers.push_back(static_cast<const GlBuffer*>(resource)->name());
+      for (Resource* resource : group) {
+        if (resource->as_linear() != nullptr) {
+          buffers.push_back(static_cast<const GlBuffer*>(resource)->name());
+        } else {
+          textures.push_back(static_cast<const GlImage*>(resource)->name());
+          layouts.push_back(GL_LAYOUT_GENERAL_EXT);
+        }
       }
     }
-    Scratch<GLuint> buffers;
   };
+
+  gl::Name import(const vulkan::Allocation& allocation) const {
+    return gl::import_memory(context(), allocation.export_fd(), allocation.size(),
+                             allocation.dedicated());
+  }
 
   const gl::Semaphore& imported(const Lane& lane) {
     const auto found = imports_.find(&lane);

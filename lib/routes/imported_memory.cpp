@@ -1,7 +1,7 @@
 #include "routes/imported_memory.hpp"
 
+#include "routes/mapped_image.hpp"
 #include "routes/pairing.hpp"
-#include "vulkan/allocation.hpp"
 
 namespace gpb::routes {
 namespace {
@@ -12,11 +12,52 @@ class ImportedBuffer final : public Buffer {
       : Buffer(std::move(link), layout, State::kFree) {
     storage_ = std::move(memory);
   }
-
-  bool held = false;
 };
 
-Memory import_into_vulkan(const Fd& fd, const gpb_external_memory_desc& desc) {
+class ImportedImage final : public Image {
+ public:
+  ImportedImage(const std::shared_ptr<Link>& link, const ImageShape& shape,
+                cuda::ExternalMemory& memory, uint64_t offset)
+      : Image(link, shape, State::kFree),
+        mapped_(std::make_shared<MappedImage>(
+            cuda::as_cuda(link->device()), memory, offset, shape,
+            shape->vulkan_usage == 0 ||
+                (shape->vulkan_usage & VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT) != 0)) {}
+
+  bool has_lasting_address() const override { return true; }
+  void move(PixelPlan plan, Stream stream) override {
+    mapped_->level(plan.level).move(plan, stream);
+  }
+  gpb_image_cuda cuda_handles(uint32_t level) override { return mapped_->level(level).handles(); }
+  void leave_compute(Stream stream) override { link().device().keep_until_done(mapped_, stream); }
+
+ private:
+  std::shared_ptr<MappedImage> mapped_;
+};
+
+/// The CPU cannot untile an image, so Vulkan copies for it.
+class ImportedHostImage final : public Image {
+ public:
+  ImportedHostImage(std::shared_ptr<Link> link, const ImageShape& shape,
+                    const std::shared_ptr<vulkan::Allocation>& memory, uint64_t offset)
+      : Image(std::move(link), shape, State::kFree),
+        commands_(memory->context()),
+        image_(memory->context(), shape, commands_, memory, offset) {}
+
+  bool has_lasting_address() const override { return false; }
+  void move(PixelPlan plan, Stream stream) override {
+    move_through_host(plan, stream, [&](const PixelPlan& box, const Memory& packed) {
+      image_.move_packed(commands_, vk::ImageLayout::eGeneral, box, packed.get());
+    });
+  }
+
+ private:
+  vulkan::Commands commands_;
+  vulkan::Image image_;
+};
+
+std::shared_ptr<vulkan::Allocation> import_into_vulkan(const Fd& fd,
+                                                       const gpb_external_memory_desc& desc) {
   const auto context = vulkan::Context::utility(Uuid::from(desc.device_uuid));
   const vulkan::Gpu& gpu = context->gpu();
   if (const Uuid driver = Uuid::from(desc.driver_uuid);
@@ -29,12 +70,11 @@ Memory import_into_vulkan(const Fd& fd, const gpb_external_memory_desc& desc) {
   }
   try {
     return std::make_shared<vulkan::Allocation>(
-               context, vulkan::Allocation::Request{.requirements = {.size = desc.size,
-                                                                     .memoryTypeBits = ~0U},
-                                                    .host_visible = true,
-                                                    .dedicated{},
-                                                    .import = &fd})
-        ->mapping();
+        context,
+        vulkan::Allocation::Request{.requirements = {.size = desc.size, .memoryTypeBits = ~0U},
+                                    .host_visible = true,
+                                    .dedicated{},
+                                    .import = &fd});
   } catch (const vk::SystemError& error) {
     throw Error(GPB_ERROR_INVALID_OS_HANDLE,
                 text("the descriptor is not ", desc.size, " bytes of host-visible GPU memory of ",
@@ -70,22 +110,24 @@ std::shared_ptr<ImportedMemory> ImportedMemory::import(Device* device,
           text("a semaphore belongs to ", semaphore->device().label(), ", not ", target.label()));
     }
   }
-  Memory memory = target.is_host() ? import_into_vulkan(fd, desc)
-                                   : std::make_shared<cuda::ExternalMemory>(
-                                         cuda::as_cuda(target), fd, desc.size,
-                                         (desc.flags & GPB_MEMORY_DEDICATED) != 0)
-                                         ->map();
-  return std::make_shared<ImportedMemory>(target, std::move(memory), desc.size,
-                                          std::move(semaphores));
+  return std::make_shared<ImportedMemory>(target, fd, desc, std::move(semaphores));
 }
 
-ImportedMemory::ImportedMemory(Device& device, Memory memory, uint64_t size, Semaphores semaphores)
+ImportedMemory::ImportedMemory(Device& device, const Fd& fd, const gpb_external_memory_desc& desc,
+                               Semaphores semaphores)
     : Link(device.is_host() ? GPB_ROUTE_HOST : GPB_ROUTE_SHARED, device),
-      memory_(std::move(memory)),
-      size_(size),
+      size_(desc.size),
       semaphores_(std::move(semaphores)),
       hub_(semaphores_.acquire ? device.create_stream() : nullptr) {
-  if (semaphores_.acquire || device.is_host()) return;
+  if (device.is_host()) {
+    in_vulkan_ = import_into_vulkan(fd, desc);
+    memory_ = in_vulkan_->mapping();
+    return;
+  }
+  in_cuda_ = std::make_shared<cuda::ExternalMemory>(cuda::as_cuda(device), fd, size_,
+                                                    (desc.flags & GPB_MEMORY_DEDICATED) != 0);
+  memory_ = in_cuda_->map();
+  if (semaphores_.acquire) return;
   // Where there is no Vulkan, the exporter is not Vulkan either.
   attempt([&] { host_writes_ = std::make_unique<HostWrites>(cuda::as_cuda(device)); });
 }
@@ -96,11 +138,12 @@ std::shared_ptr<Buffer> ImportedMemory::map(const Layout& layout, uint64_t offse
                                           Memory(memory_, memory_.get() + offset));
 }
 
-void ImportedMemory::set_held(Group group, bool held) {
-  for (Resource* resource : group) {
-    if (std::exchange(static_cast<ImportedBuffer*>(resource)->held, held) == held) continue;
-    held ? ++buffers_held_ : --buffers_held_;
-  }
+std::shared_ptr<Image> ImportedMemory::map_image(const ImageShape& shape, uint64_t offset) {
+  vulkan::check_image(shape);
+  shape.layout(0).check_within(offset, size_, "the external memory");
+  if (in_cuda_)
+    return std::make_shared<ImportedImage>(shared_from_this(), shape, *in_cuda_, offset);
+  return std::make_shared<ImportedHostImage>(shared_from_this(), shape, in_vulkan_, offset);
 }
 
 void ImportedMemory::acquire(Group group, Stream stream) {
@@ -114,7 +157,7 @@ void ImportedMemory::acquire(Group group, Stream stream) {
     in_turn_ = true;
   }
   device().order(hub_.get(), stream);
-  set_held(group, true);
+  held_.insert(group.begin(), group.end());
 }
 
 void ImportedMemory::release(Group group, Stream stream) {
@@ -125,8 +168,8 @@ void ImportedMemory::release(Group group, Stream stream) {
   const std::scoped_lock lock(mutex_);
   device().order(stream, hub_.get());
   device().keep_until_done(memory_, hub_.get());
-  set_held(group, false);
-  if (buffers_held_ != 0 || !in_turn_) return;
+  for (const Resource* resource : group) held_.erase(resource);
+  if (!held_.empty() || !in_turn_) return;
   const bool one_timeline = semaphores_.acquire == semaphores_.release;
   semaphores_.release->signal(one_timeline ? 2 * turn_ : turn_, hub_.get());
   in_turn_ = false;
@@ -135,7 +178,7 @@ void ImportedMemory::release(Group group, Stream stream) {
 // The wait cannot be taken back, so the turn stays open for the next acquire to use.
 void ImportedMemory::abandon(Group group, Stream /*stream*/) {
   const std::scoped_lock lock(mutex_);
-  set_held(group, false);
+  for (const Resource* resource : group) held_.erase(resource);
 }
 
 void ImportedMemory::wait_unmarked(const Deadline& deadline) {

@@ -3,10 +3,13 @@
 
 #include <memory>
 #include <mutex>
+#include <set>
 
 #include "core/buffer.hpp"
+#include "core/image.hpp"
 #include "routes/host_writes.hpp"
 #include "routes/semaphore.hpp"
+#include "vulkan/allocation.hpp"
 
 namespace gpb::routes {
 
@@ -28,9 +31,11 @@ class ImportedMemory final : public Object,
                                                 const gpb_external_memory_desc& desc,
                                                 Semaphores semaphores);
 
-  ImportedMemory(Device& device, Memory memory, uint64_t size, Semaphores semaphores);
+  ImportedMemory(Device& device, const Fd& fd, const gpb_external_memory_desc& desc,
+                 Semaphores semaphores);
 
   std::shared_ptr<Buffer> map(const Layout& layout, uint64_t offset);
+  std::shared_ptr<Image> map_image(const ImageShape& shape, uint64_t offset);
 
   void acquire(Group group, Stream stream) override;
   void release(Group group, Stream stream) override;
@@ -38,8 +43,9 @@ class ImportedMemory final : public Object,
   void wait_unmarked(const Deadline& deadline) override;
 
  private:
-  void set_held(Group group, bool held);
-
+  /// One of these two has imported it.
+  std::shared_ptr<cuda::ExternalMemory> in_cuda_;
+  std::shared_ptr<vulkan::Allocation> in_vulkan_;
   Memory memory_;
   uint64_t size_;
   Semaphores semaphores_;
@@ -51,7 +57,7 @@ class ImportedMemory final : public Object,
   uint64_t turn_ = 0;
   /// Whether the turn's wait is queued and its signal is not.
   bool in_turn_ = false;
-  uint64_t buffers_held_ = 0;
+  std::set<const Resource*> held_;
   Live<stats::external_memories> live_;
 };
 

@@ -32,12 +32,7 @@ VulkanBuffer::VulkanBuffer(const std::shared_ptr<VulkanLink>& link, const Layout
   if (link->route() == GPB_ROUTE_STAGED) add_mirror();
 }
 
-VulkanBuffer::~VulkanBuffer() {
-  attempt([&] {
-    mark.wait();
-    link_.commands().retire();
-  });
-}
+VulkanBuffer::~VulkanBuffer() { link_.finish_with(*this); }
 
 std::unique_ptr<vulkan::Buffer> VulkanBuffer::create_staging() const {
   using enum vk::BufferUsageFlagBits;
@@ -51,8 +46,7 @@ void VulkanBuffer::copy(const vulkan::Buffer& destination, const vulkan::Buffer&
     recorder.copy(destination.handle(), source.handle(), layout_.bytes());
     recorder.barrier();
   };
-  link_.commands().submit({}, record).wait();
-  link_.commands().retire();
+  link_.commands().run(record);
 }
 
 void VulkanBuffer::download(void* destination) {

@@ -1,6 +1,7 @@
 #include "routes/vulkan_graphics.hpp"
 
 #include "routes/vulkan_buffer.hpp"
+#include "routes/vulkan_image.hpp"
 
 namespace gpb::routes {
 namespace {
@@ -53,6 +54,11 @@ gpb_vulkan_requirements VulkanGraphics::requirements(const gpb_vulkan_device& bo
 std::shared_ptr<Buffer> VulkanGraphics::create_buffer(const Layout& layout,
                                                       const gpb_buffer_desc& desc) {
   return std::make_shared<VulkanBuffer>(link(), layout, desc);
+}
+
+std::shared_ptr<Image> VulkanGraphics::create_image(const ImageShape& shape) {
+  vulkan::check_image(shape);
+  return std::make_shared<VulkanImage>(link(), shape);
 }
 
 }  // namespace gpb::routes

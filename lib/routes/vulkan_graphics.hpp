@@ -26,9 +26,12 @@ class VulkanGraphics final : public Graphics, public std::enable_shared_from_thi
   std::shared_ptr<VulkanLink> link() { return {shared_from_this(), &link_}; }
   vulkan::Context& context() const { return *link_.context(); }
 
+  void lock() override { context().lock(); }
+  void unlock() override { context().unlock(); }
   const std::string& name() const override { return context().gpu().name; }
   const Uuid& uuid() const override { return context().gpu().uuid; }
   std::shared_ptr<Buffer> create_buffer(const Layout& layout, const gpb_buffer_desc& desc) override;
+  std::shared_ptr<Image> create_image(const ImageShape& shape) override;
 
  private:
   VulkanLink link_;

@@ -4,6 +4,7 @@
 
 #include "core/scratch.hpp"
 #include "routes/vulkan_buffer.hpp"
+#include "routes/vulkan_image.hpp"
 
 namespace gpb::routes {
 
@@ -36,8 +37,9 @@ HostWrites& VulkanLink::host_writes() {
 
 void VulkanLink::acquire(Group group, Stream stream) {
   if (compute_) {
-    const auto host_visible = [](const Resource* resource) {
-      return static_cast<const VulkanBuffer*>(resource)->host_visible();
+    const auto host_visible = [](Resource* resource) {
+      return resource->as_linear() != nullptr &&
+             static_cast<const VulkanBuffer*>(resource)->host_visible();
     };
     compute_->acquire(group, stream);
     if (std::ranges::any_of(group, host_visible)) host_writes().expose(stream);
@@ -66,27 +68,43 @@ void VulkanLink::end(Group group) {
   set_marks(group, commands_.submit({}, record), 0);
 }
 
+void VulkanLink::finish_with(const Resource& resource) noexcept {
+  attempt([&] {
+    resource.mark.wait();
+    commands_.retire();
+  });
+}
+
 void VulkanLink::record_barriers(const vulkan::Recorder& recorder, Group group,
                                  Towards towards) const {
-  using Access = vk::AccessFlagBits;
   const bool inward = towards == Towards::kGraphics;
   const bool shared = route() == GPB_ROUTE_SHARED;
-  const uint32_t ours = context_->queue_family();
   Scratch<vk::BufferMemoryBarrier> buffers;
+  Scratch<vk::ImageMemoryBarrier> owners;
+  Scratch<vk::ImageMemoryBarrier> layouts;
   bool host_reads = false;
-  for (const Resource* resource : group) {
-    const auto& buffer = static_cast<const VulkanBuffer&>(*resource);
-    host_reads = host_reads || (!inward && buffer.host_visible());
-    buffers.push_back(
-        {.srcAccessMask = inward ? vk::AccessFlags() : Access::eMemoryWrite,
-         .dstAccessMask = inward ? Access::eMemoryRead | Access::eMemoryWrite : vk::AccessFlags(),
-         .srcQueueFamilyIndex = inward ? VK_QUEUE_FAMILY_EXTERNAL : ours,
-         .dstQueueFamilyIndex = inward ? ours : VK_QUEUE_FAMILY_EXTERNAL,
-         .buffer = buffer.buffer().handle(),
-         .size = VK_WHOLE_SIZE});
+  for (Resource* resource : group) {
+    if (resource->as_linear() != nullptr) {
+      const auto& buffer = static_cast<const VulkanBuffer&>(*resource);
+      host_reads = host_reads || (!inward && buffer.host_visible());
+      buffers.push_back({.buffer = buffer.buffer().handle(), .size = VK_WHOLE_SIZE});
+      vulkan::set_families(buffers.back(), context_->queue_family(), inward);
+      continue;
+    }
+    // An image changes hands in the general layout, which is all that the other side knows.
+    const auto& image = static_cast<const VulkanImage&>(*resource);
+    constexpr auto kGeneral = vk::ImageLayout::eGeneral;
+    owners.push_back(image.image().barrier(kGeneral, kGeneral));
+    vulkan::set_families(owners.back(), context_->queue_family(), inward);
+    if (const vk::ImageLayout drawing = image.drawing_layout(); drawing != kGeneral) {
+      layouts.push_back(
+          image.image().barrier(inward ? kGeneral : drawing, inward ? drawing : kGeneral));
+    }
   }
   if (!shared || host_reads) recorder.barrier();
-  if (shared) recorder.barrier(buffers);
+  if (!inward) recorder.barrier({}, layouts);
+  if (shared) recorder.barrier(buffers, owners);
+  if (inward) recorder.barrier({}, layouts);
 }
 
 std::shared_ptr<Lane> VulkanLink::take_lane() {

@@ -33,6 +33,9 @@ class VulkanLink final : public Link {
   void begin(Group group) override;
   void end(Group group) override;
 
+  /// Blocks until the resource's last turn has run, so that it can be destroyed.
+  void finish_with(const Resource& resource) noexcept;
+
   void record_barriers(const vulkan::Recorder& recorder, Group group, Towards towards) const;
 
   /// A lane for one submit of the caller's. Submissions may be confirmed in any order or never, so

@@ -26,6 +26,7 @@ class Allocation : Immovable, public std::enable_shared_from_this<Allocation> {
   Allocation(std::shared_ptr<Context> context, const Request& request);
 
   vk::DeviceMemory handle() const { return *memory_; }
+  const std::shared_ptr<Context>& context() const { return context_; }
   uint64_t size() const { return size_; }
   bool dedicated() const { return dedicated_; }
 

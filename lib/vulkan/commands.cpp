@@ -22,10 +22,29 @@ void Recorder::barrier() const {
                             0, nullptr, 0, nullptr, dispatcher_);
 }
 
-void Recorder::barrier(std::span<const vk::BufferMemoryBarrier> buffers) const {
+void Recorder::barrier(std::span<const vk::BufferMemoryBarrier> buffers,
+                       std::span<const vk::ImageMemoryBarrier> images) const {
   using Stage = vk::PipelineStageFlagBits;
+  if (buffers.empty() && images.empty()) return;
   commands_.pipelineBarrier(Stage::eAllCommands, Stage::eAllCommands, {}, 0, nullptr,
-                            buffers.size(), buffers.data(), 0, nullptr, dispatcher_);
+                            buffers.size(), buffers.data(), images.size(), images.data(),
+                            dispatcher_);
+}
+
+void Recorder::clear(vk::Image image, const std::array<uint32_t, 4>& bits,
+                     const vk::ImageSubresourceRange& range) const {
+  vk::ClearColorValue colour{};
+  colour.uint32 = bits;
+  commands_.clearColorImage(image, vk::ImageLayout::eGeneral, &colour, 1, &range, dispatcher_);
+}
+
+void Recorder::copy(vk::Buffer buffer, vk::Image image, const vk::BufferImageCopy& region,
+                    bool to_image) const {
+  if (to_image) {
+    commands_.copyBufferToImage(buffer, image, vk::ImageLayout::eGeneral, 1, &region, dispatcher_);
+  } else {
+    commands_.copyImageToBuffer(image, vk::ImageLayout::eGeneral, buffer, 1, &region, dispatcher_);
+  }
 }
 
 void Recorder::copy(vk::Buffer destination, vk::Buffer source, uint64_t bytes) const {

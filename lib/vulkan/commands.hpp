@@ -29,7 +29,14 @@ class Recorder {
 
   /// Orders all earlier commands before all later ones, and before the host's reads.
   void barrier() const;
-  void barrier(std::span<const vk::BufferMemoryBarrier> buffers) const;
+  void barrier(std::span<const vk::BufferMemoryBarrier> buffers,
+               std::span<const vk::ImageMemoryBarrier> images) const;
+  void barrier(const vk::ImageMemoryBarrier& image) const { barrier({}, {&image, 1}); }
+  /// These two take an image in the general layout.
+  void clear(vk::Image image, const std::array<uint32_t, 4>& bits,
+             const vk::ImageSubresourceRange& range) const;
+  void copy(vk::Buffer buffer, vk::Image image, const vk::BufferImageCopy& region,
+            bool to_image) const;
   void copy(vk::Buffer destination, vk::Buffer source, uint64_t bytes) const;
 
  private:
@@ -38,13 +45,30 @@ class Recorder {
       dispatcher_;
 };
 
+/// Makes a barrier take its resource from the external queue family, or give it to that.
+template <class Barrier>
+void set_families(Barrier& barrier, uint32_t ours, bool inward) {
+  using Access = vk::AccessFlagBits;
+  barrier.srcAccessMask = inward ? vk::AccessFlags() : Access::eMemoryWrite;
+  barrier.dstAccessMask = inward ? Access::eMemoryRead | Access::eMemoryWrite : vk::AccessFlags();
+  barrier.srcQueueFamilyIndex = inward ? VK_QUEUE_FAMILY_EXTERNAL : ours;
+  barrier.dstQueueFamilyIndex = inward ? ours : VK_QUEUE_FAMILY_EXTERNAL;
+}
+
 class Commands : Immovable {
  public:
   /// Every submit signals `timeline`, which nothing else may signal.
   Commands(std::shared_ptr<Context> context, std::shared_ptr<Semaphore> timeline);
+  explicit Commands(const std::shared_ptr<Context>& context)
+      : Commands(context, std::make_shared<Semaphore>(context, true)) {}
   ~Commands();
 
   Mark submit(std::span<const Mark> waits, const std::function<void(const Recorder&)>& record);
+  /// Submits, and blocks until that has run.
+  void run(const std::function<void(const Recorder&)>& record) {
+    submit({}, record).wait();
+    retire();
+  }
   /// Blocks until every submit has run.
   void finish();
   /// Takes back the command buffers of the submits that have run.

@@ -228,7 +228,7 @@ static void finish(const Way* way) {
 
 static void check_log(const Way* way, uint32_t frames) {
   uint32_t seen[FRAMES];
-  if (way->vulkan) OK(gpb_download(vk_log, seen, sizeof seen));
+  if (way->vulkan) OK(gpb_buffer_download(vk_log, seen, sizeof seen));
   if (way->vulkan) SUCCEEDS(vkResetCommandPool(vk.queue.vk.device, vk.queue.pool, 0));
   if (!way->vulkan) glGetNamedBufferSubData(gl_log, 0, sizeof seen, seen);
   for (uint32_t i = 0; i < frames; ++i) {

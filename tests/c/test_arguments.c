@@ -82,7 +82,7 @@ static void child_keeps_its_parent_alive(void** state) {
   REFUSED(gpb_begin(graphics, batch, 1), GPB_ERROR_INVALID_ARGUMENT, "does not belong");
   OK(gpb_close(parent));
   int32_t word = 5;
-  OK(gpb_download(child, &word, sizeof word));
+  OK(gpb_buffer_download(child, &word, sizeof word));
   assert_int_equal(word, 0);
   assert_int_equal(stats_now().graphics, before + 1);
   OK(gpb_close(child));

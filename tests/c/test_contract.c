@@ -29,7 +29,7 @@ static void compute_sees_an_upload(void** state) {
   int32_t pattern[WORDS];
   for (int i = 0; i < WORDS; ++i) pattern[i] = (i * 7) + 1;
   int32_t* seen = compute_log(rig, WORDS);
-  OK(gpb_upload(batch[0], pattern, sizeof pattern));
+  OK(gpb_buffer_upload(batch[0], pattern, sizeof pattern));
   OK(gpb_acquire(batch, 1, rig->streams[0]));
   compute_copy(rig, 0, seen, words_of(batch[0]), WORDS);
   OK(gpb_release(batch, 1));
@@ -57,7 +57,7 @@ static void frames_to_graphics(const Rig* rig, Form form) {
     graphics_log(rig, form, buffer, log, frame);
   }
   int32_t seen[FRAMES];
-  OK(gpb_download(log, seen, sizeof seen));
+  OK(gpb_buffer_download(log, seen, sizeof seen));
   for (int frame = 0; frame < FRAMES; ++frame) assert_int_equal(seen[frame], frame + 1);
   OK(gpb_close(buffer));
   OK(gpb_close(log));
@@ -112,7 +112,7 @@ static void overlapping_batches_released_in_reverse(void** state) {
     for (int i = 0; i < 2; ++i) graphics_log(rig, FORM_EXPLICIT, both[i], log, (2 * round) + i);
   }
   int32_t seen[2 * ROUNDS];
-  OK(gpb_download(log, seen, sizeof seen));
+  OK(gpb_buffer_download(log, seen, sizeof seen));
   for (int i = 0; i < 2 * ROUNDS; ++i) assert_int_equal(seen[i], i);
   OK(gpb_close(both[0]));
   OK(gpb_close(both[1]));
@@ -180,7 +180,7 @@ static void compute_on_a_thread_without_context(void** state) {
       graphics_log(rig, FORM_EXPLICIT, buffer, log, frame);
     }
     int32_t seen[50];
-    OK(gpb_download(log, seen, sizeof seen));
+    OK(gpb_buffer_download(log, seen, sizeof seen));
     for (int frame = 0; frame < 50; ++frame) assert_int_equal(seen[frame], frame + 1);
   }
   /* After the simple form GL may be drawing, which another thread cannot order itself after. */
@@ -228,14 +228,14 @@ static void turns_out_of_order_are_refused(void** state) {
   REFUSED(gpb_release(batch, 1), GPB_ERROR_NOT_HELD, "not acquired");
   REFUSED(gpb_join(batch, 1, NULL), GPB_ERROR_NOT_HELD, "not acquired");
   REFUSED(gpb_end(rig->graphics, batch, 1), GPB_ERROR_NOT_HELD, "not between begin and end");
-  REFUSED(gpb_download(batch[0], &word, 3), GPB_ERROR_OUT_OF_RANGE, "has 4 bytes");
+  REFUSED(gpb_buffer_download(batch[0], &word, 3), GPB_ERROR_OUT_OF_RANGE, "has 4 bytes");
 
   OK(gpb_acquire(batch, 1, NULL));
   assert_int_equal(owner_of(batch[0]), GPB_OWNER_COMPUTE);
   REFUSED(gpb_acquire(batch, 1, NULL), GPB_ERROR_HELD, "already acquired");
   REFUSED(gpb_begin(rig->graphics, batch, 1), GPB_ERROR_HELD, "already acquired");
   REFUSED(gpb_wait(batch, 1, 0), GPB_ERROR_HELD, "already acquired");
-  REFUSED(gpb_download(batch[0], &word, 4), GPB_ERROR_HELD, "already acquired");
+  REFUSED(gpb_buffer_download(batch[0], &word, 4), GPB_ERROR_HELD, "already acquired");
   OK(gpb_release(batch, 1));
 
   OK(gpb_begin(rig->graphics, batch, 1));

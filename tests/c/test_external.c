@@ -212,7 +212,7 @@ static void our_buffer_can_be_imported(void** state) {
   gpb_buffer ours = rig_buffer(rig, WORDS);
   gpb_external_memory_desc desc = {.struct_size = sizeof desc};
   gpb_external_memory memory = NULL;
-  OK(gpb_buffer_export(ours, &desc));
+  OK(gpb_export_memory(ours, &desc));
   OK(import(rig, &desc, &memory));
   SUCCEEDS(close((int)desc.handle.value));
   const gpb_object theirs[] = {map_words(memory, 0, WORDS)};

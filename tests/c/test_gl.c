@@ -138,7 +138,7 @@ static void share_group_works_and_a_stranger_is_refused(void** state) {
   for (int i = 0; i < 50; ++i) make_buffer(4); /* the same names, for other buffers */
   REFUSED(fill(rig, buffer, 2), GPB_ERROR_CONTEXT, "");
   int32_t words[4];
-  REFUSED(gpb_download(buffer, words, sizeof words), GPB_ERROR_CONTEXT, "does not share");
+  REFUSED(gpb_buffer_download(buffer, words, sizeof words), GPB_ERROR_CONTEXT, "does not share");
 
   assert_true(eglMakeCurrent(display, EGL_NO_SURFACE, EGL_NO_SURFACE, sharing));
   OK(fill(rig, buffer, 3));

@@ -47,6 +47,55 @@ def make_gl_buffer(data):
     return name
 
 
+def make_gl_image(shape, dtype, kind="2d", levels=1, normalized=None, srgb=False, internal=None):
+    """`shape` has an axis of channels."""
+    gl, dtype = opengl(), np.dtype(dtype)
+    *extent, channels = shape
+    if normalized is None:
+        normalized = dtype.kind != "f" and dtype.itemsize <= 2
+    suffix = {"f": "F", "u": "" if normalized else "UI", "i": "_SNORM" if normalized else "I"}
+    sized = f"GL_{'RGBA'[:channels]}{8 * dtype.itemsize}{suffix[dtype.kind]}"
+    internal = internal or getattr(
+        gl, ("GL_SRGB8", "GL_SRGB8_ALPHA8")[channels - 3] if srgb else sized
+    )
+    if kind == "renderbuffer":
+        name = gl.glGenRenderbuffers(1)
+        gl.glBindRenderbuffer(gl.GL_RENDERBUFFER, name)
+        gl.glRenderbufferStorage(gl.GL_RENDERBUFFER, internal, *extent[::-1])
+        return name
+    target = getattr(gl, "GL_TEXTURE_" + kind.upper().replace("CUBE", "CUBE_MAP"))
+    integer = dtype.kind != "f" and not normalized
+    pixels = (0, gl.GL_RED_INTEGER if integer else gl.GL_RED, gl.GL_UNSIGNED_BYTE, None)
+    name = gl.glGenTextures(1)
+    gl.glBindTexture(target, name)
+    for level in range(levels):
+        size = [max(length >> level, 1) for length in extent[::-1]]
+        if kind == "cube":
+            for face in range(6):
+                gl.glTexImage2D(
+                    gl.GL_TEXTURE_CUBE_MAP_POSITIVE_X + face, level, internal, *size[:2], *pixels
+                )
+        elif len(extent) == 3:
+            depth = size[2] if kind == "3d" else extent[0]
+            gl.glTexImage3D(target, level, internal, *size[:2], depth, *pixels)
+        else:
+            gl.glTexImage2D(target, level, internal, *size, *pixels)
+    return name
+
+
+def pattern(shape, dtype, seed=0):
+    """Each element's value depends on its coordinates, and fills all bytes of its type."""
+    index = np.arange(np.prod(shape), dtype="uint64").reshape(shape) + np.uint64(seed * 7919)
+    mixed = index * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(29)
+    if np.dtype(dtype).kind == "f":
+        return ((mixed % 4001).astype("float64") / 16 - 125).astype(dtype)
+    if (
+        np.dtype(dtype).kind == "i"
+    ):  # the lowest code of a normalised type means the same as the next
+        return np.maximum(mixed.astype(dtype), -np.iinfo(dtype).max)
+    return mixed.astype(dtype)
+
+
 class Side:
     def __init__(self, name):
         self.api, self.route, *rest = name.split("-")
@@ -59,6 +108,21 @@ class Side:
     def make_current(self):
         if self.api == "gl":
             self.graphics.make_current()
+
+    def image(self, shape, dtype="uint8", **options):
+        """On the wrapped routes, a mutable GL object with exactly these channels."""
+        if self.api == "vulkan":
+            return self.graphics.image(shape, dtype, **options)
+        if not self.wrapped:
+            return self.graphics.texture(shape, dtype, **options)
+        name = make_gl_image(shape, dtype, **options)
+        renderbuffer = options.get("kind") == "renderbuffer"
+        return (self.graphics.wrap_renderbuffer if renderbuffer else self.graphics.wrap_texture)(
+            name
+        )
+
+    def to_numpy(self, array):
+        return np.from_dlpack(array, device="cpu")
 
     def buffer(self, shape, dtype="int32"):
         if not self.wrapped:

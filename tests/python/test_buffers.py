@@ -166,7 +166,7 @@ def test_other_bad_arguments(side):
         "offset is out of range": lambda: gl.wrap_buffer(buffer.name, 1, offset=-4),
         "expected a gpubaton .*, not ndarray": lambda: gb.acquire(np.zeros(4)),
         "not a CUDA stream": lambda: buffer.acquire(stream="fast"),
-        r"\(4,\) float64, but the buffer is \(4,\) int32": lambda: buffer.upload(np.zeros(4)),
+        r"\(4,\) float64, but the object is \(4,\) int32": lambda: buffer.upload(np.zeros(4)),
         "timeout": lambda: buffer.wait(-1),
         "not a device": lambda: gb.GL("gpu"),
         "not a route": lambda: gb.GL(route="fast"),
@@ -201,3 +201,28 @@ def test_garbage_collection_frees_everything(side):
     dropper.start()
     dropper.join()
     assert (gb.stats().buffers, gb.stats().exports) == (before.buffers, before.exports)
+
+
+@on_routes("gl-(host|registered)-wrapped")
+def test_closing_on_another_thread_loses_nothing(side):
+    buffer, image = side.buffer(4), side.image((2, 2, 4))
+    names = buffer.name, image.name
+    with ThreadPoolExecutor(1) as thread, gb.acquire(buffer, image):
+        buffer.fill(7)
+        image.write(np.full((2, 2, 4), 8, "uint8"))
+        thread.submit(buffer.close).result()
+        thread.submit(image.close).result()
+    assert side.graphics.wrap_buffer(names[0], 4, "int32").download().tolist() == [7] * 4
+    assert (side.graphics.wrap_texture(names[1]).download() == 8).all()
+
+
+def test_refused_work_takes_no_turn(side):
+    buffer, image, before = side.buffer(4), side.image((2, 2, 4)), gb.stats().handoffs
+    for call in (
+        lambda: gb.empty(3, device=buffer.device).copy_to(buffer),
+        lambda: buffer.write(np.zeros(4, "float32")),
+        lambda: image.write(np.zeros((3, 3, 4), "uint8")),
+    ):
+        with pytest.raises(gb.InvalidArgumentError):
+            call()
+    assert gb.stats().handoffs == before

@@ -1,5 +1,7 @@
 """Ordering against each framework's streams. Every kernel here is slow, so a missing wait shows."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 from support import on_routes, opengl, slow_fill
@@ -135,3 +137,36 @@ def test_bad_stream_handle(side):
     with pytest.raises(gb.InvalidArgumentError, match="not a CUDA stream"):
         buffer.acquire(stream=12345)
     assert buffer.owner is None
+
+
+@on_routes("vulkan-shared")
+def test_per_thread_stream_stays_with_its_thread(side, cupy):
+    buffer = side.buffer(4096)
+    with cupy.cuda.Stream.ptds, buffer.acquire() as view, ThreadPoolExecutor(1) as thread:
+        slow_fill(cupy.from_dlpack(view), 1)
+        with pytest.raises(gb.OwnershipError, match="per-thread"):
+            thread.submit(buffer.release).result()
+    assert (buffer.download() == 1).all()
+
+
+@pytest.mark.gpu
+def test_copy_follows_both_frameworks(cupy, torch):
+    memory, seen = gb.empty(4096, "int32"), gb.pinned.empty(4096, "int32")
+    tensor = torch.from_dlpack(memory).zero_()
+    with cupy.cuda.Stream(non_blocking=True):
+        torch.cuda._sleep(10 * SLEEP)
+        tensor.zero_().fill_(3)
+        memory.copy_to(seen)
+    assert (seen.numpy() == 3).all()
+
+
+@pytest.mark.gpu
+def test_default_stream_does_not_break_a_capture(cupy):
+    memory, blocking = gb.empty(4), cupy.cuda.Stream()
+    blocking.begin_capture()
+    memory.fill(1, blocking)
+    with pytest.raises(gb.CaptureError, match="legacy"):
+        memory.fill(2)
+    blocking.end_capture().launch(blocking)
+    blocking.synchronize()
+    assert cupy.from_dlpack(memory).tolist() == [1] * 4

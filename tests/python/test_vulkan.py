@@ -1,6 +1,7 @@
 """Vulkan's own objects, descriptors and semaphores, from Python."""
 
 import os
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import numpy as np
 import pytest
@@ -137,3 +138,16 @@ def test_borrowed_device_and_own_submit(side):
         np.testing.assert_array_equal(kept.tolist(), [5, 5, 1, 1])
     vk.vkQueueWaitIdle(queue)
     vk.vkDestroyCommandPool(device, pool, None)
+
+
+def test_objects_can_be_used_under_the_queue_lock():
+    vulkan = gb.Vulkan()
+    buffer = vulkan.buffer(4)
+    with ThreadPoolExecutor(1) as thread:
+        with vulkan.lock_queue():
+            downloading = thread.submit(buffer.download)
+            assert not wait([downloading], 0.1).done
+            with vulkan.use(buffer):
+                assert buffer.nbytes == 4
+            vulkan.close()
+        assert downloading.result().tolist() == [0] * 4

@@ -1,7 +1,8 @@
 """Share GPU memory between CUDA (CuPy, PyTorch, JAX, Numba) and OpenGL or Vulkan."""
 
 from . import _native, pinned
-from ._buffer import Buffer, ExportedMemory
+from ._arrays import min_max
+from ._buffer import Buffer
 from ._device import Device
 from ._errors import (
     CaptureError,
@@ -20,17 +21,19 @@ from ._errors import (
     WaitTimeoutError,
 )
 from ._external import ExternalMemory, Semaphore
-from ._gl import GL, GLBuffer
+from ._gl import GL, GLBuffer, GLImage
 from ._graphics import Graphics
+from ._image import Image, ImageView
 from ._plain import Allocation, empty, wrap_pointer
 from ._stats import Stats, stats
-from ._turns import Shared, Turn, acquire, join, release, wait
+from ._turns import ExportedMemory, Shared, Turn, acquire, join, release, wait
 from ._view import View
 from ._vulkan import (
     Submission,
     Vulkan,
     VulkanBuffer,
     VulkanHandles,
+    VulkanImage,
     VulkanRequirements,
     VulkanSync,
 )
@@ -51,7 +54,10 @@ __all__ = [
     "ExportedMemory",
     "ExternalMemory",
     "GLBuffer",
+    "GLImage",
     "Graphics",
+    "Image",
+    "ImageView",
     "InvalidArgumentError",
     "OutOfMemoryError",
     "OwnershipError",
@@ -68,12 +74,14 @@ __all__ = [
     "Vulkan",
     "VulkanBuffer",
     "VulkanHandles",
+    "VulkanImage",
     "VulkanRequirements",
     "VulkanSync",
     "WaitTimeoutError",
     "acquire",
     "empty",
     "join",
+    "min_max",
     "pinned",
     "release",
     "stats",

@@ -11,6 +11,7 @@ from collections.abc import Iterable
 from typing import Any, SupportsIndex, TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from . import _native as c
 from ._errors import error, invalid
@@ -54,6 +55,17 @@ def layout(shape: Shape, dtype: DType) -> Layout:
     if type(shape) is not tuple:
         shape = tuple(shape) if isinstance(shape, Iterable) else (shape,)
     return code, shape
+
+
+def host_array(array: ArrayLike, shape: tuple[int, ...], dtype: np.dtype[Any]) -> NDArray[Any]:
+    """A dense NumPy array for an upload, which converts nothing."""
+    source = np.ascontiguousarray(array, None if hasattr(array, "dtype") else dtype)
+    if (source.shape, source.dtype) != (shape, dtype):
+        raise invalid(
+            f"the array is {source.shape} {source.dtype}, but the object is {shape} {dtype}",
+            "write() converts",
+        )
+    return source
 
 
 def nanoseconds(timeout: float | None) -> int:

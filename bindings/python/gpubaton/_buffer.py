@@ -1,27 +1,18 @@
 """Mapped buffers."""
 
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _native as c
-from ._errors import error, invalid
+from . import _transfer
+from ._arguments import DTYPE_NAMES, Shape, host_array, layout
+from ._errors import error
 from ._operand import Operand
 from ._streams import Event, Stream
 from ._turns import Shared, begin_turn
 from ._view import View, describe
-
-
-class ExportedMemory(NamedTuple):
-    """An allocation, as an importer needs it described. ``fd`` is the caller's to close."""
-
-    fd: int
-    size: int
-    dedicated: bool
-    device_uuid: bytes
-    driver_uuid: bytes
-    vulkan_memory_type: int
 
 
 class TurnView(View):
@@ -78,42 +69,41 @@ class Buffer(Shared, Operand):
         begin_turn((self,), (self._handle,), self._blocks, stream, wait_event, record_event)
         return TurnView(self)
 
+    def write(self, array: Any, *, cast: bool = False, stream: Stream | None = None) -> None:
+        """Queue a copy of any array of the same shape, in the present turn or one of its own.
+
+        ``cast`` allows a conversion that could clip or lose fractions.
+        """
+        _transfer.write(self, array, _transfer.cast_options(cast), stream)
+
+    def read(self, out: Any = None, *, cast: bool = False, stream: Stream | None = None) -> Any:
+        """The reverse of ``write``. Gives ``out``, or a new array for ``from_dlpack``."""
+
+        def read_into(array: Any) -> Any:
+            return _transfer.read(self, array, _transfer.cast_options(cast), stream)
+
+        if out is not None:
+            return read_into(out)
+        code, shape = self._info().layout
+        return _transfer.read_new(self._index, shape, DTYPE_NAMES[code], stream, read_into)
+
     def download(self) -> NDArray[Any]:
         """A NumPy copy, read through the graphics API. Blocks."""
-        shape = self.shape
-        try:
-            return self._download()
-        except ValueError:
-            if self.shape == shape:
-                raise
-            return self._download()  # the attempt found that the GL buffer had been resized
-
-    def _download(self) -> NDArray[Any]:
         array = np.empty(self.shape, self.dtype)
-        c.gpb_download(self._handle, array.ctypes.data, array.nbytes)
+        c.gpb_buffer_download(self._handle, array.ctypes.data, array.nbytes)
         return array
 
     def upload(self, array: ArrayLike) -> None:
         """Write a host array of the same shape and type through the graphics API. Blocks."""
-        source = np.ascontiguousarray(array, None if hasattr(array, "dtype") else self.dtype)
-        if (source.shape, source.dtype) != (self.shape, self.dtype):
-            raise invalid(
-                f"the array is {source.shape} {source.dtype}, "
-                f"but the buffer is {self.shape} {self.dtype}"
-            )
-        c.gpb_upload(self._handle, source.ctypes.data, source.nbytes)
+        source = host_array(array, self.shape, self.dtype)
+        c.gpb_buffer_upload(self._handle, source.ctypes.data, source.nbytes)
 
-    def export(self) -> ExportedMemory:
-        """Export the allocation of a Vulkan buffer, or of a GL buffer on the shared route."""
-        desc = c.gpb_buffer_export(self._handle)
-        return ExportedMemory(
-            desc.handle,
-            desc.size,
-            bool(desc.flags & c.GPB_MEMORY_DEDICATED),
-            desc.device_uuid,
-            desc.driver_uuid,
-            desc.vulkan_memory_type,
-        )
+    def resize(self, shape: Shape) -> None:
+        """Give a buffer of ours new storage of zeros, with a new name and pointer.
+
+        Arrays over the old storage keep it alive, but are no longer drawn.
+        """
+        c.gpb_buffer_resize(self._handle, layout(shape, DTYPE_NAMES[self._info().layout[0]]))
 
     def __repr__(self) -> str:
         return f"<gpubaton.{type(self).__name__} {describe(self)}, {self.route}>"

@@ -7,8 +7,9 @@ from ._arguments import DType, Shape, layout, nanoseconds
 from ._buffer import Buffer
 from ._device import Device, DeviceLike, device_handle
 from ._errors import invalid
+from ._image import Image, Kind, image_desc
 from ._object import Object
-from ._streams import Stream, chosen_stream
+from ._streams import Stream, Work
 
 
 def semaphore_type(timeline: bool) -> int:
@@ -53,12 +54,14 @@ class Semaphore(Object):
     def signal(self, value: int = 0, *, stream: Stream | None = None) -> None:
         """Signal after the work that is queued on the stream. A timeline must increase."""
         signal = c.gpb_semaphore_signal_blocking if self._blocks else c.gpb_semaphore_signal
-        signal(self._handle, value, chosen_stream(stream, self._index))
+        with Work(self._index, stream) as queued_on:
+            signal(self._handle, value, queued_on)
 
     def wait(self, value: int = 0, *, stream: Stream | None = None) -> None:
         """Make the stream wait. Submit the signal first: a queued wait cannot be cancelled."""
         wait = c.gpb_semaphore_wait_blocking if self._blocks else c.gpb_semaphore_wait
-        wait(self._handle, value, chosen_stream(stream, self._index))
+        with Work(self._index, stream) as queued_on:
+            wait(self._handle, value, queued_on)
 
     def host_wait(self, value: int, timeout: float | None = None) -> None:
         """Block until a timeline reaches ``value``, or raise ``WaitTimeoutError``."""
@@ -115,3 +118,26 @@ class ExternalMemory(Object):
         """A buffer of the range at ``offset`` bytes. It keeps the memory alive."""
         handle = c.gpb_external_memory_map(self._handle, layout(shape, dtype), offset)
         return Buffer(handle, blocks=self._blocks)
+
+    def map_image(
+        self,
+        shape: Shape,
+        dtype: DType = "uint8",
+        offset: int = 0,
+        *,
+        kind: Kind | None = None,
+        levels: int = 1,
+        normalized: bool | None = None,
+        srgb: bool = False,
+        bgra: bool = False,
+        usage: int = 0,
+    ) -> Image:
+        """The exporter's image, described as for ``Vulkan.image``.
+
+        It must have optimal tiling, and be in the general layout whenever compute has it.
+        """
+        desc, channel_axis = image_desc(shape, dtype, kind, levels, normalized, srgb, bgra)
+        desc.vulkan_usage = usage
+        handle = c.gpb_external_memory_map_image(self._handle, desc, offset)
+        with self.map(1) as first_byte:
+            return Image(handle, first_byte._index, channel_axis, blocks=self._blocks)

@@ -1,25 +1,44 @@
 """OpenGL."""
 
-from typing import Self, SupportsIndex
+from typing import Any, Literal, Self, SupportsIndex
 
 from . import _native as c
-from ._arguments import DType, Shape, layout
+from . import _transfer
+from ._arguments import DTYPE_NAMES, DType, Shape, layout
+from ._arrays import Exchange
 from ._buffer import Buffer
 from ._device import DeviceLike
 from ._graphics import Graphics, graphics_desc
+from ._image import Image, Kind, Region, Selection, image_desc
+from ._streams import Stream
 from ._turns import Route
 
 
-class GLBuffer(Buffer):
+class _GLObject:
+    __slots__ = ()
+    _handle: Any
+
+    @property
+    def name(self) -> int:
+        """The GL name. If gpubaton made the object, do not delete or respecify it."""
+        name: int = c.gpb_gl_get_name(self._handle)
+        return name
+
+    def refresh(self) -> None:
+        """Take up a wrapped object's storage anew. A new size or format is noticed without this."""
+        c.gpb_gl_refresh(self._handle)
+
+
+class GLBuffer(Buffer, _GLObject):
     """A GL buffer that compute can address."""
 
     __slots__ = ()
 
-    @property
-    def name(self) -> int:
-        """The GL name. If gpubaton made the buffer, do not delete or respecify it."""
-        name: int = c.gpb_gl_get_name(self._handle)
-        return name
+
+class GLImage(Image, _GLObject):
+    """A GL texture or renderbuffer."""
+
+    __slots__ = ()
 
 
 class GL(Graphics):
@@ -69,3 +88,76 @@ class GL(Graphics):
         """
         wanted = layout(() if shape is None else shape, dtype)
         return GLBuffer(c.gpb_gl_wrap_buffer(self._handle, name, wanted, offset), wrapped=True)
+
+    def texture(
+        self,
+        shape: Shape,
+        dtype: DType = "uint8",
+        *,
+        kind: Kind | None = None,
+        levels: int = 1,
+        normalized: bool | None = None,
+        srgb: bool = False,
+    ) -> GLImage:
+        """Allocate a texture of zeros.
+
+        Without ``kind`` it is 2D, unless the shape has four axes, or three and the last is over 4.
+        8- and 16-bit integers are normalised unless you say otherwise.
+        """
+        desc, channel_axis = image_desc(shape, dtype, kind, levels, normalized, srgb)
+        return GLImage(c.gpb_image_create(self._handle, desc), self.device.index, channel_axis)
+
+    def renderbuffer(
+        self,
+        shape: Shape,
+        dtype: DType = "uint8",
+        *,
+        normalized: bool | None = None,
+        srgb: bool = False,
+    ) -> GLImage:
+        """Allocate a renderbuffer of zeros."""
+        return self.texture(shape, dtype, kind="renderbuffer", normalized=normalized, srgb=srgb)
+
+    def wrap_texture(self, name: SupportsIndex) -> GLImage:
+        """Wrap a texture that you made. It follows the texture's real size and format."""
+        return GLImage(c.gpb_gl_wrap_texture(self._handle, name), self.device.index, False)
+
+    def wrap_renderbuffer(self, name: SupportsIndex) -> GLImage:
+        """Wrap a colour renderbuffer that you made."""
+        return GLImage(c.gpb_gl_wrap_renderbuffer(self._handle, name), self.device.index, False)
+
+    def read_framebuffer(
+        self,
+        framebuffer: SupportsIndex = 0,
+        out: Any = None,
+        *,
+        attachment: int | Literal["depth"] = 0,
+        region: Region | None = None,
+        flip: bool = False,
+        order: str | None = None,
+        channels_first: bool | None = None,
+        cast: bool = False,
+        stream: Stream | None = None,
+    ) -> Any:
+        """Read a colour attachment or the depth, as ``Image.read`` does. Samples are resolved.
+
+        Row 0 is the bottom one, unless you ``flip``. Framebuffer 0, the window, is taken to end
+        where the viewport does.
+        """
+        which = c.GPB_GL_DEPTH if attachment == "depth" else attachment
+        desc = c.gpb_gl_describe_framebuffer(self._handle, framebuffer, which)
+        selection, index = Selection(0, flip, order, channels_first, cast), self.device.index
+        selection.within(desc, region)
+
+        def read_into(array: Any) -> Any:
+            use = Exchange(array, index, stream, written=True)
+            with use:
+                c.gpb_gl_read_framebuffer(
+                    self._handle, framebuffer, which, use.array, selection.options, use.stream
+                )
+            return array
+
+        if out is not None:
+            return read_into(out)
+        shape = selection.shape_of_result(desc, False)
+        return _transfer.read_new(index, shape, DTYPE_NAMES[desc.dtype], stream, read_into)

@@ -7,7 +7,7 @@ from ._arguments import DType, Shape, address, layout, nanoseconds
 from ._device import DeviceLike, open_device
 from ._object import Object
 from ._operand import Operand
-from ._streams import Stream, chosen_stream, stream_handle
+from ._streams import LEGACY, Stream, chosen_stream, current_streams, stream_handle
 from ._view import Exporter, describe
 
 
@@ -56,11 +56,14 @@ class Allocation(Plain):
         self._capsule = capsule
 
     def close(self, stream: Stream | None = None) -> None:
-        """Free it in the order of ``stream``, or of the current stream. May be repeated.
+        """Free it in the order of ``stream``, or after the current and legacy streams.
 
         Arrays over it keep it alive. After ``__cuda_array_interface__``, so does this object.
         """
-        super().close(chosen_stream(stream, self._index))
+        if stream is None and self._index >= 0 and not self.closed:
+            for current in set(current_streams(self._index)) - {LEGACY}:
+                c.gpb_record_stream(self._handle, current)
+        super().close(stream)
 
 
 def empty(

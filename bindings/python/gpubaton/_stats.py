@@ -14,6 +14,7 @@ class Stats:
 
     graphics: int
     buffers: int
+    images: int
     external_memories: int
     semaphores: int
     pinned: int

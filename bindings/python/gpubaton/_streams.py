@@ -91,15 +91,28 @@ def chosen_stream(stream: Stream | None, index: int) -> int:
 
 
 class Work:
-    """One piece of work: the stream that it goes to, and the caller's events around it."""
+    """One piece of work: the stream that it goes to, and what it is ordered against.
 
-    __slots__ = ("_index", "_record", "_wait", "stream")
+    Without a stream it takes one framework's current stream, and runs in order with the other's.
+    """
+
+    __slots__ = ("_index", "_record", "_wait", "others", "stream")
 
     def __init__(
-        self, index: int, stream: Stream | None, wait: Event | None, record: Event | None
+        self,
+        index: int,
+        stream: Stream | None,
+        wait: Event | None = None,
+        record: Event | None = None,
     ) -> None:
         self._index = index
-        self.stream = chosen_stream(stream, index)
+        if stream is None:
+            self.stream, *self.others = current_streams(index) if index >= 0 else _ONLY_LEGACY
+        else:
+            self.stream, self.others = stream_handle(stream), []
+        self._wait = self._record = None
+        if wait is None and record is None:
+            return
         # PyTorch makes an event when it is first recorded. Until then there is nothing to wait for.
         if getattr(record, "cuda_event", None) == 0:
             record.record()  # type: ignore[union-attr]
@@ -109,10 +122,14 @@ class Work:
             raise invalid("record_event is a null handle")
 
     def begin(self) -> None:
+        for other in self.others:
+            c.gpb_stream_wait_stream(open_device(self._index)[0], self.stream, other)
         if self._wait is not None:
             c.gpb_stream_wait_event(open_device(self._index)[0], self.stream, address(self._wait))
 
     def end(self) -> None:
+        for other in self.others:
+            c.gpb_stream_wait_stream(open_device(self._index)[0], other, self.stream)
         if self._record is not None:
             device = open_device(self._index)[0]
             c.gpb_stream_record_event(device, self.stream, address(self._record))

@@ -1,7 +1,7 @@
 """Compute's turns, and the base of the objects that take them."""
 
 from collections.abc import Sequence
-from typing import Any, Literal, Self
+from typing import Any, Literal, NamedTuple, Self
 
 from . import _native as c
 from ._arguments import nanoseconds
@@ -10,6 +10,17 @@ from ._object import Object
 from ._streams import LEGACY, Event, Stream, Work, current_streams, stream_handle
 
 Route = Literal["shared", "registered", "staged", "host"]
+
+
+class ExportedMemory(NamedTuple):
+    """An allocation, as an importer needs it described. ``fd`` is the caller's to close."""
+
+    fd: int
+    size: int
+    dedicated: bool
+    device_uuid: bytes
+    driver_uuid: bytes
+    vulkan_memory_type: int
 
 
 class Shared(Object):
@@ -39,6 +50,18 @@ class Shared(Object):
         """What ``acquire`` gives for this object."""
         raise NotImplementedError
 
+    def export(self) -> ExportedMemory:
+        """Export the allocation of a Vulkan object, or of a GL one on the shared route."""
+        desc = c.gpb_export_memory(self._handle)
+        return ExportedMemory(
+            desc.handle,
+            desc.size,
+            bool(desc.flags & c.GPB_MEMORY_DEDICATED),
+            desc.device_uuid,
+            desc.driver_uuid,
+            desc.vulkan_memory_type,
+        )
+
     def join(self, stream: Stream) -> None:
         """Add a stream to the present turn, as ``gpubaton.join`` does."""
         join(self, stream=stream)
@@ -58,7 +81,7 @@ def handles_of(objects: Sequence[Shared]) -> tuple[tuple[Any, ...], bool]:
     handles = []
     for item in objects:
         if not isinstance(item, Shared):
-            raise invalid(f"expected a gpubaton buffer, not {type(item).__name__}")
+            raise invalid(f"expected a gpubaton buffer or image, not {type(item).__name__}")
         handles.append(item._handle)
         blocks = blocks or item._blocks
     return tuple(handles), blocks

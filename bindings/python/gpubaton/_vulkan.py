@@ -12,6 +12,7 @@ from ._buffer import Buffer
 from ._device import DeviceLike
 from ._external import Semaphore, semaphore_type
 from ._graphics import Graphics, graphics_desc
+from ._image import Image, Kind, image_desc
 from ._object import Object
 from ._turns import Route, Shared, handles_of
 from ._view import View
@@ -66,6 +67,22 @@ class VulkanBuffer(Buffer):
         """``wait``, then give Vulkan's own mapping of a host-visible buffer, with no copy."""
         self.wait(timeout)
         return View(self._handle, self._index, c.GPB_DLPACK_HOST_VIEW)._host_array()
+
+
+class VulkanImage(Image):
+    """A Vulkan image with optimal tiling."""
+
+    __slots__ = ()
+
+    @property
+    def vk_image(self) -> int:
+        """Its ``VkImage``."""
+        return int(c.gpb_vulkan_get_handles(self._handle).image)
+
+    @property
+    def vk_format(self) -> int:
+        """Its ``VkFormat``."""
+        return int(c.gpb_vulkan_get_handles(self._handle).format)
 
 
 class Submission(Object):
@@ -182,6 +199,29 @@ class Vulkan(Graphics):
         """
         flags = c.GPB_BUFFER_HOST_VISIBLE if host_visible else 0
         return VulkanBuffer(self._create_buffer(shape, dtype, flags, usage))
+
+    def image(
+        self,
+        shape: Shape,
+        dtype: DType = "uint8",
+        *,
+        kind: Kind | None = None,
+        levels: int = 1,
+        normalized: bool | None = None,
+        srgb: bool = False,
+        bgra: bool = False,
+        usage: int = 0,
+        layout: int = 0,
+    ) -> VulkanImage:
+        """Allocate an image of zeros, as ``GL.texture`` does.
+
+        ``usage`` is ``VkImageUsageFlags``. ``layout`` is the ``VkImageLayout`` that it has when
+        graphics' turn begins, and must have when that ends; by default the general one.
+        """
+        desc, channel_axis = image_desc(shape, dtype, kind, levels, normalized, srgb, bgra)
+        desc.vulkan_usage = usage
+        desc.vulkan_layout = layout
+        return VulkanImage(c.gpb_image_create(self._handle, desc), self.device.index, channel_axis)
 
     def semaphore(self, *, timeline: bool = True) -> Semaphore:
         """Make a semaphore that Vulkan and the device can both use. Turns do not need one."""

@@ -63,6 +63,7 @@ static int check_leaks(void** state) {
   assert_int_equal(after.buffers, current.before.buffers);
   assert_int_equal(after.pinned, current.before.pinned);
   assert_int_equal(after.allocations, current.before.allocations);
+  assert_int_equal(after.images, current.before.images);
   assert_int_equal(after.exports, current.before.exports);
   assert_int_equal(after.semaphores, current.before.semaphores);
   assert_int_equal(after.external_memories, current.before.external_memories);
@@ -136,7 +137,7 @@ static size_t bytes_of(gpb_buffer buffer) {
 void assert_filled(gpb_buffer buffer, int32_t value) {
   const size_t bytes = bytes_of(buffer);
   int32_t* words = malloc(bytes);
-  OK(gpb_download(buffer, words, bytes));
+  OK(gpb_buffer_download(buffer, words, bytes));
   for (size_t i = 0; i < bytes / 4; ++i) assert_int_equal(words[i], value);
   free(words);
 }

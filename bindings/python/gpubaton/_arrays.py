@@ -1,0 +1,130 @@
+"""The caller's arrays, of any library, as the C functions take them."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _native as c
+from ._arguments import Layout, layout
+from ._device import open_device
+from ._errors import error, invalid
+from ._streams import Stream, Work, current_streams, stream_handle
+
+_CUDA_TYPES = (2, 13)  # device memory, managed memory
+
+
+class CArray(NamedTuple):
+    """A ``gpb_array``. The library holds ``owner`` for as long as it uses the memory."""
+
+    data: int
+    layout: Layout
+    strides: tuple[int, ...] | None
+    flags: int
+    owner: object
+
+
+def _refuse_read_only(array: Any) -> None:
+    raise invalid(f"cannot read into a read-only {type(array).__name__}")
+
+
+def _from_numpy(array: NDArray[Any], written: bool) -> CArray:
+    if written and not array.flags.writeable:
+        _refuse_read_only(array)
+    if not written and not array.dtype.isnative:
+        array = array.astype(array.dtype.newbyteorder("="))
+    wanted = layout(array.shape or 1, array.dtype)
+    return CArray(array.ctypes.data, wanted, array.strides or None, c.GPB_ARRAY_ON_CPU, array)
+
+
+def device_index_of(array: Any) -> int:
+    """The CUDA device that an array is on; negative for the CPU's memory."""
+    if hasattr(array, "__dlpack_device__"):
+        kind, index = array.__dlpack_device__()
+        return int(index) if kind in _CUDA_TYPES else -1
+    return open_device(None)[1] if hasattr(array, "__cuda_array_interface__") else -1
+
+
+class Exchange(Work):
+    """One use of a caller's array, ordered between the frameworks' earlier and later work."""
+
+    __slots__ = ("array",)
+
+    def __init__(self, array: Any, index: int, stream: Stream | None, *, written: bool) -> None:
+        super().__init__(index, stream)
+        self.array = self._describe(array, written)
+        if self.array.flags & c.GPB_ARRAY_ON_CPU:
+            self.others = []
+        elif stream is not None or self.others:
+            self.others = list({*self.others, *current_streams(index)} - {self.stream})
+
+    def _describe(self, array: Any, written: bool) -> CArray:
+        if not isinstance(array, np.ndarray):
+            if getattr(array, "requires_grad", False) and not written:
+                array = array.detach()
+            if hasattr(array, "__dlpack__"):
+                return self._from_dlpack(array, written)
+            if hasattr(array, "__cuda_array_interface__"):
+                return self._from_interface(array, written)
+            if written and not hasattr(array, "__array_interface__"):
+                try:
+                    array = memoryview(array)
+                except TypeError:
+                    raise invalid(f"cannot read into a {type(array).__name__}") from None
+        return _from_numpy(np.asarray(array), written)
+
+    def _require_cuda(self) -> None:
+        if self._index < 0:
+            raise error(
+                c.GPB_ERROR_DEVICE_MISMATCH,
+                "the array is on a GPU, but the object belongs to the host device",
+                "copy the array to the CPU, or pair graphics with that GPU",
+            )
+
+    def _from_dlpack(self, array: Any, written: bool) -> CArray:
+        on_gpu = array.__dlpack_device__()[0] in _CUDA_TYPES
+        if on_gpu:
+            self._require_cuda()
+        options = {"stream": self.stream} if on_gpu else {}
+        try:
+            capsule = array.__dlpack__(max_version=(1, 0), **options)
+        except TypeError:
+            capsule = array.__dlpack__(**options)
+        data, (code, shape), strides, read_only = c.read_capsule(capsule)
+        if written and (read_only or type(array).__module__.startswith("jax")):
+            _refuse_read_only(array)
+        flags = 0 if on_gpu else c.GPB_ARRAY_ON_CPU
+        return CArray(data, (code, shape or (1,)), strides or None, flags, capsule)
+
+    def _from_interface(self, array: Any, written: bool) -> CArray:
+        self._require_cuda()
+        try:
+            interface = array.__cuda_array_interface__
+            data, read_only = interface["data"]
+            wanted = layout(tuple(interface["shape"]) or 1, interface["typestr"])
+            strides = tuple(interface.get("strides") or ()) or None
+        except (KeyError, TypeError, AttributeError) as cause:
+            raise invalid(f"malformed __cuda_array_interface__: {cause!r}") from None
+        if interface.get("mask") is not None:
+            raise invalid("masked arrays are not supported", "fill the masked elements first")
+        if written and read_only:
+            _refuse_read_only(array)
+        if interface.get("stream") is not None:
+            self.others.append(stream_handle(interface["stream"]))
+        return CArray(data, wanted, strides, 0, array)
+
+
+def min_max(
+    array: Any, *, columns: bool = False, stream: Stream | None = None
+) -> tuple[float, float] | tuple[tuple[float, ...], tuple[float, ...]]:
+    """The least and greatest value of any array, found where it lies. Ignores NaN, and blocks.
+
+    With ``columns`` it gives a tuple of each, along a last axis of at most 4: the bounds of points.
+    Where there is nothing but NaN, both are NaN.
+    """
+    device, index = open_device(device_index_of(array))
+    use = Exchange(array, index, stream, written=False)
+    with use:
+        count = use.array.layout[1][-1] if columns else 1
+        found = c.gpb_min_max(device, use.array, count, use.stream)
+    return (found.min[:count], found.max[:count]) if columns else (found.min[0], found.max[0])

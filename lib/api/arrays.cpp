@@ -1,0 +1,53 @@
+// The caller's arrays: into and out of buffers and images, and their bounds.
+#include <cmath>
+
+#include "api/arguments.hpp"
+#include "core/resource.hpp"
+#include "core/transfer.hpp"
+
+using namespace gpb;
+
+gpb_status gpb_write(gpb_object object, const gpb_array* array, const gpb_transfer_desc* desc,
+                     gpb_stream stream) {
+  return api::call(__func__, [&] {
+    transfer(handles::get<Resource>(object), api::read_array(array), api::read_transfer(desc), true,
+             stream);
+  });
+}
+
+gpb_status gpb_read(gpb_object object, const gpb_array* array, const gpb_transfer_desc* desc,
+                    gpb_stream stream) {
+  return api::call(__func__, [&] {
+    transfer(handles::get<Resource>(object), api::read_array(array), api::read_transfer(desc),
+             false, stream);
+  });
+}
+
+gpb_status gpb_min_max(gpb_device device, const gpb_array* array, uint32_t columns,
+                       gpb_stream stream, gpb_bounds* bounds) {
+  return api::fill(__func__, bounds, [&] {
+    if (columns == 0 || columns > GPB_MAX_COLUMNS) {
+      throw Error(GPB_ERROR_OUT_OF_RANGE,
+                  text("bounds are for 1 to ", GPB_MAX_COLUMNS, " columns, not ", columns));
+    }
+    std::array<Bounds, GPB_MAX_COLUMNS> found{};
+    min_max(api::device_or_default(device), api::read_array(array), std::span(found).first(columns),
+            stream);
+    gpb_bounds known{};
+    for (uint32_t i = 0; i < columns; ++i) {
+      const auto [low, high] = found.at(i);
+      known.min[i] = low <= high ? low : NAN;
+      known.max[i] = low <= high ? high : NAN;
+    }
+    return known;
+  });
+}
+
+gpb_status gpb_stream_wait_stream(gpb_device device, gpb_stream stream, gpb_stream earlier) {
+  return api::call(__func__, [&] {
+    Device& found = api::device_or_default(device);
+    stream = found.resolve(stream);
+    earlier = found.resolve(earlier);
+    if (!found.capturing(stream) && !found.capturing(earlier)) found.order(earlier, stream);
+  });
+}

@@ -1,0 +1,35 @@
+// Which conversions are allowed, and the plans for arrays of one shape.
+#pragma once
+
+#include <string>
+
+#include "core/array.hpp"
+#include "core/plans.hpp"
+
+namespace gpb {
+
+/// One side of a conversion.
+struct Numbers {
+  gpb_dtype dtype;
+  /// Integer codes that stand for 0 to 1, or -1 to 1.
+  bool normalized = false;
+  /// In a picture, an integer may or may not be meant as such a code.
+  bool of_image = false;
+
+  std::string name() const;
+};
+
+/// Refuses, naming both sides, one that is ambiguous or could clip, unless `cast` says to go by
+/// value.
+Conversion choose_conversion(const Numbers& from, const Numbers& to, bool cast);
+
+/// The bits of 1 in `numbers`.
+uint64_t one_in(const Numbers& numbers);
+
+/// `to` has the shape of `from`. Axes that are contiguous on both sides become one.
+ElementPlan plan_elements(const Array& from, const Array& to, bool cast);
+
+/// Whether the plan is a plain copy of `count` elements.
+bool is_plain_copy(const ElementPlan& plan);
+
+}  // namespace gpb

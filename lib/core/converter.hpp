@@ -1,0 +1,30 @@
+// Runs conversion passes on a device.
+#pragma once
+
+#include <span>
+
+#include "core/object.hpp"
+#include "core/plans.hpp"
+
+namespace gpb {
+
+class Converter : Immovable {
+ public:
+  virtual ~Converter() = default;
+
+  virtual void run(const ElementPlan& plan, gpb_stream stream) = 0;
+  /// Between the plan's array and the box's texels, which lie at `packed` with no gaps.
+  virtual void run(const PixelPlan& plan, std::byte* packed, gpb_stream stream) = 0;
+  /// Of the plan's `from` side, moved on by `column_stride` for each of `bounds`. Blocks.
+  virtual void reduce(const ElementPlan& plan, int64_t column_stride, std::span<Bounds> bounds,
+                      gpb_stream stream) = 0;
+};
+
+/// The one that runs on the CPU, and is done when it returns.
+Converter& cpu_converter();
+
+/// Whether each row of the plan's array has the bytes of a row of texels.
+bool rows_match(const PixelPlan& plan);
+uint64_t packed_bytes(const PixelPlan& plan);
+
+}  // namespace gpb

@@ -1,0 +1,148 @@
+#include "core/transfer.hpp"
+
+#include <algorithm>
+#include <ranges>
+
+#include "core/buffer.hpp"
+#include "core/graphics.hpp"
+#include "core/image.hpp"
+#include "core/operation.hpp"
+#include "core/pinned.hpp"
+
+namespace gpb {
+namespace {
+
+using Work = std::function<void(const Array&, Stream)>;
+
+void through_pinned(Device& device, const Array& array, bool written, Stream stream,
+                    const Work& work) {
+  device.refuse_capture(stream, "a transfer of pageable host memory");
+  const auto pinned = PooledPinned::scratch(device, array.layout.bytes());
+  const Extent memory = pinned->extent();
+  const Array dense(memory.host.get(), array.layout);
+  // Also for an output, of which a read may leave channels alone.
+  cpu_converter().run(plan_elements(array, dense, false), nullptr);
+  work(Array(memory.compute.get(), array.layout), stream);
+  pinned->record(stream, false);
+  stats::host_bytes.add(array.layout.bytes());
+  if (!written) return;
+  device.synchronize(stream);
+  cpu_converter().run(plan_elements(dense, array, false), nullptr);
+}
+
+bool same_elements(const Layout& array, const Layout& buffer) {
+  const auto real = std::views::filter([](int64_t length) { return length != 1; });
+  const bool same_count = array.bytes() / array.type().size == buffer.bytes() / buffer.type().size;
+  return (same_count && buffer.shape().size() == 1) ||
+         std::ranges::equal(array.shape() | real, buffer.shape() | real);
+}
+
+void check_elements(const Layout& buffer, const Array& array, const gpb_transfer_desc& desc,
+                    bool writes) {
+  if ((desc.flags & ~uint32_t{GPB_TRANSFER_CAST}) != 0 || desc.channel_order != nullptr ||
+      (desc.level | desc.x | desc.y | desc.z | desc.width | desc.height | desc.depth) != 0) {
+    throw Error(GPB_ERROR_INVALID_ARGUMENT, "levels, regions, flips and channels are for images");
+  }
+  if (!same_elements(array.layout, buffer)) {
+    throw Error(GPB_ERROR_INVALID_ARGUMENT,
+                text("the array is ", describe(array.layout), " and the buffer is ",
+                     describe(buffer), ": the shapes do not match"));
+  }
+  const Numbers ours{buffer.c().dtype};
+  const Numbers theirs{array.layout.c().dtype};
+  choose_conversion(writes ? theirs : ours, writes ? ours : theirs,
+                    (desc.flags & GPB_TRANSFER_CAST) != 0);
+}
+
+void move_elements(Buffer& buffer, const Array& array, const gpb_transfer_desc& desc, bool writes,
+                   Stream stream) {
+  const Extent extent = buffer.extent_while_locked();
+  gpb_layout reshaped = array.layout.c();
+  reshaped.dtype = extent.layout.c().dtype;
+  const Array ours(extent.require_compute().get(), Layout(reshaped));
+  const Array& from = writes ? array : ours;
+  const Array& to = writes ? ours : array;
+  const ElementPlan plan = plan_elements(from, to, (desc.flags & GPB_TRANSFER_CAST) != 0);
+  if (overlap(from.bytes(), to.bytes())) {
+    if (is_plain_copy(plan) && from.data == to.data) return;
+    throw Error(GPB_ERROR_INVALID_ARGUMENT, "the array overlaps the buffer", "copy it first");
+  }
+  Device& device = buffer.device();
+  if (is_plain_copy(plan)) {
+    device.copy(to.data, from.data, to.layout.bytes(), stream);
+  } else {
+    device.converter().run(plan, stream);
+  }
+  (device.is_host() ? stats::host_bytes : stats::device_bytes).add(extent.layout.bytes());
+}
+
+}  // namespace
+
+void with_array(Device& device, const gpb_array& given, bool written, Stream stream,
+                const Work& work) {
+  const Array array(given.data, Layout(given.layout), given.strides);
+  if (written) array.require_distinct();
+  stream = device.resolve(stream);
+  const auto borrowed = given.release != nullptr ? std::make_shared<Borrowed>() : nullptr;
+  if ((given.flags & GPB_ARRAY_ON_CPU) == 0 && device.knows(array.data)) {
+    device.check_addressable(array.bytes());
+    if (!array.aligned()) {
+      throw Error(GPB_ERROR_INVALID_ARGUMENT,
+                  text("the elements of ", describe(array.layout), " are not aligned"));
+    }
+    work(array, stream);
+    if (borrowed) device.keep_until_done(borrowed, stream);
+  } else {
+    require_mapped(array.bytes());
+    device.is_host() ? work(array, stream) : through_pinned(device, array, written, stream, work);
+  }
+  if (borrowed) borrowed->arm(given.release, given.user);
+}
+
+void transfer(const std::shared_ptr<Object>& object, const gpb_array& given,
+              const gpb_transfer_desc& desc, bool writes_object, Stream stream) {
+  const Link& link = object->as_resource()->link();
+  with_array(
+      link.device(), given, !writes_object, stream, [&](const Array& array, Stream resolved) {
+        if (object->as_linear() != nullptr) {
+          auto& buffer = static_cast<Buffer&>(*object);
+          run_operation(
+              {&object, 1}, resolved,
+              [&] {
+                check_elements(buffer.extent_while_locked().layout, array, desc, writes_object);
+              },
+              [&](Device&, Stream) {
+                move_elements(buffer, array, desc, writes_object, resolved);
+              });
+          return;
+        }
+        // Off the shared route, graphics does the copying.
+        const auto queue = lock_queue(link.route() != GPB_ROUTE_SHARED ? link.graphics() : nullptr);
+        auto& image = static_cast<Image&>(*object);
+        PixelPlan plan{};
+        run_operation(
+            {&object, 1}, resolved, [&] { plan = image.shape().plan(array, desc, writes_object); },
+            [&](Device&, Stream) { image.move(plan, resolved); });
+      });
+}
+
+void min_max(Device& device, const gpb_array& given, std::span<Bounds> bounds, Stream stream) {
+  with_array(device, given, false, stream, [&](const Array& array, Stream resolved) {
+    device.refuse_capture(resolved, "a reduction to the host");
+    if (array.layout.type().kind == NumberKind::kComplex) {
+      throw Error(GPB_ERROR_INVALID_ARGUMENT, "complex numbers have no order");
+    }
+    gpb_layout layout = array.layout.c();
+    const uint32_t last = layout.rank - 1;
+    if (bounds.size() > 1 &&
+        std::cmp_not_equal(bounds.size(), std::exchange(layout.shape[last], 1))) {
+      throw Error(GPB_ERROR_INVALID_ARGUMENT,
+                  text(describe(array.layout), " does not have ", bounds.size(), " columns"));
+    }
+    const Array column(array.data, Layout(layout), array.strides.data());
+    device.converter().reduce(plan_elements(column, column, false), array.strides.at(last), bounds,
+                              resolved);
+  });
+}
+
+}  // namespace gpb

@@ -1,0 +1,81 @@
+#include "cuda/converter.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "core/pinned.hpp"
+#include "cuda/device.hpp"
+
+extern "C" const char gpubaton_kernels[];
+asm(".pushsection .rodata\n.hidden gpubaton_kernels\n.globl gpubaton_kernels\n.balign 16\n"
+    "gpubaton_kernels:\n.incbin \"" GPB_KERNELS_FILE "\"\n.byte 0\n.popsection");
+
+namespace gpb::cuda {
+namespace {
+
+unsigned blocks_for(int64_t items, int64_t per_block, int64_t most) {
+  return std::min((items + per_block - 1) / per_block, most);
+}
+
+template <class... Arguments>
+void launch(CUfunction kernel, std::array<unsigned, 3> grid, unsigned block_width, CUstream stream,
+            Arguments... arguments) {
+  std::array<void*, sizeof...(arguments)> pointers{static_cast<void*>(&arguments)...};
+  GPB_CU(LaunchKernel, kernel, grid[0], grid[1], grid[2], block_width, kBlockThreads / block_width,
+         1, 0, stream, pointers.data(), nullptr);
+}
+
+}  // namespace
+
+const Converter::Kernels& Converter::kernels() {
+  const std::scoped_lock lock(mutex_);
+  if (kernels_.find_bounds != nullptr) return kernels_;
+  const RelaxedScope scope(device_);
+  CUmodule module = nullptr;
+  const CUresult result = driver().ModuleLoadData(&module, gpubaton_kernels);
+  if (result == CUDA_ERROR_UNSUPPORTED_PTX_VERSION) {
+    throw Error(GPB_ERROR_UNSUPPORTED,
+                "the driver is older than the nvcc that built gpubaton's kernels",
+                "update the driver, or build with an older toolkit", {"CUDA", result});
+  }
+  check(result, "cuModuleLoadData");
+  GPB_CU(ModuleGetFunction, &kernels_.move_elements, module, "move_elements");
+  GPB_CU(ModuleGetFunction, &kernels_.move_pixels, module, "move_pixels");
+  GPB_CU(ModuleGetFunction, &kernels_.find_bounds, module, "find_bounds");
+  return kernels_;
+}
+
+void Converter::run(const ElementPlan& plan, CUstream stream) {
+  const Scope scope(device_);
+  launch(kernels().move_elements, {blocks_for(plan.count, kBlockThreads, 1 << 16), 1, 1},
+         kBlockThreads, stream, plan);
+}
+
+void Converter::run(const PixelPlan& plan, Texels texels, CUstream stream) {
+  constexpr unsigned kWidth = 64;
+  constexpr int64_t kMost = 65535;
+  const Scope scope(device_);
+  launch(kernels().move_pixels,
+         {blocks_for(plan.extent[0], kWidth, kMost),
+          blocks_for(plan.extent[1], kBlockThreads / kWidth, kMost),
+          blocks_for(plan.extent[2], 1, kMost)},
+         kWidth, stream, plan, texels);
+}
+
+void Converter::reduce(const ElementPlan& plan, int64_t column_stride, std::span<Bounds> bounds,
+                       CUstream stream) {
+  const unsigned blocks = blocks_for(plan.count, int64_t{8} * kBlockThreads, 1024);
+  const Extent partial =
+      PooledPinned::scratch(device_, sizeof(Bounds) * blocks * bounds.size())->extent();
+  const Scope scope(device_);
+  launch(kernels().find_bounds, {blocks, static_cast<unsigned>(bounds.size()), 1}, kBlockThreads,
+         stream, plan, column_stride, partial.compute.get());
+  device_.synchronize(stream);
+  const auto* next = reinterpret_cast<const Bounds*>(partial.host.get());
+  for (Bounds& column : bounds) {
+    column = kNoBounds;
+    for (unsigned block = 0; block < blocks; ++block) include(column, *next++);
+  }
+}
+
+}  // namespace gpb::cuda

@@ -1,0 +1,41 @@
+// Launches the embedded kernels.
+#pragma once
+
+#include <mutex>
+
+#include "core/converter.hpp"
+#include "cuda/driver.hpp"
+#include "cuda/kernel_arguments.hpp"
+
+namespace gpb::cuda {
+
+class Device;
+
+class Converter final : public gpb::Converter {
+ public:
+  explicit Converter(Device& device) : device_(device) {}
+
+  void run(const ElementPlan& plan, CUstream stream) override;
+  void run(const PixelPlan& plan, std::byte* packed, CUstream stream) override {
+    run(plan, Texels{Texels::kPacked, address(packed)}, stream);
+  }
+  void run(const PixelPlan& plan, Texels texels, CUstream stream);
+  void reduce(const ElementPlan& plan, int64_t column_stride, std::span<Bounds> bounds,
+              CUstream stream) override;
+
+ private:
+  struct Kernels {
+    CUfunction move_elements = nullptr;
+    CUfunction move_pixels = nullptr;
+    CUfunction find_bounds = nullptr;
+  };
+
+  /// The first call blocks while the driver compiles them, or finds them in its cache.
+  const Kernels& kernels();
+
+  Device& device_;
+  std::mutex mutex_;
+  Kernels kernels_;
+};
+
+}  // namespace gpb::cuda

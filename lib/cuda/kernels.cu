@@ -1,0 +1,115 @@
+// Each pass is one kernel for all types and layouts. Its branches are the same for every thread.
+#include "core/plans.hpp"
+#include "cuda/kernel_arguments.hpp"
+
+using namespace gpb;
+using gpb::cuda::kBlockThreads;
+using gpb::cuda::Texels;
+
+namespace {
+
+template <class Word>
+GPB_ANYWHERE void access(const Texels& texels, bool write, Word& word, int x, int y, int z) {
+  const cudaSurfaceObject_t surface = texels.handle;
+  x *= sizeof word;
+  if (texels.kind == Texels::kSurface2d) {
+    write ? surf2Dwrite(word, surface, x, y) : surf2Dread(&word, surface, x, y);
+  } else if (texels.kind == Texels::kSurface3d) {
+    write ? surf3Dwrite(word, surface, x, y, z) : surf3Dread(&word, surface, x, y, z);
+  } else if (texels.kind == Texels::kLayered) {
+    write ? surf2DLayeredwrite(word, surface, x, y, z) : surf2DLayeredread(&word, surface, x, y, z);
+  } else {
+    write ? surfCubemapwrite(word, surface, x, y, z) : surfCubemapread(&word, surface, x, y, z);
+  }
+}
+
+/// A surface takes a whole texel as one word, whose first bytes are those of `words`.
+GPB_ANYWHERE void access(const Texels& texels, bool write, unsigned bytes, uint4& words, int x,
+                         int y, int z) {
+  if (bytes == 4) {
+    access(texels, write, words.x, x, y, z);
+  } else if (bytes == 16) {
+    access(texels, write, words, x, y, z);
+  } else if (bytes == 8) {
+    uint2 word{words.x, words.y};
+    access(texels, write, word, x, y, z);
+    words = {word.x, word.y, 0, 0};
+  } else if (bytes == 2) {
+    auto word = static_cast<unsigned short>(words.x);
+    access(texels, write, word, x, y, z);
+    words.x = word;
+  } else {
+    auto word = static_cast<unsigned char>(words.x);
+    access(texels, write, word, x, y, z);
+    words.x = word;
+  }
+}
+
+GPB_ANYWHERE uint4 pack(const Texel& texel, unsigned size) {
+  const uint32_t* c = texel.channels;
+  if (size == 4) return {c[0], c[1], c[2], c[3]};
+  if (size == 2) return {(c[0] & 0xFFFF) | c[1] << 16, (c[2] & 0xFFFF) | c[3] << 16, 0, 0};
+  return {(c[0] & 0xFF) | (c[1] & 0xFF) << 8 | (c[2] & 0xFF) << 16 | c[3] << 24, 0, 0, 0};
+}
+
+GPB_ANYWHERE Texel unpack(uint4 w, unsigned size) {
+  if (size == 4) return {{w.x, w.y, w.z, w.w}};
+  if (size == 2) return {{w.x & 0xFFFF, w.x >> 16, w.y & 0xFFFF, w.y >> 16}};
+  return {{w.x & 0xFF, w.x >> 8 & 0xFF, w.x >> 16 & 0xFF, w.x >> 24}};
+}
+
+GPB_ANYWHERE void move_pixel(const PixelPlan& plan, const Texels& texels, uint32_t x, uint32_t y,
+                             uint32_t z) {
+  if (texels.kind == Texels::kPacked) {
+    move_packed(plan, reinterpret_cast<char*>(texels.handle), x, y, z);
+    return;
+  }
+  const unsigned size = stored_size(plan);
+  char* pixel = pixel_at(plan, x, y, z);
+  uint4 words{};
+  if (plan.writes_image) words = pack(gather(plan, pixel), size);
+  access(texels, plan.writes_image, size * plan.stored_channels, words, plan.offset[0] + x,
+         plan.offset[1] + y, plan.offset[2] + z);
+  if (!plan.writes_image) scatter(plan, pixel, unpack(words, size));
+}
+
+/// Calls `visit` with the offsets of this thread's elements. Division is far cheaper in 32 bits.
+template <class Visit>
+GPB_ANYWHERE void for_each_element(const ElementPlan& plan, Visit visit) {
+  const int64_t step = int64_t{gridDim.x} * kBlockThreads;
+  for (int64_t i = int64_t{blockIdx.x} * kBlockThreads + threadIdx.x; i < plan.count; i += step) {
+    visit(plan.count <= UINT32_MAX ? offsets_of(plan, static_cast<uint32_t>(i))
+                                   : offsets_of(plan, i));
+  }
+}
+
+}  // namespace
+
+extern "C" __global__ void move_elements(const __grid_constant__ ElementPlan plan) {
+  for_each_element(
+      plan, [&](Offsets at) { move_element(plan.from + at.from, plan.to + at.to, plan.how); });
+}
+
+extern "C" __global__ void move_pixels(const __grid_constant__ PixelPlan plan, Texels texels) {
+  const uint32_t x = blockIdx.x * blockDim.x + threadIdx.x;
+  const uint32_t y = blockIdx.y * blockDim.y + threadIdx.y;
+  if (x >= plan.extent[0] || y >= plan.extent[1]) return;
+  for (uint32_t z = blockIdx.z; z < plan.extent[2]; z += gridDim.z)
+    move_pixel(plan, texels, x, y, z);
+}
+
+/// Each block leaves its own bounds of column `blockIdx.y`.
+extern "C" __global__ void find_bounds(const __grid_constant__ ElementPlan plan,
+                                       int64_t column_stride, Bounds* partial) {
+  __shared__ Bounds all[kBlockThreads];
+  const char* column = plan.from + blockIdx.y * column_stride;
+  Bounds mine{HUGE_VAL, -HUGE_VAL};
+  for_each_element(plan, [&](Offsets at) { include(mine, column + at.from, plan.how); });
+  for (unsigned half = kBlockThreads / 2; half > 0; half /= 2) {
+    all[threadIdx.x] = mine;
+    __syncthreads();
+    if (threadIdx.x < half) include(mine, all[threadIdx.x + half]);
+    __syncthreads();
+  }
+  if (threadIdx.x == 0) partial[blockIdx.y * gridDim.x + blockIdx.x] = mine;
+}

@@ -1,0 +1,34 @@
+// One level of an image as a CUDA array, with a surface object over it.
+#pragma once
+
+#include "core/image_shape.hpp"
+#include "cuda/device.hpp"
+
+namespace gpb::cuda {
+
+/// Kernels that use its surface must have run before it is destroyed.
+class Level : Immovable {
+ public:
+  /// Refuses an array that is not that level of such an image.
+  Level(Device& device, CUarray array, const ImageShape& shape, uint32_t level);
+  ~Level();
+
+  CUarray array() const { return array_; }
+  gpb_image_cuda handles() const;
+  /// One copy or one kernel.
+  void move(PixelPlan plan, Stream stream) const;
+
+ private:
+  /// False if the copy engine cannot follow the array's layout.
+  bool copy(const PixelPlan& plan, Stream stream) const;
+
+  Device& device_;
+  CUarray array_;
+  uint32_t channels_ = 0;
+  Texels texels_{};
+};
+
+/// How CUDA is told about an image that Vulkan made.
+CUDA_ARRAY3D_DESCRIPTOR describe_array(const ImageShape& shape, bool color_attachment);
+
+}  // namespace gpb::cuda

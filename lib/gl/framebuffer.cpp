@@ -1,0 +1,109 @@
+#include "gl/framebuffer.hpp"
+
+#include "core/error.hpp"
+#include "gl/format.hpp"
+
+namespace gpb::gl {
+
+Attachment::Attachment(std::shared_ptr<Context> context, GLuint framebuffer, int32_t attachment)
+    : context_(std::move(context)),
+      framebuffer_(framebuffer),
+      depth_(attachment == GPB_GL_DEPTH),
+      shape_(inspect(attachment)) {}
+
+GLint Attachment::get(GLenum which) const {
+  GLint value = 0;
+  glGetFramebufferAttachmentParameteriv(GL_READ_FRAMEBUFFER, point_, which, &value);
+  return value;
+}
+
+gpb_image_desc Attachment::inspect(int32_t attachment) {
+  const auto refuse = [&](gpb_status status, const std::string& why) {
+    clear_errors();
+    throw Error(status, text("framebuffer ", framebuffer_, " ", why));
+  };
+  if (framebuffer_ != 0 && glIsFramebuffer(framebuffer_) == GL_FALSE)
+    refuse(GPB_ERROR_INVALID_ARGUMENT, "does not exist in this context");
+  clear_errors();
+  state_.bind_read_framebuffer(framebuffer_);
+  if (glCheckFramebufferStatus(GL_READ_FRAMEBUFFER) != GL_FRAMEBUFFER_COMPLETE)
+    refuse(GPB_ERROR_INVALID_ARGUMENT, "is not complete");
+  if (framebuffer_ == 0) {
+    const GLint buffer = integer(GL_READ_BUFFER);
+    point_ = buffer == GL_FRONT || buffer == GL_FRONT_LEFT ? GL_FRONT_LEFT : GL_BACK_LEFT;
+    if (depth_) point_ = GL_DEPTH;
+  } else if (!depth_) {
+    point_ = GL_COLOR_ATTACHMENT0 + attachment;
+  }
+  const GLint colours = framebuffer_ == 0 ? 1 : integer(GL_MAX_COLOR_ATTACHMENTS);
+  const GLint type = depth_ || (attachment >= 0 && attachment < colours)
+                         ? get(GL_FRAMEBUFFER_ATTACHMENT_OBJECT_TYPE)
+                         : GL_NONE;
+  if (type == GL_NONE)
+    refuse(GPB_ERROR_INVALID_ARGUMENT,
+           depth_ ? "has no depth" : text("has no colour attachment ", attachment));
+
+  std::array<GLint, 4> viewport{};
+  GLint& width = viewport[2];
+  GLint& height = viewport[3];
+  if (framebuffer_ == 0) {  // GL does not say how large a window is
+    glGetIntegerv(GL_VIEWPORT, viewport.data());
+    width += viewport[0];
+    height += viewport[1];
+  } else {
+    const GLuint name = get(GL_FRAMEBUFFER_ATTACHMENT_OBJECT_NAME);
+    const GLint level = type == GL_TEXTURE ? get(GL_FRAMEBUFFER_ATTACHMENT_TEXTURE_LEVEL) : 0;
+    const auto ask = [&](GLenum of_texture, GLenum of_renderbuffer, GLint& value) {
+      type == GL_TEXTURE ? glGetTextureLevelParameteriv(name, level, of_texture, &value)
+                         : glGetNamedRenderbufferParameteriv(name, of_renderbuffer, &value);
+    };
+    ask(GL_TEXTURE_WIDTH, GL_RENDERBUFFER_WIDTH, width);
+    ask(GL_TEXTURE_HEIGHT, GL_RENDERBUFFER_HEIGHT, height);
+    ask(GL_TEXTURE_INTERNAL_FORMAT, GL_RENDERBUFFER_INTERNAL_FORMAT, internal_format_);
+    ask(GL_TEXTURE_SAMPLES, GL_RENDERBUFFER_SAMPLES, samples_);
+  }
+
+  gpb_image_desc desc{};
+  desc.width = width;
+  desc.height = height;
+  desc.dtype = GPB_FLOAT32;
+  desc.channels = 1;
+  if (depth_) return desc;
+  const std::array bits{
+      get(GL_FRAMEBUFFER_ATTACHMENT_RED_SIZE), get(GL_FRAMEBUFFER_ATTACHMENT_GREEN_SIZE),
+      get(GL_FRAMEBUFFER_ATTACHMENT_BLUE_SIZE), get(GL_FRAMEBUFFER_ATTACHMENT_ALPHA_SIZE)};
+  if (!set_format(desc, bits, get(GL_FRAMEBUFFER_ATTACHMENT_COMPONENT_TYPE),
+                  get(GL_FRAMEBUFFER_ATTACHMENT_COLOR_ENCODING) == GL_SRGB)) {
+    desc.channels = bits[3] != 0 ? 4 : 3;  // a packed format, which GL unpacks to float32
+  }
+  return desc;
+}
+
+void Attachment::resolve() {
+  const auto width = static_cast<GLint>(shape_->width);
+  const auto height = static_cast<GLint>(shape_->height);
+  GLuint name = 0;
+  glCreateRenderbuffers(1, &name);
+  resolved_.emplace(context_, name, [](GLuint dead) { glDeleteRenderbuffers(1, &dead); });
+  glNamedRenderbufferStorage(name, internal_format_, width, height);
+  const GLuint resolved =
+      state_.temporary_framebuffer(depth_ ? GL_DEPTH_ATTACHMENT : GL_COLOR_ATTACHMENT0, name, true);
+  glBlitNamedFramebuffer(framebuffer_, resolved, 0, 0, width, height, 0, 0, width, height,
+                         depth_ ? GL_DEPTH_BUFFER_BIT : GL_COLOR_BUFFER_BIT, GL_NEAREST);
+  state_.bind_read_framebuffer(resolved);
+}
+
+void Attachment::read(const PixelPlan& box, GLuint buffer) {
+  const auto number = [](uint32_t value) { return static_cast<GLint>(value); };
+  glMemoryBarrier(GL_FRAMEBUFFER_BARRIER_BIT);
+  state_.plain_framebuffers();
+  if (framebuffer_ != 0 && !depth_) state_.select_read_buffer(point_);
+  if (samples_ != 0) resolve();
+  state_.pack_tightly(false, buffer);
+  glReadPixels(number(box.offset[0]), number(box.offset[1]), number(box.extent[0]),
+               number(box.extent[1]), depth_ ? GL_DEPTH_COMPONENT : pixel_format(shape_),
+               pixel_type(shape_->dtype), nullptr);
+  check("reading a framebuffer");
+}
+
+}  // namespace gpb::gl
