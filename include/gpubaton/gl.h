@@ -39,8 +39,9 @@ GPB_API gpb_status gpb_gl_wrap_texture(gpb_graphics graphics, uint32_t name, gpb
 /** The same for a colour renderbuffer with one sample. */
 GPB_API gpb_status gpb_gl_wrap_renderbuffer(gpb_graphics graphics, uint32_t name, gpb_image* image);
 
-/** Takes up a wrapped object's storage anew. A new size or format is noticed without this. Neither
- * side may hold the object. Needs the context current, and may block. */
+/** Takes up a wrapped object's storage anew, for a driver on which a buffer that was respecified
+ * with the same size goes stale. A new size or format is noticed without this. Neither side may
+ * hold the object. Needs the context current, and may block. */
 GPB_API gpb_status gpb_gl_refresh(gpb_object object);
 
 /** In place of the number of a colour attachment. */

@@ -345,15 +345,16 @@ enum {
 
 /** An image. One that we allocate stores three channels as four, with an opaque alpha. */
 typedef struct gpb_image_desc {
-  uint32_t struct_size;   /**< `sizeof(gpb_image_desc)`. */
-  uint32_t flags;         /**< GPB_IMAGE_ flags. */
-  gpb_image_kind kind;    /**< Its kind. */
-  gpb_dtype dtype;        /**< An 8- to 32-bit integer, GPB_FLOAT16 or GPB_FLOAT32. */
-  uint32_t channels;      /**< 1 to 4. */
-  uint32_t width;         /**< Of level 0. */
-  uint32_t height;        /**< Of level 0. */
-  uint32_t depth;         /**< Slices, layers or faces. 0: one, or six for a cube. */
-  uint32_t levels;        /**< Mip levels. 0: one. */
+  uint32_t struct_size; /**< `sizeof(gpb_image_desc)`. */
+  uint32_t flags;       /**< GPB_IMAGE_ flags. */
+  gpb_image_kind kind;  /**< Its kind. */
+  gpb_dtype dtype;      /**< An 8- to 32-bit integer, GPB_FLOAT16 or GPB_FLOAT32. */
+  uint32_t channels;    /**< 1 to 4. */
+  uint32_t width;       /**< Of level 0. */
+  uint32_t height;      /**< Of level 0. */
+  uint32_t depth;       /**< Slices, layers or faces. 0: one, or six for a cube. */
+  uint32_t levels; /**< Mip levels. 0: one. With layers and more than one, exported memory has the
+                      whole chain. */
   uint32_t vulkan_usage;  /**< `VkImageUsageFlags`, to which transfers are added. 0: also sampled,
                              storage and colour attachment, as far as the format has them. */
   uint32_t vulkan_layout; /**< Its `VkImageLayout` when graphics' turn begins, and when it ends. 0:

@@ -3,10 +3,12 @@
 namespace gpb {
 namespace {
 
+int innermost(const ElementPlan& plan) { return plan.rank > 1 ? plan.rank - 1 : 0; }
+
 /// Calls `row` with the offsets of the start of each innermost run.
 template <class Row>
 void for_each_row(const ElementPlan& plan, Row row) {
-  for (int64_t first = 0; first < plan.count; first += plan.shape[plan.rank - 1]) {
+  for (int64_t first = 0; first < plan.count; first += plan.shape[innermost(plan)]) {
     row(offsets_of(plan, first));
   }
 }
@@ -15,9 +17,9 @@ class CpuConverter final : public Converter {
  public:
   void run(const ElementPlan& plan, gpb_stream /*stream*/) override {
     const Conversion how = plan.how;
-    const int64_t length = plan.shape[plan.rank - 1];
-    const int64_t from_step = plan.from_strides[plan.rank - 1];
-    const int64_t to_step = plan.to_strides[plan.rank - 1];
+    const int64_t length = plan.shape[innermost(plan)];
+    const int64_t from_step = plan.from_strides[innermost(plan)];
+    const int64_t to_step = plan.to_strides[innermost(plan)];
     const bool plain =
         how.method == Conversion::kBits && from_step == how.from_size && to_step == how.to_size;
     for_each_row(plan, [&](Offsets at) {
@@ -52,8 +54,8 @@ class CpuConverter final : public Converter {
     for (Bounds& found : bounds) {
       found = kNoBounds;
       for_each_row(plan, [&](Offsets at) {
-        for (int64_t i = 0; i < plan.shape[plan.rank - 1]; ++i) {
-          include(found, column + at.from + (i * plan.from_strides[plan.rank - 1]), plan.how);
+        for (int64_t i = 0; i < plan.shape[innermost(plan)]; ++i) {
+          include(found, column + at.from + (i * plan.from_strides[innermost(plan)]), plan.how);
         }
       });
       column += column_stride;

@@ -56,11 +56,11 @@ Memory allocate_host_memory(uint64_t bytes) {
 
 Memory allocate_resident_memory(uint64_t bytes) {
   // The slack that aligns it is never touched, so it costs only addresses.
-  const Memory whole = allocate_host_memory(bytes + kHugePage);
+  Memory whole = allocate_host_memory(bytes + kHugePage);
   std::byte* start = whole.get() + (-std::bit_cast<uintptr_t>(whole.get()) % kHugePage);
   madvise(start, bytes, MADV_HUGEPAGE);
   fault_in({start, bytes});
-  return {whole, start};
+  return {std::move(whole), start};
 }
 
 uint64_t total_host_memory() {

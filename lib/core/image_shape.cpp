@@ -54,7 +54,7 @@ const char* map_channels(PixelPlan& plan, std::string_view order, int64_t given,
     const size_t channel = own.find(order[i]);
     if (channel == std::string_view::npos) return "the order names a channel that the image lacks";
     if (plan.array_channel[channel] >= 0) return "the order names a channel twice";
-    plan.array_channel[channel] = static_cast<int8_t>(i);
+    plan.array_channel[channel] = static_cast<int32_t>(i);
   }
   for (size_t channel = 0; plan.writes_image && channel < std::min<size_t>(own.size(), 3);
        ++channel) {
@@ -96,6 +96,12 @@ ImageShape::ImageShape(const gpb_image_desc& desc) : desc_(desc) {
     throw Error(GPB_ERROR_OUT_OF_RANGE,
                 text("this image can have ", most, " levels, not ", desc_.levels));
   }
+}
+
+uint32_t ImageShape::exported_levels() const {
+  const bool layered = desc_.kind != GPB_IMAGE_3D && desc_.depth > 1;
+  return layered && desc_.levels > 1 ? std::bit_width(std::max(desc_.width, desc_.height))
+                                     : desc_.levels;
 }
 
 bool ImageShape::deep() const {

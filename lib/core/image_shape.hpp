@@ -22,6 +22,10 @@ class ImageShape {
   /// GPUs store three channels as four.
   uint32_t padded_channels() const { return desc_.channels == 3 ? 4 : desc_.channels; }
 
+  /// The levels that it has in exported memory. CUDA spaces the layers of an image with mips as if
+  /// each had a whole chain, so such an image is given one.
+  uint32_t exported_levels() const;
+
   /// Width, height and depth.
   std::array<uint32_t, 3> extent(uint32_t level) const;
   /// Of a whole level as an array, channels last.

@@ -50,10 +50,9 @@ struct Bounds {
 
 inline constexpr Bounds kNoBounds{HUGE_VAL, -HUGE_VAL};
 
-/// A comparison with NaN is false, so NaN is passed over.
+/// fmin and fmax pass over NaN.
 GPB_ANYWHERE void include(Bounds& bounds, const Bounds& more) {
-  if (more.low < bounds.low) bounds.low = more.low;
-  if (more.high > bounds.high) bounds.high = more.high;
+  bounds = {std::fmin(bounds.low, more.low), std::fmax(bounds.high, more.high)};
 }
 
 GPB_ANYWHERE void include(Bounds& bounds, const char* element, const Conversion& how) {
@@ -73,7 +72,7 @@ struct PixelPlan {
   /// Channels in a texel as it is stored, which may be more than the image says.
   uint32_t stored_channels;
   /// For each of those, its channel in the array; negative if it has none.
-  int8_t array_channel[4];
+  int32_t array_channel[4];
   /// The stored value of an opaque alpha.
   uint32_t opaque;
   Conversion how;
@@ -88,17 +87,17 @@ GPB_ANYWHERE char* pixel_at(const PixelPlan& plan, int64_t x, int64_t y, int64_t
   return plan.array + (x * plan.strides[0]) + (y * plan.strides[1]) + (z * plan.strides[2]);
 }
 
-GPB_ANYWHERE Texel gather(const PixelPlan& plan, const char* pixel) {
+/// `how` is the plan's own, given apart so that a caller can make it a constant.
+GPB_ANYWHERE Texel gather(const PixelPlan& plan, const char* pixel, const Conversion& how) {
   uint64_t bits[4];
   for (int i = 0; i < 4; ++i) {
     const int channel = plan.array_channel[i];
-    bits[i] =
-        channel < 0 ? 0 : load_bits(pixel + (channel * plan.channel_stride), plan.how.from_size);
+    bits[i] = channel < 0 ? 0 : load_bits(pixel + (channel * plan.channel_stride), how.from_size);
   }
   Texel texel{{0, 0, 0, plan.opaque}};
   for (int i = 0; i < 4; ++i) {
     if (plan.array_channel[i] >= 0)
-      texel.channels[i] = static_cast<uint32_t>(convert(bits[i], plan.how));
+      texel.channels[i] = static_cast<uint32_t>(convert(bits[i], how));
   }
   return texel;
 }
@@ -123,7 +122,7 @@ GPB_ANYWHERE void move_packed(const PixelPlan& plan, char* packed, int64_t x, in
   char* at =
       packed + (((((z * plan.extent[1]) + y) * plan.extent[0]) + x) * plan.stored_channels * size);
   Texel texel{};
-  if (plan.writes_image) texel = gather(plan, pixel_at(plan, x, y, z));
+  if (plan.writes_image) texel = gather(plan, pixel_at(plan, x, y, z), plan.how);
   for (unsigned i = 0; i < 4; ++i) {
     if (i >= plan.stored_channels) break;
     if (plan.writes_image) {

@@ -66,8 +66,16 @@ GPB_ANYWHERE void move_pixel(const PixelPlan& plan, const Texels& texels, uint32
   }
   const unsigned size = stored_size(plan);
   char* pixel = pixel_at(plan, x, y, z);
+  // The commonest conversion, with its branches folded away.
+  constexpr Conversion kToBytes{Conversion::kFloat, GPB_FLOAT32, GPB_UINT8, 4, 1, 1, 255, 0, 255};
+  if (plan.how.from == GPB_FLOAT32 && plan.how.to_one == 255 && plan.stored_channels == 4 &&
+      texels.kind == Texels::kSurface2d) {
+    surf2Dwrite(pack(gather(plan, pixel, kToBytes), 1).x, texels.handle, 4 * (plan.offset[0] + x),
+                plan.offset[1] + y);
+    return;
+  }
   uint4 words{};
-  if (plan.writes_image) words = pack(gather(plan, pixel), size);
+  if (plan.writes_image) words = pack(gather(plan, pixel, plan.how), size);
   access(texels, plan.writes_image, size * plan.stored_channels, words, plan.offset[0] + x,
          plan.offset[1] + y, plan.offset[2] + z);
   if (!plan.writes_image) scatter(plan, pixel, unpack(words, size));

@@ -51,6 +51,10 @@ bool is_integer(const ImageShape& shape) {
   return type == GL_INT || type == GL_UNSIGNED_INT;
 }
 
+bool is_signed_normalized(const ImageShape& shape) {
+  return family_of(shape).component_type == GL_SIGNED_NORMALIZED;
+}
+
 GLenum pixel_format(const ImageShape& shape) {
   static constexpr std::array<GLenum, 8> kFormats{GL_RED,         GL_RG,          GL_RGB,
                                                   GL_RGBA,        GL_RED_INTEGER, GL_RG_INTEGER,

@@ -14,6 +14,7 @@ GLenum internal_format(const ImageShape& shape, uint32_t channels);
 GLenum pixel_format(const ImageShape& shape);
 GLenum pixel_type(gpb_dtype dtype);
 bool is_integer(const ImageShape& shape);
+bool is_signed_normalized(const ImageShape& shape);
 
 /// Fills in the format of `desc` from what GL says that it really stores: the bits of each channel,
 /// their type, and whether they are sRGB. False if an image cannot have that.

@@ -95,6 +95,11 @@ void Attachment::resolve() {
 
 void Attachment::read(const PixelPlan& box, GLuint buffer) {
   const auto number = [](uint32_t value) { return static_cast<GLint>(value); };
+  if (is_signed_normalized(shape_)) {
+    throw Error(GPB_ERROR_UNSUPPORTED,
+                "GL may clamp a signed normalised attachment at zero when it is read",
+                "wrap its texture or renderbuffer, and read that");
+  }
   glMemoryBarrier(GL_FRAMEBUFFER_BARRIER_BIT);
   state_.plain_framebuffers();
   if (framebuffer_ != 0 && !depth_) state_.select_read_buffer(point_);

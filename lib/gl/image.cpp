@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cstring>
 
-#include "core/converter.hpp"
 #include "core/error.hpp"
 #include "gl/format.hpp"
 #include "gl/state.hpp"
@@ -88,7 +87,7 @@ bool query_texture(GLuint name, ImageFacts& facts) {
 
 void give_storage(GLuint name, const ImageShape& shape, GLuint memory) {
   const GLenum format = internal_format(shape, shape.padded_channels());
-  const auto levels = static_cast<GLsizei>(shape->levels);
+  const auto levels = static_cast<GLsizei>(memory != 0 ? shape.exported_levels() : shape->levels);
   const auto width = static_cast<GLsizei>(shape->width);
   const auto height = static_cast<GLsizei>(shape->height);
   const auto depth = static_cast<GLsizei>(shape->depth);
@@ -109,34 +108,18 @@ void give_storage(GLuint name, const ImageShape& shape, GLuint memory) {
   }
 }
 
-/// A renderbuffer takes no pixels directly.
-void blit_into(GLuint renderbuffer, GLuint texture, const PixelPlan& box) {
-  SavedState state;
-  state.plain_framebuffers();
-  const GLuint from = state.temporary_framebuffer(GL_COLOR_ATTACHMENT0, texture, false);
-  const GLuint to = state.temporary_framebuffer(GL_COLOR_ATTACHMENT0, renderbuffer, true);
-  const auto x = static_cast<GLint>(box.offset[0]);
-  const auto y = static_cast<GLint>(box.offset[1]);
-  const auto width = static_cast<GLint>(box.extent[0]);
-  const auto height = static_cast<GLint>(box.extent[1]);
-  glBlitNamedFramebuffer(from, to, 0, 0, width, height, x, y, x + width, y + height,
-                         GL_COLOR_BUFFER_BIT, GL_NEAREST);
-}
-
-Name create_texture_like(const std::shared_ptr<Context>& context, const ImageShape& shape,
-                         const PixelPlan& box) {
-  gpb_image_desc desc = shape.c();
-  desc.kind = GPB_IMAGE_2D;
-  desc.width = box.extent[0];
-  desc.height = box.extent[1];
-  return create_image(context, ImageShape(desc));
-}
-
 }  // namespace
 
 bool ImageFacts::operator==(const ImageFacts& other) const {
   return internal_format == other.internal_format &&
          std::memcmp(&desc, &other.desc, sizeof desc) == 0;
+}
+
+bool can_be_respecified(GLuint name, gpb_image_kind kind) {
+  GLint immutable = GL_FALSE;
+  if (kind != GPB_IMAGE_RENDERBUFFER)
+    glGetTextureParameteriv(name, GL_TEXTURE_IMMUTABLE_FORMAT, &immutable);
+  return immutable == GL_FALSE;
 }
 
 GLenum target_of(gpb_image_kind kind) { return kTargets.at(kind); }
@@ -196,15 +179,12 @@ Name create_image(const std::shared_ptr<Context>& context, const ImageShape& sha
       renderbuffer ? +[](GLuint dead) { glDeleteRenderbuffers(1, &dead); }
                    : +[](GLuint dead) { glDeleteTextures(1, &dead); });
   give_storage(name, shape, memory);
-  if (renderbuffer) {
-    PixelPlan box{};
-    box.extent[0] = shape->width;
-    box.extent[1] = shape->height;
-    blit_into(name, create_texture_like(context, shape, box).get(), box);
-  } else {
+  if (!renderbuffer) {
     // The default filters would leave an integer texture incomplete.
     const GLint filter = is_integer(shape) ? GL_NEAREST : GL_LINEAR;
     glTextureParameteri(name, GL_TEXTURE_MAG_FILTER, filter);
+    if (shape->levels > 1)
+      glTextureParameteri(name, GL_TEXTURE_MAX_LEVEL, static_cast<GLint>(shape->levels) - 1);
     if (shape->levels == 1 || is_integer(shape))
       glTextureParameteri(name, GL_TEXTURE_MIN_FILTER, filter);
     const std::array<uint32_t, 4> zeros{};  // given, so that three channels get an opaque alpha
@@ -214,38 +194,6 @@ Name create_image(const std::shared_ptr<Context>& context, const ImageShape& sha
   }
   check("making a GL image");
   return made;
-}
-
-void move_packed(const std::shared_ptr<Context>& context, GLuint name, const ImageShape& shape,
-                 GLenum pixel_format, const PixelPlan& box, GLuint buffer, void* packed) {
-  const auto at = [&](int axis) { return static_cast<GLint>(box.offset[axis]); };
-  const auto size = [&](int axis) { return static_cast<GLsizei>(box.extent[axis]); };
-  const auto level = static_cast<GLint>(box.level);
-  const GLenum type = pixel_type(shape->dtype);
-  const bool renderbuffer = shape->kind == GPB_IMAGE_RENDERBUFFER;
-  clear_errors();
-  glMemoryBarrier(GL_TEXTURE_UPDATE_BARRIER_BIT);
-  SavedState state;
-  state.pack_tightly(box.writes_image, buffer);
-  if (renderbuffer && box.writes_image) {
-    const Name texture = create_texture_like(context, shape, box);
-    glTextureSubImage2D(texture.get(), 0, 0, 0, size(0), size(1), pixel_format, type, packed);
-    blit_into(name, texture.get(), box);
-  } else if (renderbuffer) {
-    state.plain_framebuffers();
-    state.bind_read_framebuffer(state.temporary_framebuffer(GL_COLOR_ATTACHMENT0, name, true));
-    glReadPixels(at(0), at(1), size(0), size(1), pixel_format, type, packed);
-  } else if (!box.writes_image) {
-    const auto room = static_cast<GLsizei>(std::min<uint64_t>(packed_bytes(box), INT32_MAX));
-    glGetTextureSubImage(name, level, at(0), at(1), at(2), size(0), size(1), size(2), pixel_format,
-                         type, room, packed);
-  } else if (shape.deep()) {
-    glTextureSubImage3D(name, level, at(0), at(1), at(2), size(0), size(1), size(2), pixel_format,
-                        type, packed);
-  } else {
-    glTextureSubImage2D(name, level, at(0), at(1), size(0), size(1), pixel_format, type, packed);
-  }
-  check("moving the pixels of a GL image");
 }
 
 }  // namespace gpb::gl

@@ -23,15 +23,12 @@ ImageFacts query_image(GLuint name, gpb_image_kind kind);
 /// For `query_image`, which refuses it if the texture has none of our kinds.
 gpb_image_kind texture_kind(GLuint name);
 
+bool can_be_respecified(GLuint name, gpb_image_kind kind);
 GLenum target_of(gpb_image_kind kind);
 
 /// Three channels are stored as four. With `memory`, a memory object, that is the storage.
-/// Otherwise it holds zeros.
+/// Otherwise a texture holds zeros.
 Name create_image(const std::shared_ptr<Context>& context, const ImageShape& shape,
                   GLuint memory = 0);
-
-/// Moves a box between an image and `packed`: host memory, or with `buffer` an offset into that.
-void move_packed(const std::shared_ptr<Context>& context, GLuint name, const ImageShape& shape,
-                 GLenum pixel_format, const PixelPlan& box, GLuint buffer, void* packed);
 
 }  // namespace gpb::gl

@@ -54,6 +54,12 @@ void SavedState::bind_read_framebuffer(GLuint framebuffer) {
   glBindFramebuffer(GL_READ_FRAMEBUFFER, framebuffer);
 }
 
+void SavedState::bind_cube(GLuint texture) {
+  undo_.emplace_back(
+      [old = integer(GL_TEXTURE_BINDING_CUBE_MAP)] { glBindTexture(GL_TEXTURE_CUBE_MAP, old); });
+  glBindTexture(GL_TEXTURE_CUBE_MAP, texture);
+}
+
 void SavedState::select_read_buffer(GLenum buffer) {
   undo_.emplace_back([old = integer(GL_READ_BUFFER)] { glReadBuffer(old); });
   glReadBuffer(buffer);

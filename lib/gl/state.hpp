@@ -18,6 +18,7 @@ class SavedState : Immovable {
   /// Reads and blits move every pixel of a framebuffer unchanged.
   void plain_framebuffers();
   void bind_read_framebuffer(GLuint framebuffer);
+  void bind_cube(GLuint texture);
   void select_read_buffer(GLenum buffer);
   /// A framebuffer that lasts for the scope, with one attachment.
   GLuint temporary_framebuffer(GLenum attachment, GLuint name, bool renderbuffer);

@@ -48,8 +48,7 @@ class GlGraphics final : public Graphics, public std::enable_shared_from_this<Gl
   std::unique_ptr<GlLink> shared_;
   // Last, because its buffer travels on a link above.
   GlRelay relay_{[this](const Layout& layout) {
-    GlLink* link = shared_ ? shared_.get() : wrapping_.get();
-    return link->create_buffer({std::shared_ptr<void>(), link}, layout);
+    return wrapping_->create_relay_buffer({std::shared_ptr<void>(), wrapping_.get()}, layout);
   }};
 };
 

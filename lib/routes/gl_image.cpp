@@ -1,13 +1,16 @@
 #include "routes/gl_image.hpp"
 
 #include "gl/format.hpp"
+#include "gl/pixels.hpp"
 #include "routes/gl_link.hpp"
 
 namespace gpb::routes {
 
 GlPicture GlPicture::create(const std::shared_ptr<gl::Context>& context, const ImageShape& shape,
                             GLuint memory) {
-  return {gl::create_image(context, shape, memory), {shape.c(), 0, gl::pixel_format(shape)}};
+  gl::Name name = gl::create_image(context, shape, memory);
+  if (shape->kind == GPB_IMAGE_RENDERBUFFER) gl::clear_renderbuffer(context, name.get(), shape);
+  return {std::move(name), {shape.c(), 0, gl::pixel_format(shape)}};
 }
 
 GlPicture GlPicture::wrap(const std::shared_ptr<gl::Context>& context, GLuint name,

@@ -32,7 +32,9 @@ class GlImage : public Image {
   GlImage(const std::shared_ptr<GlLink>& link, GlPicture picture);
 
   uint32_t packed_channels() const final { return shape_->channels; }
-  void move_packed(const PixelPlan& box, std::byte* packed) final { move_pixels(box, 0, packed); }
+  void move_packed(const PixelPlan& box, std::byte* packed) override {
+    move_pixels(box, 0, packed);
+  }
   /// With `buffer`, the texels are at its start.
   void move_pixels(const PixelPlan& box, GLuint buffer, std::byte* packed);
 

@@ -40,6 +40,13 @@ class GlWrappingLink : public GlLink {
   virtual std::shared_ptr<Buffer> wrap_buffer(std::shared_ptr<GlLink> self, GlRange range) = 0;
   virtual std::shared_ptr<Image> wrap_image(std::shared_ptr<GlLink> self, GlPicture picture) = 0;
 
+  /// For GlRelay. A shared buffer would not do: where NVIDIA's driver converts pixels on the CPU,
+  /// it reads them from a cache that CUDA's writes do not refresh.
+  virtual std::shared_ptr<Buffer> create_relay_buffer(std::shared_ptr<GlLink> self,
+                                                      const Layout& layout) {
+    return create_buffer(std::move(self), layout);
+  }
+
   std::shared_ptr<Image> create_image(std::shared_ptr<GlLink> self, const ImageShape& shape) final {
     return wrap_image(std::move(self), GlPicture::create(context(), shape));
   }

@@ -9,9 +9,10 @@ namespace {
 
 class RegisteredBuffer final : public GlBuffer {
  public:
-  RegisteredBuffer(const std::shared_ptr<GlLink>& link, GlRange range)
+  RegisteredBuffer(const std::shared_ptr<GlLink>& link, GlRange range, bool lasting_address)
       : GlBuffer(link, std::move(range)), context_(*link->context()) {
-    if (!wrapped()) add_mirror();
+    if (lasting_address) add_mirror();
+    transient_ = !lasting_address;
     follow_storage();
   }
 
@@ -67,21 +68,32 @@ class RegisteredImage final : public GlImage {
     relay_.move(plan, stream, [&](GLuint buffer) { move_pixels(plan, buffer, nullptr); });
   }
 
+  /// After the unmapping.
+  void left_compute(Stream stream) {
+    if (standing_ || !registration_) return;
+    link().device().synchronize(stream);
+    registration_.reset();
+  }
+
   gpb_image_cuda cuda_handles(uint32_t level) override {
+    if (!standing_ && !registration_) {
+      gl_link_.context()->require_current();
+      register_and_map(streams.front());
+      for (Stream other : std::span(streams).subspan(1))
+        link().device().order(streams.front(), other);
+    }
     return registration_ ? registration_->level(shape_, level).handles()
                          : GlImage::cuda_handles(level);
   }
 
  private:
-  // Some formats do not register, and others do but are not what GL says, so one mapping is tried.
-  void follow_storage() override {
-    cuda::Device& device = cuda::as_cuda(link().device());
-    registration_.reset();
+  /// Some formats do not register, and others do but are not what GL says. Those get none.
+  void register_and_map(Stream stream) {
     try {
-      auto made = std::make_shared<cuda::Registration>(device, name(), gl::target_of(shape_->kind));
-      cuda::Registration::map(std::array{made.get()}, device.own_stream());
+      auto made = std::make_shared<cuda::Registration>(cuda::as_cuda(link().device()), name(),
+                                                       gl::target_of(shape_->kind));
+      cuda::Registration::map(std::array{made.get()}, stream);
       for (uint32_t level = 0; level < shape_->levels; ++level) made->level(shape_, level);
-      cuda::Registration::unmap(std::array{made.get()}, device.own_stream());
       registration_ = std::move(made);
     } catch (const Error& error) {
       if (error.status() == GPB_ERROR_DEVICE_LOST || error.status() == GPB_ERROR_OUT_OF_MEMORY)
@@ -89,6 +101,19 @@ class RegisteredImage final : public GlImage {
     }
   }
 
+  void follow_storage() override {
+    registration_.reset();
+    standing_ = !wrapped() || !gl::can_be_respecified(name(), shape_->kind);
+    if (!standing_) return;
+    Stream stream = link().device().own_stream();
+    register_and_map(stream);
+    if (registration_) cuda::Registration::unmap(std::array{registration_.get()}, stream);
+  }
+
+  /// Whether the registration lasts between turns. While an image is registered, NVIDIA's driver
+  /// refuses its owner's glTexImage, so one that can be respecified is registered only for a turn
+  /// in which a kernel asks for it.
+  bool standing_ = false;
   GlRelay& relay_;
   std::shared_ptr<cuda::Registration> registration_;
 };
@@ -100,11 +125,16 @@ class RegisteredLink final : public GlWrappingLink {
 
   std::shared_ptr<Buffer> create_buffer(std::shared_ptr<GlLink> self,
                                         const Layout& layout) override {
-    return wrap_buffer(self, GlRange::whole(gl::create_buffer(context(), layout.bytes()), layout));
+    return allocate(self, layout, true);
+  }
+
+  std::shared_ptr<Buffer> create_relay_buffer(std::shared_ptr<GlLink> self,
+                                              const Layout& layout) override {
+    return allocate(self, layout, false);
   }
 
   std::shared_ptr<Buffer> wrap_buffer(std::shared_ptr<GlLink> self, GlRange range) override {
-    return std::make_shared<RegisteredBuffer>(self, std::move(range));
+    return std::make_shared<RegisteredBuffer>(self, std::move(range), false);
   }
 
   std::shared_ptr<Image> wrap_image(std::shared_ptr<GlLink> self, GlPicture picture) override {
@@ -117,6 +147,10 @@ class RegisteredLink final : public GlWrappingLink {
 
   void release(Group group, Stream stream) override {
     cuda::Registration::unmap(Registrations(group), stream);
+    for (Resource* resource : group) {
+      if (resource->as_linear() == nullptr)
+        static_cast<RegisteredImage*>(resource)->left_compute(stream);
+    }
   }
 
   // Unmapping made GL wait for the stream, so GL's being done covers both sides.
@@ -126,6 +160,13 @@ class RegisteredLink final : public GlWrappingLink {
   }
 
  private:
+  std::shared_ptr<Buffer> allocate(const std::shared_ptr<GlLink>& self, const Layout& layout,
+                                   bool lasting_address) {
+    return std::make_shared<RegisteredBuffer>(
+        self, GlRange::whole(gl::create_buffer(context(), layout.bytes()), layout),
+        lasting_address);
+  }
+
   struct Registrations : Scratch<cuda::Registration*> {
     explicit Registrations(Group group) {
       for (Resource* resource : group) {

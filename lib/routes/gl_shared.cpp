@@ -4,6 +4,7 @@
 #include "core/scratch.hpp"
 #include "gl/buffer.hpp"
 #include "gl/external.hpp"
+#include "gl/pixels.hpp"
 #include "routes/gl_link.hpp"
 #include "routes/lanes.hpp"
 #include "routes/mapped_image.hpp"
@@ -65,6 +66,14 @@ class SharedImage final : public GlImage {
   }
 
  private:
+  void move_packed(const PixelPlan& box, std::byte* packed) override {
+    if (box.writes_image) {
+      GlImage::move_packed(box, packed);
+    } else {
+      gl::read_uncached(gl_link_.context(), name(), shape_, box, packed);
+    }
+  }
+
   std::unique_ptr<vulkan::Image> exported_;
   gl::Name memory_;
   std::unique_ptr<MappedImage> mapped_;

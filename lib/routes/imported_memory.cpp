@@ -140,6 +140,11 @@ std::shared_ptr<Buffer> ImportedMemory::map(const Layout& layout, uint64_t offse
 
 std::shared_ptr<Image> ImportedMemory::map_image(const ImageShape& shape, uint64_t offset) {
   vulkan::check_image(shape);
+  if (shape->levels != shape.exported_levels()) {
+    throw Error(GPB_ERROR_UNSUPPORTED,
+                "CUDA misplaces the layers of an image with part of a mip chain",
+                text("give it 1 level or all ", shape.exported_levels()));
+  }
   shape.layout(0).check_within(offset, size_, "the external memory");
   if (in_cuda_)
     return std::make_shared<ImportedImage>(shared_from_this(), shape, *in_cuda_, offset);

@@ -16,7 +16,7 @@ class MappedImage : Immovable {
   MappedImage(cuda::Device& device, cuda::ExternalMemory& memory, uint64_t offset,
               const ImageShape& shape, bool color_attachment)
       : arrays_(memory.map_image(offset, cuda::describe_array(shape, color_attachment),
-                                 shape->levels)) {
+                                 shape.exported_levels())) {
     const cuda::Scope scope(device);
     for (uint32_t level = 0; level < shape->levels; ++level) {
       CUarray array = nullptr;

@@ -27,6 +27,7 @@ class Allocation : Immovable, public std::enable_shared_from_this<Allocation> {
 
   vk::DeviceMemory handle() const { return *memory_; }
   const std::shared_ptr<Context>& context() const { return context_; }
+  uint32_t type() const { return type_; }
   uint64_t size() const { return size_; }
   bool dedicated() const { return dedicated_; }
 

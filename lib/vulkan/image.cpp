@@ -89,7 +89,7 @@ Image::Image(std::shared_ptr<Context> context, const ImageShape& shape)
                            .imageType = volume_ ? vk::ImageType::e3D : vk::ImageType::e2D,
                            .format = format_,
                            .extent = {shape->width, shape->height, volume_ ? shape->depth : 1},
-                           .mipLevels = shape->levels,
+                           .mipLevels = shape.exported_levels(),
                            .arrayLayers = volume_ ? 1 : shape->depth,
                            .usage = usage_};
   if (shape->kind == GPB_IMAGE_CUBE) info.flags |= vk::ImageCreateFlagBits::eCubeCompatible;
@@ -129,6 +129,11 @@ Image::Image(std::shared_ptr<Context> context, const ImageShape& shape, Commands
     throw Error(GPB_ERROR_OUT_OF_RANGE,
                 text("an image of ", needs.size, " bytes at offset ", offset,
                      " is misaligned or passes the end of the external memory"));
+  }
+  if ((needs.memoryTypeBits >> memory->type() & 1U) == 0) {
+    throw Error(GPB_ERROR_UNSUPPORTED,
+                text(context_->gpu().name, " keeps no image in host-visible memory"),
+                "import it on the CUDA device");
   }
   allocation_ = std::move(memory);
   image_.bindMemory(allocation_->handle(), offset);

@@ -20,6 +20,7 @@ _NAMES = [
     "gl-shared",
     "gl-registered",
     "gl-registered-wrapped",
+    "gl-registered-wrapped-immutable",
     "gl-staged",
     "gl-host",
     "gl-host-wrapped",
@@ -47,7 +48,9 @@ def make_gl_buffer(data):
     return name
 
 
-def make_gl_image(shape, dtype, kind="2d", levels=1, normalized=None, srgb=False, internal=None):
+def make_gl_image(
+    shape, dtype, kind="2d", levels=1, normalized=None, srgb=False, internal=None, immutable=False
+):
     """`shape` has an axis of channels."""
     gl, dtype = opengl(), np.dtype(dtype)
     *extent, channels = shape
@@ -68,7 +71,11 @@ def make_gl_image(shape, dtype, kind="2d", levels=1, normalized=None, srgb=False
     pixels = (0, gl.GL_RED_INTEGER if integer else gl.GL_RED, gl.GL_UNSIGNED_BYTE, None)
     name = gl.glGenTextures(1)
     gl.glBindTexture(target, name)
-    for level in range(levels):
+    if immutable:
+        flat = len(extent) == 2 or kind == "cube"
+        storage = gl.glTexStorage2D if flat else gl.glTexStorage3D
+        storage(target, levels, internal, *extent[::-1][: 2 if flat else 3])
+    for level in range(0 if immutable else levels):
         size = [max(length >> level, 1) for length in extent[::-1]]
         if kind == "cube":
             for face in range(6):
@@ -99,7 +106,7 @@ def pattern(shape, dtype, seed=0):
 class Side:
     def __init__(self, name):
         self.api, self.route, *rest = name.split("-")
-        self.wrapped = bool(rest)
+        self.wrapped, self.immutable = bool(rest), "immutable" in rest
         self.on_gpu = self.route != "host"
         self.xp = importlib.import_module("cupy" if self.on_gpu else "numpy")
         make = gb.GL.headless if self.api == "gl" else gb.Vulkan
@@ -110,12 +117,12 @@ class Side:
             self.graphics.make_current()
 
     def image(self, shape, dtype="uint8", **options):
-        """On the wrapped routes, a mutable GL object with exactly these channels."""
+        """On the wrapped routes, a GL object with exactly these channels."""
         if self.api == "vulkan":
             return self.graphics.image(shape, dtype, **options)
         if not self.wrapped:
             return self.graphics.texture(shape, dtype, **options)
-        name = make_gl_image(shape, dtype, **options)
+        name = make_gl_image(shape, dtype, immutable=self.immutable, **options)
         renderbuffer = options.get("kind") == "renderbuffer"
         return (self.graphics.wrap_renderbuffer if renderbuffer else self.graphics.wrap_texture)(
             name

@@ -1,8 +1,5 @@
 """Arrays as users have them, into and out of images and buffers, against NumPy."""
 
-import gc
-import weakref
-
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
@@ -191,14 +188,14 @@ def test_write_follows_its_producer_and_holds_its_source(side):
             image.write(source, stream=stream)
             assert not producer.done
             source.fill(-1)
-        alive = weakref.ref(source)
+        used = cupy.get_default_memory_pool().used_bytes
+        before = used()
         del source
-        gc.collect()
-        assert alive() is not None
+        assert used() == before
         assert (image.download() == value).all()
         cupy.cuda.Device().synchronize()
         gb.pinned.empty(1).close()
-        assert alive() is None
+        assert used() < before
 
 
 @on_routes("gl-shared|gl-host$")

@@ -63,21 +63,31 @@ def test_every_format_and_kind(side, options):
                     both_directions(side, image)
 
 
+@pytest.mark.parametrize("levels", [2, 6])
 @pytest.mark.parametrize("kind", ["2d", "3d", "2d_array", "cube"])
-def test_levels_are_apart(side, kind):
+def test_levels_are_apart(side, kind, levels):
     extent = {"2d": (45, 70), "cube": (6, 37, 37)}.get(kind, (5, 45, 70))
-    image = side.image((*extent, 4), kind=kind, levels=6)
-    assert image.levels == 6
-    for level in range(6):
+    image = side.image((*extent, 4), kind=kind, levels=levels)
+    assert image.levels == levels
+    for level in range(levels):
         both_directions(side, image, level)
-    for level in range(6):
+    for level in range(levels):
         image.write(
             side.xp.asarray(pattern(image.level_shape(level), "u1", level))[..., ::-1], level=level
         )
-    for level in range(6):
+    for level in range(levels):
         assert_array_equal(
             image.download(level), pattern(image.level_shape(level), "u1", level)[..., ::-1]
         )
+
+
+def test_region_of_a_cube_face(side):
+    cube, expected = side.image((6, 9, 9, 2), kind="cube"), pattern((6, 9, 9, 2), "u1")
+    cube.upload(expected)
+    expected[4, 1:3, 2:7] = 5
+    cube.write(side.xp.full((2, 5, 2), 5, "u1"), region=np.s_[4, 1:3, 2:7])
+    assert_array_equal(side.to_numpy(cube.read(region=np.s_[3:5, 2:, :4])), expected[3:5, 2:, :4])
+    assert_array_equal(cube.download(), expected)
 
 
 @on_routes("^(?!.*wrapped)")
@@ -99,6 +109,7 @@ def test_new_image_is_zeros_and_can_be_resized(side):
     assert (buffer.download().sum(), int(old.sum())) == (16, 4)
 
 
+@on_routes("^(?!gl-registered-wrapped$)")  # a mutable texture adds the hand-off of its buffer
 def test_image_and_buffer_share_one_handoff(side):
     image, buffer = side.image((3, 5, 4)), side.buffer(4)
     before = gb.stats().handoffs
@@ -135,7 +146,7 @@ def test_kernel_writes_through_the_surface(side):
 )
 def test_bgra_image_in_another_layout_is_imported(side, shape, kind):
     shader_read_only, b8g8r8a8 = 5, 44
-    image = side.graphics.image(shape, kind=kind, levels=2, bgra=True, layout=shader_read_only)
+    image = side.graphics.image(shape, kind=kind, levels=5, bgra=True, layout=shader_read_only)
     assert (image.vk_format, image.vk_image != 0) == (b8g8r8a8, True)
     both_directions(side, image, 1)
     image.wait()
@@ -143,15 +154,21 @@ def test_bgra_image_in_another_layout_is_imported(side, shape, kind):
     assert exported.dedicated
     memory = gb.ExternalMemory.from_fd(exported.fd, exported.size, True, device=image.device)
     os.close(exported.fd)
-    as_stored = memory.map_image(shape, kind=kind, levels=2)
+    if gb.Device.count() and not side.on_gpu:  # a real GPU's images are not host-visible
+        with pytest.raises(gb.UnsupportedError, match="host-visible"):
+            memory.map_image(shape, kind=kind, levels=5)
+        return
+    as_stored = memory.map_image(shape, kind=kind, levels=5)
     assert_array_equal(side.to_numpy(as_stored.read(level=1, order="bgra")), image.download(1))
     as_stored.write(side.xp.asarray(pattern(shape, "u1")))
     assert_array_equal(image.download(), pattern(shape, "u1")[..., [2, 1, 0, 3]])
     with pytest.raises(gb.InvalidArgumentError, match="passes the end"):
         memory.map_image((4096, 4096, 4))
+    with pytest.raises(gb.UnsupportedError, match="1 level or all 5"):
+        memory.map_image((3, 13, 17, 4), kind="2d_array", levels=2)
 
 
-@on_routes("wrapped")
+@on_routes("wrapped$")
 def test_unsized_and_legacy_formats_are_queried(side):
     gl, picture = opengl(), np.linspace(0, 1, 5 * 7 * 4, dtype="float32").reshape(5, 7, 4)
     for internal, channels in (
@@ -173,9 +190,21 @@ def test_unsized_and_legacy_formats_are_queried(side):
         side.graphics.wrap_texture(987654)
 
 
-@on_routes("wrapped")
+@on_routes("wrapped$")
+def test_respecified_renderbuffer_is_followed(side):
+    gl, image = opengl(), side.image((4, 6, 4), kind="renderbuffer")
+    both_directions(side, image)
+    gl.glNamedRenderbufferStorage(image.name, gl.GL_RGBA8, 30, 20)
+    assert image.shape == (20, 30, 4)
+    both_directions(side, image)
+
+
+@on_routes("wrapped$")
 def test_respecified_texture_is_followed(side):
     gl, image = opengl(), side.image((4, 6, 4))
+    if side.on_gpu:
+        with image.acquire() as view:
+            assert view.surface() != 0
     both_directions(side, image)
     gl.glBindTexture(gl.GL_TEXTURE_2D, image.name)
     gl.glTexImage2D(gl.GL_TEXTURE_2D, 0, gl.GL_RG32F, 300, 200, 0, gl.GL_RED, gl.GL_FLOAT, None)
@@ -189,7 +218,7 @@ def test_respecified_texture_is_followed(side):
         image.acquire()
 
 
-@on_routes("wrapped")
+@on_routes("wrapped$")
 @pytest.mark.parametrize("refresh", [False, True])
 @pytest.mark.parametrize("with_data", [False, True])
 @pytest.mark.parametrize("what", ["buffer", "texture"])

@@ -52,6 +52,8 @@ def layout(shape: Shape, dtype: DType) -> Layout:
         code = dtype_code(dtype)
     except TypeError:  # unhashable, such as the list that describes a record
         code = dtype_code(str(dtype))
+    if type(shape) is int:
+        return code, (shape,)
     if type(shape) is not tuple:
         shape = tuple(shape) if isinstance(shape, Iterable) else (shape,)
     return code, shape
