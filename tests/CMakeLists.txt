@@ -27,3 +27,18 @@ foreach(source ${examples})
   target_link_libraries(${name} PRIVATE gpubaton cuda_runtime PkgConfig::VULKAN m)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY examples)
 endforeach()
+
+# The renderer includes its shaders as arrays of SPIR-V.
+find_program(GLSLANG glslangValidator REQUIRED)
+foreach(stage vert frag)
+  set(shader ${PROJECT_SOURCE_DIR}/docs/examples/vulkan_renderer.${stage})
+  set(header ${CMAKE_CURRENT_BINARY_DIR}/shaders/vulkan_renderer.${stage}.h)
+  add_custom_command(
+    OUTPUT ${header}
+    COMMAND ${GLSLANG} --quiet -V --vn ${stage}_spirv -o ${header} ${shader}
+    DEPENDS ${shader}
+    VERBATIM)
+  target_sources(vulkan_renderer PRIVATE ${header})
+endforeach()
+file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/shaders)
+target_include_directories(vulkan_renderer SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/shaders)
