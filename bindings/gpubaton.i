@@ -64,6 +64,7 @@ GPB_RESULT(gpb_vulkan_sync)
 %immutable warning;
 %immutable min;
 %immutable max;
+%immutable mean;
 %ignore gpb_vulkan_requirements::extensions;
 %ignore gpb_vulkan_sync::wait_semaphores;
 %ignore gpb_vulkan_sync::wait_values;

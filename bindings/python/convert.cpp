@@ -87,8 +87,9 @@ bool to_transfer(PyObject* object, gpb_transfer_desc& desc) {
   desc = {};
   desc.struct_size = sizeof desc;
   PyObject* level = nullptr;
-  return PyArg_ParseTuple(object, "IzOIIIIII", &desc.flags, &desc.channel_order, &level, &desc.x,
-                          &desc.y, &desc.z, &desc.width, &desc.height, &desc.depth) != 0 &&
+  return PyArg_ParseTuple(object, "IzOIIIIIIdd", &desc.flags, &desc.channel_order, &level, &desc.x,
+                          &desc.y, &desc.z, &desc.width, &desc.height, &desc.depth, &desc.low,
+                          &desc.high) != 0 &&
          to_integer(level, "level", desc.level);
 }
 

@@ -25,6 +25,9 @@ GPB_API gpb_status gpb_gl_create_headless(const gpb_graphics_desc* desc, gpb_gra
  * takes it off this thread instead, so that another can have it. */
 GPB_API gpb_status gpb_gl_make_current(gpb_graphics graphics, uint32_t current);
 
+/** Sets `current` to 1 if this thread has the context current, else to 0. */
+GPB_API gpb_status gpb_gl_is_current(gpb_graphics graphics, uint32_t* current);
+
 /** Wraps a range of a buffer that the caller made and still owns. `offset` is in bytes, a multiple
  * of the element's size. A layout of rank 0 means all elements from there to the end, however the
  * buffer is resized later. Needs the context current. */

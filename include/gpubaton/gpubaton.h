@@ -274,6 +274,11 @@ GPB_API gpb_status gpb_buffer_create(gpb_graphics graphics, const gpb_buffer_des
  */
 GPB_API gpb_status gpb_buffer_resize(gpb_buffer buffer, const gpb_layout* layout);
 
+/** Gives a buffer that we allocated another shape or type, of at most the bytes that it was
+ * allocated with. Its storage, pointer and names stay, and so does a turn that is open. Bytes past
+ * the old size are undefined. */
+GPB_API gpb_status gpb_buffer_reshape(gpb_buffer buffer, const gpb_layout* layout);
+
 /** Flags of gpb_memory_info. */
 enum {
   GPB_MEMORY_IS_PINNED = 1,   /**< Page-locked by CUDA. Never set on the host device. */
@@ -438,12 +443,14 @@ typedef struct gpb_transfer_desc {
   uint32_t height;   /**< Likewise. */
   uint32_t depth;    /**< Likewise. */
   uint32_t reserved; /**< Zero. */
+  double low;        /**< For a write: the array's value that becomes 0. */
+  double high;       /**< The one that becomes 1. If it equals `low`, nothing is scaled. */
 } gpb_transfer_desc;
 
-/** Copies an array into a buffer or image, converting its type and layout in the same pass. The
- * shapes must match; a one-dimensional buffer takes any shape of its length. Floats go into
- * normalised images as GL has it, clamped to their range. A conversion that is ambiguous or could
- * clip an integer needs GPB_TRANSFER_CAST.
+/** Copies an array into a buffer, an image, pinned memory or an allocation, converting its type and
+ * layout in the same pass. The shapes must match; a one-dimensional buffer takes any shape of its
+ * length. Floats go into normalised images as GL has it, clamped to their range. A conversion that
+ * is ambiguous or could clip an integer needs GPB_TRANSFER_CAST.
  *
  * It runs on `stream`, within a turn as gpb_copy() does, and blocks no more than that; the first
  * kernel of a process blocks while it loads. An array on the CPU is copied before this returns. */
@@ -457,18 +464,24 @@ GPB_API gpb_status gpb_read(gpb_object object, const gpb_array* array,
 
 #define GPB_MAX_COLUMNS 4 /**< The most columns that gpb_min_max() takes. */
 
-/** The least and greatest values of each column. Both are NaN if there is no other value. */
+/** Flags of gpb_min_max(). */
+enum {
+  GPB_BOUNDS_FINITE = 1 /**< Ignore infinities as well as NaN. */
+};
+
+/** The range of each column. All of it is NaN if every value was ignored. */
 typedef struct gpb_bounds {
-  uint32_t struct_size;        /**< `sizeof(gpb_bounds)`. */
-  uint32_t reserved;           /**< Zero. */
-  double min[GPB_MAX_COLUMNS]; /**< The least. */
-  double max[GPB_MAX_COLUMNS]; /**< The greatest. */
+  uint32_t struct_size;         /**< `sizeof(gpb_bounds)`. */
+  uint32_t reserved;            /**< Zero. */
+  double min[GPB_MAX_COLUMNS];  /**< The least. */
+  double max[GPB_MAX_COLUMNS];  /**< The greatest. */
+  double mean[GPB_MAX_COLUMNS]; /**< The mean. */
 } gpb_bounds;
 
 /** Finds an array's bounds on `stream`, ignoring NaN. `columns` is 1 for the whole array, or the
  * length of its last axis. A NULL `device` is the default device. Blocks. */
 GPB_API gpb_status gpb_min_max(gpb_device device, const gpb_array* array, uint32_t columns,
-                               gpb_stream stream, gpb_bounds* bounds);
+                               uint32_t flags, gpb_stream stream, gpb_bounds* bounds);
 
 /* ---- Turns ----------------------------------------------------------------------------------- */
 
@@ -486,6 +499,9 @@ GPB_API gpb_status gpb_acquire(const gpb_object* objects, uint32_t count, gpb_st
 /** Adds a stream to the turn of objects that compute holds. It waits for what the turn's other
  * streams have queued so far, and gpb_release() covers it. It must live until then. */
 GPB_API gpb_status gpb_join(const gpb_object* objects, uint32_t count, gpb_stream stream);
+
+/** As gpb_join(), and `stream` becomes the turn's only one, so the others may be destroyed. */
+GPB_API gpb_status gpb_join_only(const gpb_object* objects, uint32_t count, gpb_stream stream);
 
 /** Ends compute's turn: the next owner runs after all that is queued on the turn's streams. The
  * objects need not be those of one gpb_acquire(). Needs the GL context if gpb_acquire() had it.

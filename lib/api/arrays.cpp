@@ -7,10 +7,22 @@
 
 using namespace gpb;
 
+namespace {
+
+std::shared_ptr<Object> transfer_target(gpb_object handle) {
+  constexpr const char* kExpected = "a buffer, an image, pinned memory or device memory";
+  std::shared_ptr<Object> object = handles::find(handle, kExpected);
+  if (object->as_linear() == nullptr && object->as_resource() == nullptr)
+    handles::refuse(*object, kExpected);
+  return object;
+}
+
+}  // namespace
+
 gpb_status gpb_write(gpb_object object, const gpb_array* array, const gpb_transfer_desc* desc,
                      gpb_stream stream) {
   return api::call(__func__, [&] {
-    transfer(handles::get<Resource>(object), api::read_array(array), api::read_transfer(desc), true,
+    transfer(transfer_target(object), api::read_array(array), api::read_transfer(desc), true,
              stream);
   });
 }
@@ -18,26 +30,28 @@ gpb_status gpb_write(gpb_object object, const gpb_array* array, const gpb_transf
 gpb_status gpb_read(gpb_object object, const gpb_array* array, const gpb_transfer_desc* desc,
                     gpb_stream stream) {
   return api::call(__func__, [&] {
-    transfer(handles::get<Resource>(object), api::read_array(array), api::read_transfer(desc),
-             false, stream);
+    transfer(transfer_target(object), api::read_array(array), api::read_transfer(desc), false,
+             stream);
   });
 }
 
-gpb_status gpb_min_max(gpb_device device, const gpb_array* array, uint32_t columns,
+gpb_status gpb_min_max(gpb_device device, const gpb_array* array, uint32_t columns, uint32_t flags,
                        gpb_stream stream, gpb_bounds* bounds) {
   return api::fill(__func__, bounds, [&] {
     if (columns == 0 || columns > GPB_MAX_COLUMNS) {
       throw Error(GPB_ERROR_OUT_OF_RANGE,
                   text("bounds are for 1 to ", GPB_MAX_COLUMNS, " columns, not ", columns));
     }
+    api::check_flags(flags, GPB_BOUNDS_FINITE, "flags");
     std::array<Bounds, GPB_MAX_COLUMNS> found{};
-    min_max(api::device_or_default(device), api::read_array(array), std::span(found).first(columns),
-            stream);
+    min_max(api::device_or_default(device), api::read_array(array), flags != 0,
+            std::span(found).first(columns), stream);
     gpb_bounds known{};
     for (uint32_t i = 0; i < columns; ++i) {
-      const auto [low, high] = found.at(i);
-      known.min[i] = low <= high ? low : NAN;
-      known.max[i] = low <= high ? high : NAN;
+      const auto [low, high, sum, count] = found.at(i);
+      known.min[i] = count > 0 ? low : NAN;
+      known.max[i] = count > 0 ? high : NAN;
+      known.mean[i] = count > 0 ? sum / count : NAN;
     }
     return known;
   });

@@ -82,6 +82,12 @@ gpb_status gpb_buffer_resize(gpb_buffer buffer, const gpb_layout* layout) {
   });
 }
 
+gpb_status gpb_buffer_reshape(gpb_buffer buffer, const gpb_layout* layout) {
+  return api::call(__func__, [&] {
+    handles::get<Buffer>(buffer)->reshape(Layout(api::require(layout, "layout")));
+  });
+}
+
 gpb_status gpb_export_dlpack(gpb_object object, uint32_t flags, gpb_stream stream, void** tensor) {
   return api::call(__func__, [&] {
     api::require(tensor, "tensor") = nullptr;

@@ -32,6 +32,12 @@ gpb_status gpb_gl_make_current(gpb_graphics graphics, uint32_t current) {
   });
 }
 
+gpb_status gpb_gl_is_current(gpb_graphics graphics, uint32_t* current) {
+  return api::call(__func__, [&] {
+    api::require(current, "current") = handles::get<GlGraphics>(graphics)->is_current() ? 1 : 0;
+  });
+}
+
 gpb_status gpb_gl_wrap_buffer(gpb_graphics graphics, uint32_t name, const gpb_layout* layout,
                               uint64_t offset, gpb_buffer* buffer) {
   return api::create(__func__, buffer, [&] {

@@ -9,8 +9,9 @@ using namespace gpb;
 namespace {
 
 std::shared_ptr<Object> linear_object(gpb_object handle) {
-  handles::get<Linear>(handle);
-  return handles::find(handle, Linear::kNoun);
+  std::shared_ptr<Object> object = handles::find(handle, Linear::kNoun);
+  if (object->as_linear() == nullptr) handles::refuse(*object, Linear::kNoun);
+  return object;
 }
 
 /// Opens a handle of memory that stays the caller's. They are called back only if this succeeds.

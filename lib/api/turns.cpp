@@ -15,6 +15,10 @@ gpb_status gpb_join(const gpb_object* objects, uint32_t count, gpb_stream stream
   return api::call(__func__, [&] { turns::join(Batch(objects, count), stream); });
 }
 
+gpb_status gpb_join_only(const gpb_object* objects, uint32_t count, gpb_stream stream) {
+  return api::call(__func__, [&] { turns::join_only(Batch(objects, count), stream); });
+}
+
 gpb_status gpb_release(const gpb_object* objects, uint32_t count) {
   return api::call(__func__, [&] { turns::release(Batch(objects, count)); });
 }

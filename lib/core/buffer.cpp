@@ -24,6 +24,16 @@ Extent Buffer::extent_while_locked() const {
   return {layout_, mirror_ ? mirror_ : storage_, mapping_};
 }
 
+void Buffer::reshape(const Layout& layout) {
+  if (desc.layout.rank == 0) {
+    throw Error(GPB_ERROR_UNSUPPORTED, "only a buffer that gpubaton allocated can be reshaped",
+                "wrap or map the memory again, with the new shape");
+  }
+  layout.check_within(0, Layout(desc.layout).bytes(), "the buffer's storage");
+  const std::scoped_lock lock(mutex);
+  layout_ = layout;
+}
+
 void Buffer::admit(Stream stream) {
   Mark last;
   {

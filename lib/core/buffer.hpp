@@ -29,6 +29,11 @@ class Buffer : public Resource, public Linear {
   virtual void download(void* /*destination*/) { refuse_transfer(); }
   virtual void upload(const void* /*source*/) { refuse_transfer(); }
 
+  /// Whether the two have bytes in common, though compute sees them at different addresses.
+  virtual bool aliases(const Buffer& /*other*/) const { return false; }
+  /// Within the storage that it has.
+  void reshape(const Layout& layout);
+
   /// For a buffer of our own use.
   void hide_from_stats() { live_.stop(); }
   /// What it was allocated with, which a resize repeats.

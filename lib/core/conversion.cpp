@@ -1,4 +1,5 @@
 #include "core/conversion.hpp"
+#include <limits>
 
 #include "core/error.hpp"
 
@@ -74,6 +75,27 @@ Conversion choose_conversion(const Numbers& from, const Numbers& to, bool cast) 
   } else {
     how.method = Conversion::kInteger;
   }
+  return how;
+}
+
+Conversion choose_scaling(gpb_dtype from, const Numbers& to, double low, double high) {
+  if (dtype_info(from).kind == kComplex || !(to.normalized || is_real(dtype_info(to.dtype)))) {
+    throw Error(GPB_ERROR_INVALID_ARGUMENT,
+                text("cannot scale ", dtype_info(from).name, " into ", to.name()),
+                "scale real numbers into a normalised or floating-point image");
+  }
+  constexpr double kMost = std::numeric_limits<float>::max();
+  const double scale = 1 / (high - low);
+  if (!(std::abs(low) <= kMost && std::abs(high) <= kMost && std::abs(scale) <= kMost)) {
+    throw Error(GPB_ERROR_OUT_OF_RANGE,
+                text("the limits ", low, " and ", high, " give no finite scale in float32"));
+  }
+  Conversion how = choose_conversion({GPB_FLOAT64}, to, false);
+  how.method = Conversion::kFloat;
+  how.from = static_cast<uint8_t>(from);
+  how.from_size = dtype_info(from).size;
+  how.offset = static_cast<float>(low);
+  how.scale = static_cast<float>(scale);
   return how;
 }
 

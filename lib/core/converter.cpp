@@ -48,17 +48,17 @@ class CpuConverter final : public Converter {
     }
   }
 
-  void reduce(const ElementPlan& plan, int64_t column_stride, std::span<Bounds> bounds,
-              gpb_stream /*stream*/) override {
-    const char* column = plan.from;
+  void reduce(const Columns& columns, std::span<Bounds> bounds, gpb_stream /*stream*/) override {
+    const ElementPlan& plan = columns.plan;
+    int64_t column = 0;
     for (Bounds& found : bounds) {
       found = kNoBounds;
       for_each_row(plan, [&](Offsets at) {
         for (int64_t i = 0; i < plan.shape[innermost(plan)]; ++i) {
-          include(found, column + at.from + (i * plan.from_strides[innermost(plan)]), plan.how);
+          include(found, columns, column + at.from + (i * plan.from_strides[innermost(plan)]));
         }
       });
-      column += column_stride;
+      column += columns.stride;
     }
   }
 };

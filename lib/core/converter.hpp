@@ -15,9 +15,8 @@ class Converter : Immovable {
   virtual void run(const ElementPlan& plan, gpb_stream stream) = 0;
   /// Between the plan's array and the box's texels, which lie at `packed` with no gaps.
   virtual void run(const PixelPlan& plan, std::byte* packed, gpb_stream stream) = 0;
-  /// Of the plan's `from` side, moved on by `column_stride` for each of `bounds`. Blocks.
-  virtual void reduce(const ElementPlan& plan, int64_t column_stride, std::span<Bounds> bounds,
-                      gpb_stream stream) = 0;
+  /// One of `bounds` for each column. Blocks.
+  virtual void reduce(const Columns& columns, std::span<Bounds> bounds, gpb_stream stream) = 0;
 };
 
 /// The one that runs on the CPU, and is done when it returns.

@@ -22,6 +22,11 @@ std::shared_ptr<Object> drop(gpb_object handle);
 /// The object behind `handle`. `expected` says what the caller should have passed.
 std::shared_ptr<Object> find(gpb_object handle, const char* expected);
 
+[[noreturn]] inline void refuse(const Object& object, const char* expected) {
+  throw Error(GPB_ERROR_INVALID_HANDLE,
+              text("expected ", expected, ", but the handle is ", object.noun()));
+}
+
 template <class Kind>
 Kind* cast(Object& object) {
   if constexpr (std::is_same_v<Kind, Device>) {
@@ -41,10 +46,7 @@ template <class Kind>
 std::shared_ptr<Kind> get(gpb_object handle) {
   std::shared_ptr<Object> object = find(handle, Kind::kNoun);
   auto* kind = cast<Kind>(*object);
-  if (kind == nullptr) {
-    throw Error(GPB_ERROR_INVALID_HANDLE,
-                text("expected ", Kind::kNoun, ", but the handle is ", object->noun()));
-  }
+  if (kind == nullptr) refuse(*object, Kind::kNoun);
   return {std::move(object), kind};
 }
 

@@ -181,8 +181,13 @@ PixelPlan ImageShape::plan(const Array& array, const gpb_transfer_desc& transfer
   }
   const Numbers theirs{array.layout.c().dtype};
   const bool cast = (transfer.flags & GPB_TRANSFER_CAST) != 0;
-  plan.how = writes_image ? choose_conversion(theirs, numbers(), cast)
-                          : choose_conversion(numbers(), theirs, cast);
+  if (transfer.low != transfer.high) {
+    if (!writes_image) refuse("limits are for writing");
+    plan.how = choose_scaling(theirs.dtype, numbers(), transfer.low, transfer.high);
+  } else {
+    plan.how = writes_image ? choose_conversion(theirs, numbers(), cast)
+                            : choose_conversion(numbers(), theirs, cast);
+  }
   plan.opaque = one_in(numbers());
   return plan;
 }

@@ -7,20 +7,8 @@
 namespace gpb {
 namespace {
 
-Device& device_of(Object& operand) {
-  Resource* resource = operand.as_resource();
-  return resource != nullptr ? resource->link().device() : operand.as_linear()->device();
-}
-
-Extent extent_within_operation(Object& operand) {
-  return operand.as_resource() != nullptr ? static_cast<Buffer&>(operand).extent_while_locked()
-                                          : operand.as_linear()->extent();
-}
-
-void require_writable(const Extent& extent) {
-  if ((extent.flags & GPB_MEMORY_IS_READ_ONLY) != 0) {
-    throw Error(GPB_ERROR_INVALID_ARGUMENT, "the destination is read-only");
-  }
+[[noreturn]] void refuse_overlap() {
+  throw Error(GPB_ERROR_INVALID_ARGUMENT, "the source and the destination overlap");
 }
 
 void check_copy(const Extent& to, const Extent& from) {
@@ -34,7 +22,7 @@ void check_copy(const Extent& to, const Extent& from) {
   }
   if (to.compute && from.compute &&
       overlap({to.compute.get(), bytes}, {from.compute.get(), bytes})) {
-    throw Error(GPB_ERROR_INVALID_ARGUMENT, "the source and the destination overlap");
+    refuse_overlap();
   }
 }
 
@@ -56,6 +44,22 @@ void capture(std::span<const std::shared_ptr<Object>> operands, Device& device, 
 }
 
 }  // namespace
+
+Device& device_of(Object& operand) {
+  Resource* resource = operand.as_resource();
+  return resource != nullptr ? resource->link().device() : operand.as_linear()->device();
+}
+
+Extent extent_within_operation(Object& operand) {
+  return operand.as_resource() != nullptr ? static_cast<Buffer&>(operand).extent_while_locked()
+                                          : operand.as_linear()->extent();
+}
+
+void require_writable(const Extent& extent) {
+  if ((extent.flags & GPB_MEMORY_IS_READ_ONLY) != 0) {
+    throw Error(GPB_ERROR_INVALID_ARGUMENT, "the destination is read-only");
+  }
+}
 
 void run_operation(std::span<const std::shared_ptr<Object>> operands, Stream stream,
                    const std::function<void()>& check,
@@ -92,16 +96,19 @@ void run_operation(std::span<const std::shared_ptr<Object>> operands, Stream str
 
 void copy(const std::shared_ptr<Object>& destination, const std::shared_ptr<Object>& source,
           Stream stream) {
-  if (destination == source) {
-    throw Error(GPB_ERROR_INVALID_ARGUMENT, "the source and the destination overlap");
-  }
+  if (destination == source) refuse_overlap();
   const auto check = [&] {
     check_copy(extent_within_operation(*destination), extent_within_operation(*source));
+    if (destination->as_resource() != nullptr && source->as_resource() != nullptr &&
+        static_cast<Buffer&>(*destination).aliases(static_cast<Buffer&>(*source))) {
+      refuse_overlap();
+    }
   };
   run_operation(
       std::array{destination, source}, stream, check, [&](Device& device, Stream resolved) {
         const Extent to = extent_within_operation(*destination);
         const Extent from = extent_within_operation(*source);
+
         const uint64_t bytes = from.layout.bytes();
         device.copy(to.require_compute().get(), from.require_compute().get(), bytes, resolved);
         (device.is_host() || to.host || from.host ? stats::host_bytes : stats::device_bytes)

@@ -7,8 +7,14 @@
 #include <span>
 
 #include "core/device.hpp"
+#include "core/linear.hpp"
 
 namespace gpb {
+
+Device& device_of(Object& operand);
+/// Of a linear operand, in `check` and `work`.
+Extent extent_within_operation(Object& operand);
+void require_writable(const Extent& extent);
 
 /// Calls `check`, so that a refusal costs no turn, and then `work`, with compute holding the shared
 /// operands and with the resolved stream. Those operands are locked during both.

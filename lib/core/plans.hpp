@@ -42,22 +42,33 @@ GPB_ANYWHERE void move_element(const char* from, char* to, const Conversion& how
   store_bits(to, how.to_size, convert(load_bits(from, how.from_size), how));
 }
 
-/// The least and greatest of some numbers. It is empty while `low` is above `high`.
+/// The least, the greatest and the sum of `count` numbers.
 struct Bounds {
   double low;
   double high;
+  double sum;
+  double count;
 };
+inline constexpr Bounds kNoBounds{HUGE_VAL, -HUGE_VAL, 0, 0};
 
-inline constexpr Bounds kNoBounds{HUGE_VAL, -HUGE_VAL};
-
-/// fmin and fmax pass over NaN.
 GPB_ANYWHERE void include(Bounds& bounds, const Bounds& more) {
-  bounds = {std::fmin(bounds.low, more.low), std::fmax(bounds.high, more.high)};
+  bounds = {std::fmin(bounds.low, more.low), std::fmax(bounds.high, more.high),
+            bounds.sum + more.sum, bounds.count + more.count};
 }
 
-GPB_ANYWHERE void include(Bounds& bounds, const char* element, const Conversion& how) {
-  const auto value = value_of<double>(load_bits(element, how.from_size), how.from);
-  include(bounds, {value, value});
+/// The columns of an array: the `from` side of `plan`, moved on by `stride` for each.
+struct Columns {
+  ElementPlan plan;
+  int64_t stride;
+  /// Numbers of a greater magnitude are passed over, as NaN is.
+  double limit;
+};
+
+GPB_ANYWHERE void include(Bounds& bounds, const Columns& columns, int64_t offset) {
+  const Conversion& how = columns.plan.how;
+  const auto value =
+      value_of<double>(load_bits(columns.plan.from + offset, how.from_size), how.from);
+  if (std::fabs(value) <= columns.limit) include(bounds, {value, value, value, 1});
 }
 
 /// A box of an image, and a strided array of its size. Axes are in the order x, y, z.

@@ -1,6 +1,7 @@
 #include "core/transfer.hpp"
 
 #include <algorithm>
+#include <cfloat>
 #include <ranges>
 
 #include "core/buffer.hpp"
@@ -37,11 +38,15 @@ bool same_elements(const Layout& array, const Layout& buffer) {
          std::ranges::equal(array.shape() | real, buffer.shape() | real);
 }
 
-void check_elements(const Layout& buffer, const Array& array, const gpb_transfer_desc& desc,
+void check_elements(const Extent& extent, const Array& array, const gpb_transfer_desc& desc,
                     bool writes) {
+  const Layout& buffer = extent.layout;
+  if (writes) require_writable(extent);
   if ((desc.flags & ~uint32_t{GPB_TRANSFER_CAST}) != 0 || desc.channel_order != nullptr ||
+      desc.low != desc.high ||
       (desc.level | desc.x | desc.y | desc.z | desc.width | desc.height | desc.depth) != 0) {
-    throw Error(GPB_ERROR_INVALID_ARGUMENT, "levels, regions, flips and channels are for images");
+    throw Error(GPB_ERROR_INVALID_ARGUMENT,
+                "levels, regions, flips, limits and channels are for images");
   }
   if (!same_elements(array.layout, buffer)) {
     throw Error(GPB_ERROR_INVALID_ARGUMENT,
@@ -54,9 +59,9 @@ void check_elements(const Layout& buffer, const Array& array, const gpb_transfer
                     (desc.flags & GPB_TRANSFER_CAST) != 0);
 }
 
-void move_elements(Buffer& buffer, const Array& array, const gpb_transfer_desc& desc, bool writes,
+void move_elements(Object& target, const Array& array, const gpb_transfer_desc& desc, bool writes,
                    Stream stream) {
-  const Extent extent = buffer.extent_while_locked();
+  const Extent extent = extent_within_operation(target);
   gpb_layout reshaped = array.layout.c();
   reshaped.dtype = extent.layout.c().dtype;
   const Array ours(extent.require_compute().get(), Layout(reshaped));
@@ -67,13 +72,14 @@ void move_elements(Buffer& buffer, const Array& array, const gpb_transfer_desc& 
     if (is_plain_copy(plan) && from.data == to.data) return;
     throw Error(GPB_ERROR_INVALID_ARGUMENT, "the array overlaps the buffer", "copy it first");
   }
-  Device& device = buffer.device();
+  Device& device = device_of(target);
   if (is_plain_copy(plan)) {
     device.copy(to.data, from.data, to.layout.bytes(), stream);
   } else {
     device.converter().run(plan, stream);
   }
-  (device.is_host() ? stats::host_bytes : stats::device_bytes).add(extent.layout.bytes());
+  (device.is_host() || extent.host ? stats::host_bytes : stats::device_bytes)
+      .add(extent.layout.bytes());
 }
 
 }  // namespace
@@ -101,21 +107,18 @@ void with_array(Device& device, const gpb_array& given, bool written, Stream str
 
 void transfer(const std::shared_ptr<Object>& object, const gpb_array& given,
               const gpb_transfer_desc& desc, bool writes_object, Stream stream) {
-  const Link& link = object->as_resource()->link();
   with_array(
-      link.device(), given, !writes_object, stream, [&](const Array& array, Stream resolved) {
+      device_of(*object), given, !writes_object, stream, [&](const Array& array, Stream resolved) {
         if (object->as_linear() != nullptr) {
-          auto& buffer = static_cast<Buffer&>(*object);
           run_operation(
               {&object, 1}, resolved,
-              [&] {
-                check_elements(buffer.extent_while_locked().layout, array, desc, writes_object);
-              },
+              [&] { check_elements(extent_within_operation(*object), array, desc, writes_object); },
               [&](Device&, Stream) {
-                move_elements(buffer, array, desc, writes_object, resolved);
+                move_elements(*object, array, desc, writes_object, resolved);
               });
           return;
         }
+        const Link& link = object->as_resource()->link();
         // Off the shared route, graphics does the copying.
         const auto queue = lock_queue(link.route() != GPB_ROUTE_SHARED ? link.graphics() : nullptr);
         auto& image = static_cast<Image&>(*object);
@@ -126,7 +129,8 @@ void transfer(const std::shared_ptr<Object>& object, const gpb_array& given,
       });
 }
 
-void min_max(Device& device, const gpb_array& given, std::span<Bounds> bounds, Stream stream) {
+void min_max(Device& device, const gpb_array& given, bool only_finite, std::span<Bounds> bounds,
+             Stream stream) {
   with_array(device, given, false, stream, [&](const Array& array, Stream resolved) {
     device.refuse_capture(resolved, "a reduction to the host");
     if (array.layout.type().kind == NumberKind::kComplex) {
@@ -140,8 +144,9 @@ void min_max(Device& device, const gpb_array& given, std::span<Bounds> bounds, S
                   text(describe(array.layout), " does not have ", bounds.size(), " columns"));
     }
     const Array column(array.data, Layout(layout), array.strides.data());
-    device.converter().reduce(plan_elements(column, column, false), array.strides.at(last), bounds,
-                              resolved);
+    device.converter().reduce({plan_elements(column, column, false), array.strides.at(last),
+                               only_finite ? DBL_MAX : HUGE_VAL},
+                              bounds, resolved);
   });
 }
 

@@ -22,6 +22,7 @@ void transfer(const std::shared_ptr<Object>& object, const gpb_array& given,
               const gpb_transfer_desc& desc, bool writes_object, Stream stream);
 
 /// Implements gpb_min_max.
-void min_max(Device& device, const gpb_array& given, std::span<Bounds> bounds, Stream stream);
+void min_max(Device& device, const gpb_array& given, bool only_finite, std::span<Bounds> bounds,
+             Stream stream);
 
 }  // namespace gpb

@@ -129,6 +129,14 @@ void add_stream(Resource& resource, Stream stream) {
     resource.streams_thread = std::this_thread::get_id();
 }
 
+void start_streams(Group group, Stream stream) {
+  for (Resource* resource : group) {
+    resource->streams.clear();
+    resource->streams_thread = {};
+    add_stream(*resource, stream);
+  }
+}
+
 /// Collects the distinct streams of the resources' turns.
 void collect_streams(Scratch<Stream>& streams, Group group) {
   for (const Resource* resource : group) {
@@ -155,12 +163,8 @@ void acquire(const Batch& batch, Stream stream) {
   Scratch<Group, 4> implied;
   for (const Group group : batch.groups()) {
     const bool takes = takes_graphics_half(batch, group);
-    for (Resource* resource : group) {
-      resource->implied = takes;
-      resource->streams.clear();
-      resource->streams_thread = {};
-      add_stream(*resource, stream);
-    }
+    for (Resource* resource : group) resource->implied = takes;
+    start_streams(group, stream);
     if (!takes) continue;
     check_storage(group);
     implied.push_back(group);
@@ -203,6 +207,12 @@ void join(const Batch& batch, Stream stream) {
   for (Stream other : others) device.refuse_capture(other, "joining a stream to a turn");
   for (Stream other : others) device.order(other, stream);
   for (Resource* resource : batch.all()) add_stream(*resource, stream);
+}
+
+void join_only(const Batch& batch, Stream stream) {
+  if (batch.all().empty()) return;
+  join(batch, stream);
+  start_streams(batch.all(), device_of(batch).resolve(stream));
 }
 
 void release(const Batch& batch) {

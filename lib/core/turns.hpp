@@ -10,6 +10,7 @@ namespace gpb::turns {
 
 void acquire(const Batch& batch, Stream stream);
 void join(const Batch& batch, Stream stream);
+void join_only(const Batch& batch, Stream stream);
 void release(const Batch& batch);
 
 /// Runs `work` on `stream` while compute holds the batch: in the present turn of those resources

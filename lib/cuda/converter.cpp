@@ -62,14 +62,13 @@ void Converter::run(const PixelPlan& plan, Texels texels, CUstream stream) {
          kWidth, stream, plan, texels);
 }
 
-void Converter::reduce(const ElementPlan& plan, int64_t column_stride, std::span<Bounds> bounds,
-                       CUstream stream) {
-  const unsigned blocks = blocks_for(plan.count, int64_t{8} * kBlockThreads, 1024);
+void Converter::reduce(const Columns& columns, std::span<Bounds> bounds, CUstream stream) {
+  const unsigned blocks = blocks_for(columns.plan.count, int64_t{8} * kBlockThreads, 1024);
   const Extent partial =
       PooledPinned::scratch(device_, sizeof(Bounds) * blocks * bounds.size())->extent();
   const Scope scope(device_);
   launch(kernels().find_bounds, {blocks, static_cast<unsigned>(bounds.size()), 1}, kBlockThreads,
-         stream, plan, column_stride, partial.compute.get());
+         stream, columns, partial.compute.get());
   device_.synchronize(stream);
   const auto* next = reinterpret_cast<const Bounds*>(partial.host.get());
   for (Bounds& column : bounds) {

@@ -67,10 +67,11 @@ GPB_ANYWHERE void move_pixel(const PixelPlan& plan, const Texels& texels, uint32
   const unsigned size = stored_size(plan);
   char* pixel = pixel_at(plan, x, y, z);
   // The commonest conversion, with its branches folded away.
-  constexpr Conversion kToBytes{Conversion::kFloat, GPB_FLOAT32, GPB_UINT8, 4, 1, 1, 255, 0, 255};
+  const Conversion to_bytes{Conversion::kFloat, GPB_FLOAT32,   GPB_UINT8, 4, 1, 1, 255, 0, 255,
+                            plan.how.offset,    plan.how.scale};
   if (plan.how.from == GPB_FLOAT32 && plan.how.to_one == 255 && plan.stored_channels == 4 &&
       texels.kind == Texels::kSurface2d) {
-    surf2Dwrite(pack(gather(plan, pixel, kToBytes), 1).x, texels.handle, 4 * (plan.offset[0] + x),
+    surf2Dwrite(pack(gather(plan, pixel, to_bytes), 1).x, texels.handle, 4 * (plan.offset[0] + x),
                 plan.offset[1] + y);
     return;
   }
@@ -107,12 +108,11 @@ extern "C" __global__ void move_pixels(const __grid_constant__ PixelPlan plan, T
 }
 
 /// Each block leaves its own bounds of column `blockIdx.y`.
-extern "C" __global__ void find_bounds(const __grid_constant__ ElementPlan plan,
-                                       int64_t column_stride, Bounds* partial) {
+extern "C" __global__ void find_bounds(const __grid_constant__ Columns columns, Bounds* partial) {
   __shared__ Bounds all[kBlockThreads];
-  const char* column = plan.from + blockIdx.y * column_stride;
-  Bounds mine{HUGE_VAL, -HUGE_VAL};
-  for_each_element(plan, [&](Offsets at) { include(mine, column + at.from, plan.how); });
+  const int64_t column = blockIdx.y * columns.stride;
+  Bounds mine{HUGE_VAL, -HUGE_VAL, 0, 0};
+  for_each_element(columns.plan, [&](Offsets at) { include(mine, columns, column + at.from); });
   for (unsigned half = kBlockThreads / 2; half > 0; half /= 2) {
     all[threadIdx.x] = mine;
     __syncthreads();

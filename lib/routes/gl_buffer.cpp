@@ -68,6 +68,12 @@ void GlBuffer::check_storage() {
   storage_size_ = size;
 }
 
+bool GlBuffer::aliases(const Buffer& other) const {
+  const auto* too = dynamic_cast<const GlBuffer*>(&other);
+  return too != nullptr && too->link().graphics() == link().graphics() && too->name() == name() &&
+         offset_ < too->offset_ + too->layout_.bytes() && too->offset_ < offset_ + layout_.bytes();
+}
+
 void GlBuffer::download(void* destination) {
   gl::read_buffer(name(), offset_, layout_.bytes(), destination);
 }

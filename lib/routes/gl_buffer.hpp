@@ -30,6 +30,7 @@ class GlBuffer : public Buffer {
 
   bool wrapped() const final { return !name_->owned(); }
   void check_storage() final;
+  bool aliases(const Buffer& other) const final;
   void download(void* destination) override;
   void upload(const void* source) override;
 

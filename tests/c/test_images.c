@@ -61,7 +61,7 @@ static void planar_array_is_written_flipped_and_read_back(void** state) {
       .struct_size = sizeof out, .data = wide, .layout = {GPB_FLOAT64, 3, {HEIGHT, WIDTH, 2}}};
   gpb_bounds bounds = {.struct_size = sizeof bounds};
   OK(gpb_read(batch[0], &out, NULL, rig->streams[1]));
-  OK(gpb_min_max(NULL, &out, 2, NULL, &bounds));
+  OK(gpb_min_max(NULL, &out, 2, 0, NULL, &bounds));
   assert_true(wide[HEIGHT - 1][1][0] == 1 && bounds.min[1] == HEIGHT * WIDTH &&
               bounds.max[0] == (HEIGHT * WIDTH) - 1);
   compute_finish(rig);

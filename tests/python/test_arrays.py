@@ -250,3 +250,20 @@ def test_min_max(library):
     assert gb.min_max(xp.asarray([np.inf, np.nan])) == (np.inf, np.inf)
     with pytest.raises(gb.InvalidArgumentError, match="1 to 4 columns"):
         gb.min_max(xp.zeros((2, 5)), columns=True)
+
+
+@on_routes("vulkan-(shared|host)")
+def test_min_max_of_finite_values(side):
+    values = side.xp.asarray([np.inf, 3, np.nan, -2, -np.inf])
+    assert gb.min_max(values) == (-np.inf, np.inf)
+    assert gb.min_max(values, finite=True) == (-2, 3)
+
+
+@on_routes("vulkan-(shared|host)")
+@pytest.mark.parametrize("make", [gb.empty, gb.pinned.empty])
+def test_plain_memory_takes_any_array(side, make):
+    memory, buffer = make((3, 4), "int32", device=side.graphics.device), side.buffer((3, 4))
+    memory.write(side.xp.asarray(pattern((4, 3), "int16")).T)
+    memory.copy_to(buffer)
+    assert np.array_equal(buffer.download(), pattern((4, 3), "int16").T)
+    assert np.array_equal(side.to_numpy(memory.read()), buffer.download())

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from support import make_gl_buffer, on_routes, opengl
+from support import make_gl_buffer, on_routes, opengl, pattern
 
 import gpubaton as gb
 
@@ -226,3 +226,29 @@ def test_refused_work_takes_no_turn(side):
         with pytest.raises(gb.InvalidArgumentError):
             call()
     assert gb.stats().handoffs == before
+
+
+def test_reshape_keeps_the_storage(side):
+    buffer = side.buffer((6, 4))
+    if side.wrapped:
+        with pytest.raises(gb.UnsupportedError, match="that gpubaton allocated"):
+            buffer.reshape(3)
+        return
+    pointer = buffer.ptr
+    for shape, dtype in (((2, 3), "float32"), ((4, 3), "int64")):
+        with buffer.acquire():
+            buffer.reshape(shape, dtype)
+            buffer.write(side.xp.asarray(pattern(shape, dtype)))
+        assert np.array_equal(buffer.download(), pattern(shape, dtype))
+    with pytest.raises(gb.InvalidArgumentError, match="passes the end of the buffer's storage"):
+        buffer.reshape(13)
+    assert (buffer.ptr, buffer.shape) == (pointer, (4, 3))
+
+
+@on_routes("gl-(registered|host)$")
+def test_copy_between_overlapping_wrappers_is_refused(side):
+    name = make_gl_buffer(np.zeros(8, "int32"))
+    first, second = (side.graphics.wrap_buffer(name, 6, "int32", offset=at) for at in (0, 8))
+    with pytest.raises(gb.InvalidArgumentError, match="overlap"):
+        first.copy_to(second)
+    assert (first.owner, second.owner) == (None, None)

@@ -290,3 +290,14 @@ def test_pixel_store_state_is_neither_used_nor_changed(side):
 def test_bad_images(side, shape, options, cause):
     with pytest.raises(gb.InvalidArgumentError, match=cause):
         side.image(shape, **options)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64", "int16"])
+def test_limits_scale_a_write(side, dtype):
+    image = side.image((1, 5, 4), "uint8")
+    values = np.repeat(np.array([-300, -100, 2, 104, 900], dtype), 4).reshape(1, 5, 4)
+    image.write(side.xp.asarray(values), limits=(-100, 410))
+    assert image.download()[0, :, 1].tolist() == [0, 0, 51, 102, 255]
+    for limits, complaint in (((1, 1), "both 1"), ((0, np.nan), "no finite scale")):
+        with pytest.raises(gb.InvalidArgumentError, match=complaint):
+            image.write(values, limits=limits)

@@ -114,17 +114,23 @@ class Exchange(Work):
         return CArray(data, wanted, strides, 0, array)
 
 
-def min_max(
-    array: Any, *, columns: bool = False, stream: Stream | None = None
-) -> tuple[float, float] | tuple[tuple[float, ...], tuple[float, ...]]:
-    """The least and greatest value of any array, found where it lies. Ignores NaN, and blocks.
-
-    With ``columns`` it gives a tuple of each, along a last axis of at most 4: the bounds of points.
-    Where there is nothing but NaN, both are NaN.
-    """
+def reduce(array: Any, columns: bool, finite: bool, stream: Stream | None) -> tuple[Any, int]:
+    """A ``gpb_bounds``, and how many columns it has."""
     device, index = open_device(device_index_of(array))
     use = Exchange(array, index, stream, written=False)
     with use:
         count = use.array.layout[1][-1] if columns else 1
-        found = c.gpb_min_max(device, use.array, count, use.stream)
+        flags = c.GPB_BOUNDS_FINITE if finite else 0
+        return c.gpb_min_max(device, use.array, count, flags, use.stream), count
+
+
+def min_max(
+    array: Any, *, columns: bool = False, finite: bool = False, stream: Stream | None = None
+) -> tuple[Any, Any]:
+    """The least and greatest value of any array, found where it lies. Blocks.
+
+    It ignores NaN, and with ``finite`` infinities too. Where nothing is left, both are NaN.
+    With ``columns`` it gives a tuple of each, along a last axis of at most 4: the bounds of points.
+    """
+    found, count = reduce(array, columns, finite, stream)
     return (found.min[:count], found.max[:count]) if columns else (found.min[0], found.max[0])

@@ -6,8 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _native as c
-from . import _transfer
-from ._arguments import DTYPE_NAMES, Shape, host_array, layout
+from ._arguments import DTYPE_NAMES, DType, Shape, host_array, layout
 from ._errors import error
 from ._operand import Operand
 from ._streams import Event, Stream
@@ -69,24 +68,6 @@ class Buffer(Shared, Operand):
         begin_turn((self,), (self._handle,), self._blocks, stream, wait_event, record_event)
         return TurnView(self)
 
-    def write(self, array: Any, *, cast: bool = False, stream: Stream | None = None) -> None:
-        """Queue a copy of any array of the same shape, in the present turn or one of its own.
-
-        ``cast`` allows a conversion that could clip or lose fractions.
-        """
-        _transfer.write(self, array, _transfer.cast_options(cast), stream)
-
-    def read(self, out: Any = None, *, cast: bool = False, stream: Stream | None = None) -> Any:
-        """The reverse of ``write``. Gives ``out``, or a new array for ``from_dlpack``."""
-
-        def read_into(array: Any) -> Any:
-            return _transfer.read(self, array, _transfer.cast_options(cast), stream)
-
-        if out is not None:
-            return read_into(out)
-        code, shape = self._info().layout
-        return _transfer.read_new(self._index, shape, DTYPE_NAMES[code], stream, read_into)
-
     def download(self) -> NDArray[Any]:
         """A NumPy copy, read through the graphics API. Blocks."""
         array = np.empty(self.shape, self.dtype)
@@ -104,6 +85,14 @@ class Buffer(Shared, Operand):
         Arrays over the old storage keep it alive, but are no longer drawn.
         """
         c.gpb_buffer_resize(self._handle, layout(shape, DTYPE_NAMES[self._info().layout[0]]))
+
+    def reshape(self, shape: Shape, dtype: DType = None) -> None:
+        """Give a buffer of ours another shape or type, within the bytes it was allocated with.
+
+        Its name and pointer stay, and nothing is copied. Bytes past the old size are undefined.
+        """
+        dtype = DTYPE_NAMES[self._info().layout[0]] if dtype is None else dtype
+        c.gpb_buffer_reshape(self._handle, layout(shape, dtype))
 
     def __repr__(self) -> str:
         return f"<gpubaton.{type(self).__name__} {describe(self)}, {self.route}>"

@@ -4,10 +4,11 @@ from typing import Any, Literal, Self, SupportsIndex
 
 from . import _native as c
 from . import _transfer
-from ._arguments import DTYPE_NAMES, DType, Shape, layout
+from ._arguments import DType, Shape, layout
 from ._arrays import Exchange
 from ._buffer import Buffer
 from ._device import DeviceLike
+from ._gl_names import gl_name
 from ._graphics import Graphics, graphics_desc
 from ._image import Image, Kind, Region, Selection, image_desc
 from ._streams import Stream
@@ -70,24 +71,32 @@ class GL(Graphics):
         """Make a headless context current on this thread, or with ``False`` take it off."""
         c.gpb_gl_make_current(self._handle, int(current))
 
+    @property
+    def is_current(self) -> bool:
+        """Whether this thread has the context current, or another of its share group."""
+        return bool(c.gpb_gl_is_current(self._handle))
+
     def buffer(self, shape: Shape, dtype: DType = "uint8") -> GLBuffer:
         """Allocate a buffer of zeros. An array over it may be kept across turns."""
         return GLBuffer(self._create_buffer(shape, dtype))
 
     def wrap_buffer(
         self,
-        name: SupportsIndex,
+        name: Any,
         shape: Shape | None = None,
         dtype: DType = "uint8",
         *,
         offset: int = 0,
     ) -> GLBuffer:
-        """Wrap a buffer that you made. An array over it is good for one turn only.
+        """Wrap a buffer that you made: a GL name, or an object of moderngl, pyglet or PyOpenGL.
 
+        An array over it is good for one turn only.
         Without a shape it is all elements from ``offset`` bytes on, however it is resized later.
         """
         wanted = layout(() if shape is None else shape, dtype)
-        return GLBuffer(c.gpb_gl_wrap_buffer(self._handle, name, wanted, offset), wrapped=True)
+        handle = c.gpb_gl_wrap_buffer(self._handle, gl_name(name, "buffer"), wanted, offset)
+        handle.kept = name
+        return GLBuffer(handle, wrapped=True)
 
     def texture(
         self,
@@ -118,13 +127,17 @@ class GL(Graphics):
         """Allocate a renderbuffer of zeros."""
         return self.texture(shape, dtype, kind="renderbuffer", normalized=normalized, srgb=srgb)
 
-    def wrap_texture(self, name: SupportsIndex) -> GLImage:
-        """Wrap a texture that you made. It follows the texture's real size and format."""
-        return GLImage(c.gpb_gl_wrap_texture(self._handle, name), self.device.index, False)
+    def wrap_texture(self, name: Any) -> GLImage:
+        """Wrap a texture that you made, as ``wrap_buffer`` does. It follows its size and format."""
+        handle = c.gpb_gl_wrap_texture(self._handle, gl_name(name, "texture"))
+        handle.kept = name
+        return GLImage(handle, self.device.index, False)
 
-    def wrap_renderbuffer(self, name: SupportsIndex) -> GLImage:
+    def wrap_renderbuffer(self, name: Any) -> GLImage:
         """Wrap a colour renderbuffer that you made."""
-        return GLImage(c.gpb_gl_wrap_renderbuffer(self._handle, name), self.device.index, False)
+        handle = c.gpb_gl_wrap_renderbuffer(self._handle, gl_name(name, "renderbuffer"))
+        handle.kept = name
+        return GLImage(handle, self.device.index, False)
 
     def read_framebuffer(
         self,
@@ -149,15 +162,12 @@ class GL(Graphics):
         selection, index = Selection(0, flip, order, channels_first, cast), self.device.index
         selection.within(desc, region)
 
-        def read_into(array: Any) -> Any:
-            use = Exchange(array, index, stream, written=True)
-            with use:
-                c.gpb_gl_read_framebuffer(
-                    self._handle, framebuffer, which, use.array, selection.options, use.stream
-                )
-            return array
-
-        if out is not None:
-            return read_into(out)
-        shape = selection.shape_of_result(desc, False)
-        return _transfer.read_new(index, shape, DTYPE_NAMES[desc.dtype], stream, read_into)
+        if out is None:
+            shape = selection.shape_of_result(desc, False)
+            out = _transfer.new_array(index, (desc.dtype, shape), stream)
+        use = Exchange(out, index, stream, written=True)
+        with use:
+            c.gpb_gl_read_framebuffer(
+                self._handle, framebuffer, which, use.array, selection.options, use.stream
+            )
+        return out

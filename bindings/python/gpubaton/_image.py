@@ -84,6 +84,7 @@ class Selection:
         self._starts: tuple[int, ...] = ()
         self._lengths: tuple[int, ...] = ()
         self._one_layer = False
+        self.limits = (0.0, 0.0)
 
     def within(self, desc: Any, region: Region | None) -> None:
         """Choose the region of an image."""
@@ -119,7 +120,7 @@ class Selection:
             flags |= c.GPB_TRANSFER_CHANNELS_FIRST if self._first else c.GPB_TRANSFER_CHANNELS_LAST
         z, y, x = (0, 0, 0, *self._starts)[-3:]
         depth, height, width = (0, 0, 0, *self._lengths)[-3:]
-        return flags, self._order, self._level, x, y, z, width, height, depth
+        return flags, self._order, self._level, x, y, z, width, height, depth, *self.limits
 
 
 class ImageView:
@@ -229,6 +230,7 @@ class Image(Shared):
         order: str | None = None,
         channels_first: bool | None = None,
         cast: bool = False,
+        limits: tuple[float, float] | None = None,
         stream: Stream | None = None,
     ) -> None:
         """Queue a copy of any array into the image, in the present turn or one of its own.
@@ -241,9 +243,14 @@ class Image(Shared):
             order: The array's channels, such as ``"bgr"``; ``x`` skips one.
             channels_first: Where the channels are, if the shape does not say.
             cast: Allow a conversion that is ambiguous or could clip. It goes by value.
+            limits: The two values that become 0 and 1, for an array of any real type.
             stream: By default the frameworks' current stream.
         """
         selection = Selection(level, flip, order, channels_first, cast)
+        if limits is not None:
+            low, high = selection.limits = float(limits[0]), float(limits[1])
+            if low == high:
+                raise invalid(f"the limits are both {low}")
         if region is not None:
             selection.within(self._desc(), region)
         _transfer.write(self, array, selection.options, stream)
@@ -264,13 +271,10 @@ class Image(Shared):
         selection, desc = Selection(level, flip, order, channels_first, cast), self._desc()
         selection.within(desc, region)
 
-        def read_into(array: Any) -> Any:
-            return _transfer.read(self, array, selection.options, stream)
-
-        if out is not None:
-            return read_into(out)
-        shape = selection.shape_of_result(desc, self._channel_axis)
-        return _transfer.read_new(self._index, shape, DTYPE_NAMES[desc.dtype], stream, read_into)
+        if out is None:
+            shape = selection.shape_of_result(desc, self._channel_axis)
+            out = _transfer.new_array(self._index, (desc.dtype, shape), stream)
+        return _transfer.read(self, out, selection.options, stream)
 
     def download(self, level: int = 0) -> NDArray[Any]:
         """A NumPy copy of a level, read through the graphics API. Blocks."""

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from . import _native as c
+from . import _transfer
 from ._errors import invalid
 from ._memory import HasMemory
 from ._streams import Event, Stream, Work
@@ -15,12 +16,26 @@ class Operand(HasMemory):
 
     __slots__ = ()
     _index: int
+    _blocks: bool
 
     @property
     def ptr(self) -> int:
         """The address for a kernel; 0 once closed. A wrapped GL buffer has one only in a turn."""
         pointer: int = self._handle.value and c.gpb_get_pointer(self._handle)
         return pointer
+
+    def write(self, array: Any, *, cast: bool = False, stream: Stream | None = None) -> None:
+        """Queue a copy of any array of the same shape. It is ordered as ``copy_to`` is.
+
+        ``cast`` allows a conversion that could clip or lose fractions.
+        """
+        _transfer.write(self, array, _transfer.cast_options(cast), stream)
+
+    def read(self, out: Any = None, *, cast: bool = False, stream: Stream | None = None) -> Any:
+        """The reverse of ``write``. Gives ``out``, or a new array for ``from_dlpack``."""
+        if out is None:
+            out = _transfer.new_array(self._index, self._info().layout, stream)
+        return _transfer.read(self, out, _transfer.cast_options(cast), stream)
 
     def copy_to(
         self,

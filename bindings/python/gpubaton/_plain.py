@@ -7,7 +7,7 @@ from ._arguments import DType, Shape, address, layout, nanoseconds
 from ._device import DeviceLike, open_device
 from ._object import Object
 from ._operand import Operand
-from ._streams import LEGACY, Stream, chosen_stream, current_streams, stream_handle
+from ._streams import LEGACY, Stream, Work, current_streams, stream_handle
 from ._view import Exporter, describe
 
 
@@ -15,6 +15,7 @@ class Plain(Object, Operand, Exporter):
     """Takes no turns. It remembers gpubaton's work on it, which orders the next use."""
 
     __slots__ = ("_index",)
+    _blocks = False
 
     def __init__(self, handle: Any, index: int) -> None:
         self._handle = handle
@@ -79,7 +80,7 @@ def empty(
     ``pool`` is a CUDA memory pool of the runtime or the driver; by default the current one.
     """
     handle, index = open_device(device)
-    queued_on = chosen_stream(stream, index)
+    queued_on = Work(index, stream).stream
     made = c.gpb_allocation_create(handle, layout(shape, dtype), address(pool), queued_on)
     return Allocation(made, index)
 

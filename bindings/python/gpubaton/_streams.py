@@ -83,13 +83,6 @@ def current_streams(index: int) -> tuple[int, ...]:
     return (second, first) if first == LEGACY else (first, second)
 
 
-def chosen_stream(stream: Stream | None, index: int) -> int:
-    """For one piece of work: ``stream``, or else the frameworks' current stream."""
-    if stream is not None:
-        return stream_handle(stream)
-    return current_streams(index)[0] if index >= 0 else LEGACY
-
-
 class Work:
     """One piece of work: the stream that it goes to, and what it is ordered against.
 

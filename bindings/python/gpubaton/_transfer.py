@@ -1,33 +1,38 @@
-"""Writing and reading whole arrays: what buffers, images and framebuffers share."""
+"""Writing and reading whole arrays: what memory, images and framebuffers share."""
 
-from collections.abc import Callable
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
 from . import _native as c
-from ._arguments import DType
+from ._arguments import DTYPE_NAMES, Layout
 from ._arrays import Exchange
-from ._plain import empty
 from ._streams import Stream
-from ._turns import Shared
 
-Options = tuple[int, str | None, int, int, int, int, int, int, int]
-"""A ``gpb_transfer_desc``: flags, channel order, level, x, y, z, width, height, depth."""
+Options = tuple[int, str | None, int, int, int, int, int, int, int, float, float]
+"""A ``gpb_transfer_desc``: flags, channel order, level, x, y, z, width, height, depth, limits."""
+
+_CAST: Options = (c.GPB_TRANSFER_CAST, None, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+
+
+class Target(Protocol):
+    _handle: Any
+    _index: int
+    _blocks: bool
 
 
 def cast_options(cast: bool) -> Options | None:
-    return (c.GPB_TRANSFER_CAST, None, 0, 0, 0, 0, 0, 0, 0) if cast else None
+    return _CAST if cast else None
 
 
-def write(target: Shared, array: Any, options: Options | None, stream: Stream | None) -> None:
+def write(target: Target, array: Any, options: Options | None, stream: Stream | None) -> None:
     use = Exchange(array, target._index, stream, written=False)
     with use:
         call = c.gpb_write_blocking if target._blocks or use.array.flags else c.gpb_write
         call(target._handle, use.array, options, use.stream)
 
 
-def read(source: Shared, out: Any, options: Options | None, stream: Stream | None) -> Any:
+def read(source: Target, out: Any, options: Options | None, stream: Stream | None) -> Any:
     use = Exchange(out, source._index, stream, written=True)
     with use:
         call = c.gpb_read_blocking if source._blocks or use.array.flags else c.gpb_read
@@ -35,16 +40,11 @@ def read(source: Shared, out: Any, options: Options | None, stream: Stream | Non
     return out
 
 
-def read_new(
-    index: int,
-    shape: tuple[int, ...],
-    dtype: DType,
-    stream: Stream | None,
-    read_into: Callable[[Any], Any],
-) -> Any:
-    """Read into a new array: an ``Allocation`` on a GPU, and NumPy's on the host."""
+def new_array(index: int, wanted: Layout, stream: Stream | None) -> Any:
+    """To read into: an ``Allocation`` on a GPU, and NumPy's on the host."""
+    shape, dtype = wanted[1], DTYPE_NAMES[wanted[0]]
     if index < 0:
-        return read_into(np.empty(shape, dtype))
-    out = empty(shape, dtype, device=index, stream=stream)
-    read_into(out)
-    return out
+        return np.empty(shape, dtype)
+    from ._plain import empty  # which imports this module
+
+    return empty(shape, dtype, device=index, stream=stream)

@@ -171,9 +171,12 @@ def release(*objects: Shared) -> None:
         end_turn(objects, *handles_of(objects))
 
 
-def join(*objects: Shared, stream: Stream) -> None:
-    """Add a stream to a turn: it waits for the turn's work so far, and the release covers it."""
-    c.gpb_join(handles_of(objects)[0], stream_handle(stream))
+def join(*objects: Shared, stream: Stream, only: bool = False) -> None:
+    """Add a stream to a turn: it waits for the turn's work so far, and the release covers it.
+
+    With ``only`` the turn forgets its other streams, so that they may be destroyed.
+    """
+    (c.gpb_join_only if only else c.gpb_join)(handles_of(objects)[0], stream_handle(stream))
 
 
 def wait(*objects: Shared, timeout: float | None = None) -> None:

@@ -1,0 +1,45 @@
+"""The GL names of other libraries' objects."""
+
+from typing import Any, Literal
+
+from ._errors import invalid
+
+GLKind = Literal["buffer", "texture", "renderbuffer"]
+
+
+def _kind_of(classes: list[str]) -> GLKind | None:
+    if "Renderbuffer" in classes:
+        return "renderbuffer"
+    if any(name.startswith("Texture") for name in classes):
+        return "texture"
+    return "buffer" if {"Buffer", "BufferObject", "VBO"} & set(classes) else None
+
+
+def gl_name(thing: Any, kind: GLKind) -> Any:
+    """The name of an object of moderngl, pyglet or PyOpenGL. A number is a name already.
+
+    Each kind of GL object is numbered on its own, so the wrong kind could name a stranger.
+    """
+    if hasattr(type(thing), "__index__"):
+        return thing
+    classes = type(thing).__mro__
+    libraries = {base.__module__.partition(".")[0] for base in classes}
+    what = type(thing).__name__
+    if "vispy" in libraries:
+        raise invalid(f"vispy's {what} has no GL name of its own", "use gpubaton.vispy.share")
+    if _kind_of([base.__name__ for base in classes]) != kind:
+        raise invalid(f"expected a GL {kind} or its name, not {what}")
+    if "moderngl" in libraries:
+        if type(thing.mglo).__name__ == "InvalidObject":
+            raise invalid(f"the moderngl {what} was released")
+        return thing.glo
+    if "pyglet" not in libraries:
+        return int(thing)
+    if thing.id is None:
+        raise invalid(f"the pyglet {what} was deleted")
+    whole = getattr(thing, "owner", None)
+    if whole is not None and (whole.width, whole.height) != (thing.width, thing.height):
+        raise invalid(f"the {what} is a part of a texture", "wrap its owner, and write to a region")
+    if hasattr(thing, "commit"):
+        thing.commit()  # or its host copy would overwrite compute's first turn
+    return thing.id
