@@ -1,4 +1,5 @@
 import gc
+import importlib
 import os
 import re
 
@@ -10,6 +11,8 @@ import gpubaton as gb
 
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
 os.environ.setdefault("PYOPENGL_PLATFORM", "egl")
+if not gb.Device.count():
+    os.environ.setdefault("EGL_PLATFORM", "surfaceless")  # for vispy, on Mesa with no display
 if not hasattr(np, "row_stack"):  # numba-cuda still looks for it, and NumPy 2.5 has dropped it
     np.row_stack = np.vstack
 
@@ -59,3 +62,18 @@ def sides():
 def side(request, sides):
     """Every route in turn. `on_routes` narrows it."""
     return sides(request.param)
+
+
+_FLAVOURS = ["shared-cupy", "shared-torch", "shared-numpy", "registered-cupy", "staged-cupy"]
+
+
+@pytest.fixture(
+    params=["host-numpy", *(pytest.param(one, marks=pytest.mark.gpu) for one in _FLAVOURS)]
+)
+def twins(request, sides):
+    """A canvas of vispy's own visuals beside one of ours, for a route and an array library."""
+    if "shared" in request.param:
+        sides("gl-shared")  # keeps the Vulkan device that allocates, which is slow to make
+    made = importlib.import_module("vispy_support").Twins(request.param)
+    yield made
+    made.close()

@@ -30,12 +30,19 @@ PRINTS = {
     "memory_ops.py": "kernel: 4.0 9.0\ncopies: True\nclosed: [0, 0, 0]\n",
     "runtime_and_driver.py": "runtime: all accepted\ndriver: all accepted\n",
 }
-NEED_GPU = {"pinned_add.py", "pinned_add.c", "memory_ops.py", "runtime_and_driver.py"}
+PICTURES = ["vispy_nbody.py", "vispy_torch_image.py", "vispy_reaction.py", "moderngl_waves.py"]
+NEED_GPU = {
+    "vispy_torch_image.py",
+    "pinned_add.py",
+    "pinned_add.c",
+    "memory_ops.py",
+    "runtime_and_driver.py",
+}
 
 
 def test_no_example_is_left_out():
     found = {path.name for path in EXAMPLES.iterdir() if path.suffix in (".py", ".c")}
-    assert found == {*PRINTS, "particles.py"}
+    assert found - {"vispy_window.py"} == {*PRINTS, *PICTURES, "particles.py", "vulkan_renderer.c"}
 
 
 @pytest.mark.parametrize(
@@ -46,6 +53,18 @@ def test_example(name):
         assert run_python(EXAMPLES / name) == PRINTS[name]
     else:
         assert run(BUILD / "tests/examples" / Path(name).stem) == PRINTS[name]
+
+
+@pytest.mark.parametrize(
+    "name", [pytest.param(name, marks=[pytest.mark.gpu] * (name in NEED_GPU)) for name in PICTURES]
+)
+def test_example_draws_a_moving_picture(name, tmp_path):
+    pictures = []
+    for frames in (1, 12):
+        run_python(EXAMPLES / name, tmp_path / "frame.png", frames)
+        pictures.append(np.asarray(Image.open(tmp_path / "frame.png").convert("RGB"), int))
+    assert pictures[1].std() > 5
+    assert (np.abs(pictures[1] - pictures[0]) > 8).mean() > 0.002
 
 
 def test_particles(tmp_path):

@@ -1,0 +1,120 @@
+"""The caller's arrays, looked at without moving them."""
+
+import functools
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from vispy.color import ColorArray
+
+from .._arguments import DTYPE_NAMES, layout
+from .._arrays import Exchange, device_index_of, min_max
+from .._errors import invalid
+
+
+class Input(NamedTuple):
+    array: Any
+    shape: tuple[int, ...]
+    dtype: str
+
+    @property
+    def is_empty(self) -> bool:
+        return 0 in self.shape
+
+
+def is_foreign(value: Any) -> bool:
+    """Whether it is an array, but not NumPy's."""
+    return not isinstance(value, np.ndarray) and (
+        hasattr(value, "__dlpack__") or hasattr(value, "__cuda_array_interface__")
+    )
+
+
+def look_at(name: str, value: Any) -> Input:
+    if not is_foreign(value):
+        value = np.asarray(value)
+    if hasattr(value, "shape") and hasattr(value, "dtype"):
+        dtype = value.dtype.newbyteorder("=") if isinstance(value, np.ndarray) else value.dtype
+        code, shape = layout(tuple(value.shape), dtype)
+    else:
+        code, shape = Exchange(value, device_index_of(value), None, written=False).array.layout
+    if DTYPE_NAMES[code].startswith("complex"):
+        raise invalid(f"{name} is {DTYPE_NAMES[code]}, which cannot be drawn")
+    return Input(value, shape, DTYPE_NAMES[code])
+
+
+def _require_rows(name: str, found: Input, columns: tuple[int, ...], count: int | None) -> Input:
+    shape = found.shape
+    if len(shape) != 2 or shape[1] not in columns or count not in (None, shape[0]):
+        wanted = f"({'N' if count is None else count}, {' or '.join(map(str, columns))})"
+        raise invalid(f"{name} has the shape {shape}, not {wanted}")
+    return found
+
+
+def rows_of(name: str, value: Any, columns: tuple[int, ...], count: int | None = None) -> Input:
+    """An array of ``count`` rows, each with one of those numbers of columns."""
+    return _require_rows(name, look_at(name, value), columns, count)
+
+
+def positions(name: str, value: Any) -> Input | None:
+    """None if there are none."""
+    found = None if value is None else look_at(name, value)
+    if found is None or found.shape == (0,):
+        return None
+    return None if _require_rows(name, found, (2, 3), None).is_empty else found
+
+
+def few_values(array: Any) -> NDArray[np.float64]:
+    """One colour or one number, from wherever it lies. Blocks."""
+    if not array.shape:
+        return np.array(min_max(array)[0])
+    return np.array(min_max(array, columns=True)[0])
+
+
+def require_fractions(name: str, found: Input) -> Input:
+    if "float" not in found.dtype:
+        raise invalid(f"{name} is {found.dtype}, but colours are floats from 0 to 1")
+    return found
+
+
+@functools.lru_cache
+def _named_color(name: str) -> tuple[float, ...]:
+    return tuple(map(float, ColorArray(name).rgba[0]))
+
+
+def colors(name: str, value: Any, count: int | None) -> Input | tuple[float, ...]:
+    """One RGBA colour, or an array with one for each of ``count`` points."""
+    if isinstance(value, str):
+        return _named_color(value)
+    if is_foreign(value):
+        found = require_fractions(name, look_at(name, value))
+        if found.shape not in ((3,), (4,), (1, 3), (1, 4)):
+            return rows_of(name, value, (3, 4), count)
+        value = few_values(value)
+    elif isinstance(value, np.ndarray) and not value.size:
+        return rows_of(name, value, (3, 4), count)
+    rgba = ColorArray(value).rgba
+    return tuple(map(float, rgba[0])) if len(rgba) == 1 else rows_of(name, rgba, (4,), count)
+
+
+def numbers(name: str, value: Any, count: int) -> Input | float:
+    """One number, or an array with one for each of ``count`` points."""
+    if isinstance(value, int | float):
+        return float(value)
+    found = look_at(name, value)
+    if found.shape in ((), (1,)):
+        return float((few_values(value) if is_foreign(value) else found.array).item())
+    if found.shape != (count,):
+        raise invalid(f"{name} has the shape {found.shape}, not ({count},)")
+    return found
+
+
+def highest_index(name: str, found: Input) -> int:
+    """Blocks. GL would read past the vertices for a wrong index, with no error."""
+    if "int" not in found.dtype:
+        raise invalid(f"{name} is {found.dtype}, but indices are integers")
+    if found.is_empty:
+        return -1
+    low, high = min_max(found.array)
+    if low < 0:
+        raise invalid(f"{name} has the negative index {int(low)}")
+    return int(high)

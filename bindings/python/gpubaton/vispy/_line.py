@@ -1,0 +1,128 @@
+"""Lines."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from typing import Any
+
+import numpy as np
+from vispy import scene
+
+from .._errors import invalid
+from . import _derived, _inputs, _private
+from ._channels import BufferChannel
+from ._inputs import Input
+from ._programs import Inputs
+from ._tenant import Geometry
+
+
+def _pairs(connect: Any) -> Input:
+    found = _inputs.look_at("connect", connect)
+    if found.dtype == "bool" and len(found.shape) == 1:
+        connect = _derived.joined_pairs(found.array)
+    return _inputs.rows_of("connect", connect, (2,))
+
+
+class Line(scene.visuals.Line):
+    """``vispy.scene.Line``, whose positions, colours and connections may be GPU arrays.
+
+    With ``method="agg"`` vispy builds the geometry on the CPU, so each change goes through the
+    host.
+    """
+
+    def __init__(
+        self,
+        pos: Any = None,
+        color: Any = (0.5, 0.5, 0.5, 1),
+        width: float = 1,
+        connect: Any = "strip",
+        *arguments: Any,
+        parent: Any = None,
+        **options: Any,
+    ) -> None:
+        super().__init__(None, (0.5, 0.5, 0.5, 1), width, "strip", *arguments, **options)
+        self.unfreeze()
+        self._highest_index: int | None = None  # None while connect is a string
+        self._host_is_stale = True
+        self._shader_inputs = Inputs()
+        channels = {name: BufferChannel() for name in ("pos", "color")}
+        channels["connect"] = BufferChannel(indices=True)
+        self._geometry = Geometry(self, channels, "pos", self._bind)
+        self.freeze()
+        self.set_data(pos, color, None, connect)
+        self.parent = parent
+
+    def set_data(
+        self, pos: Any = None, color: Any = None, width: float | None = None, connect: Any = None
+    ) -> None:
+        """Copy each array once. As in vispy, what is left out stays as it is.
+
+        An array of connections is checked, which blocks.
+        """
+        arrays: dict[str, Input | None] = {}
+        highest = self._highest_index
+        if pos is not None:
+            arrays["pos"] = _inputs.positions("pos", pos)
+        if isinstance(color, str) or callable(color):  # these may be colour maps
+            arrays["color"] = None
+        elif color is not None:
+            color = _inputs.colors("color", color, None)
+            arrays["color"], color = (color, None) if isinstance(color, Input) else (None, color)
+        if isinstance(connect, str):
+            if connect not in ("strip", "segments"):
+                raise invalid(f"connect is {connect!r}", 'use "strip", "segments" or an array')
+            arrays["connect"] = highest = None
+        elif connect is not None:
+            pairs = arrays["connect"] = _pairs(connect)
+            highest, connect = _inputs.highest_index("connect", pairs), None
+        self._geometry.put(arrays)
+        self._highest_index, self._host_is_stale = highest, True
+        super().set_data(None, color, width, connect)
+
+    def acquire(self, name: str) -> AbstractContextManager[Any]:
+        """For a ``with`` block: a float32 view of ``pos`` or ``color``, to compute on in place."""
+        self._host_is_stale = True
+        return self._geometry.acquire(name, ("pos", "color"))
+
+    def _copy_of(self, name: str, otherwise: Any) -> Any:
+        channel = self._geometry.buffers[name]
+        return otherwise if channel.shape is None else channel.read()
+
+    @property
+    def pos(self) -> Any:
+        """A copy of the positions, for ``from_dlpack``."""
+        return self._copy_of("pos", None)
+
+    @property
+    def color(self) -> Any:
+        """The colour, or a copy of the array of colours."""
+        return self._copy_of("color", super().color)
+
+    @property
+    def connect(self) -> Any:
+        """``"strip"``, ``"segments"``, or a copy of the pairs of indices."""
+        none = super().connect if self._highest_index is None else np.empty((0, 2), "int32")
+        return self._copy_of("connect", none)
+
+    def _bind(self, own: Callable[[], bool]) -> bool:
+        pos, color, connect = self._geometry.buffers.values()
+        if pos.shape is None or self._highest_index == -1:
+            return False
+        # Checked only now, because set_data may be given one array at a time.
+        if color.rows not in (0, pos.rows):
+            raise invalid(f"the line has {pos.rows} points, but {color.rows} colours")
+        if (self._highest_index or 0) >= pos.rows:
+            raise invalid(f"the line has {pos.rows} points, but connects {self._highest_index}")
+        if self.method != "gl":
+            if self._host_is_stale:
+                on_host = [one.shape and one.to_numpy() for one in (pos, color, connect)]
+                super().set_data(on_host[0], on_host[1], None, on_host[2])
+                self._host_is_stale = False
+            return own()
+        indices = connect.shape and connect.bind(self)
+        shader = _private.line_part(self, color.shape is not None, indices).view_program.vert
+        self._shader_inputs.set_points(shader, pos.bind(self), pos.columns)
+        if color.shape is None:
+            self._shader_inputs.forget(shader, "color")
+        else:
+            self._shader_inputs.set_colors(shader, "color", color.bind(self), color.columns)
+        return own()

@@ -1,0 +1,155 @@
+"""Markers."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from typing import Any
+
+import numpy as np
+
+from .._errors import invalid
+from . import _inputs, _private
+from ._channels import BufferChannel
+from ._inputs import Input
+from ._programs import Inputs
+from ._tenant import Geometry
+
+_DEFAULTS = {
+    "pos": None,
+    "size": 10.0,
+    "edge_width": None,
+    "edge_width_rel": None,
+    "edge_color": "black",
+    "face_color": "white",
+    "symbol": "o",
+}
+_ARRAYS = ("pos", "size", "edge_width", "edge_color", "face_color", "symbol")
+
+
+def _symbols(symbol: Any, count: int) -> Input | float:
+    names = ["o"] if symbol is None else [symbol] if isinstance(symbol, str) else symbol
+    try:
+        codes = [_private.SYMBOL_CODES[name] for name in names]
+    except (KeyError, TypeError):
+        raise invalid("a symbol is unknown", f"use {', '.join(_private.SYMBOL_CODES)}") from None
+    return _inputs.numbers("symbol", codes[0] if len(codes) == 1 else codes, count)
+
+
+def _edge_width(absolute: Any, relative: Any, count: int) -> Input | float:
+    if absolute is not None and relative is not None:
+        raise invalid("give edge_width or edge_width_rel, not both")
+    given = relative if absolute is None else absolute
+    width = _inputs.numbers("edge_width", 1.0 if given is None else given, count)
+    on_host = isinstance(width, Input) and isinstance(width.array, np.ndarray)
+    if width < 0 if isinstance(width, float) else on_host and np.any(width.array < 0):
+        raise invalid("an edge width cannot be negative")
+    return width
+
+
+class Markers(_private.MarkersNode):
+    """``vispy.scene.Markers``, whose positions, colours, sizes and edge widths may be GPU arrays.
+
+    A value that all points share takes no memory.
+    """
+
+    def __init__(self, *arguments: Any, parent: Any = None, **options: Any) -> None:
+        data = {name: options.pop(name) for name in _DEFAULTS if name in options}
+        super().__init__(*arguments, **options)
+        divisor = 1 if _private.is_instanced(self) else None
+        self.unfreeze()
+        self._shared_values: dict[str, Any] = {}
+        self._shader_inputs = Inputs()
+        channels = {name: BufferChannel(divisor=divisor) for name in _ARRAYS}
+        self._geometry = Geometry(self, channels, "pos", self._bind)
+        self.freeze()
+        self.set_data()  # so that each has a shared value to fall back on
+        self.set_data(**data)
+        self.parent = parent
+
+    def set_data(
+        self,
+        pos: Any = None,
+        size: Any = 10.0,
+        edge_width: Any = None,
+        edge_width_rel: Any = None,
+        edge_color: Any = "black",
+        face_color: Any = "white",
+        symbol: Any = "o",
+    ) -> None:
+        """Copy each array once. As in vispy, what is left out goes back to its default."""
+        self.update_data(
+            pos=pos,
+            size=size,
+            edge_width=edge_width,
+            edge_width_rel=edge_width_rel,
+            edge_color=edge_color,
+            face_color=face_color,
+            symbol=symbol,
+        )
+
+    def update_data(self, **changed: Any) -> None:
+        """As ``set_data``, but what is left out stays as it is."""
+        if unknown := changed.keys() - _DEFAULTS.keys():
+            raise TypeError(f"update_data() got an unexpected keyword argument {min(unknown)!r}")
+        buffers = self._geometry.buffers
+        values: dict[str, Any] = {}
+        count = count_before = buffers["pos"].rows
+        if "pos" in changed:
+            points = values["pos"] = _inputs.positions("pos", changed["pos"])
+            count = 0 if points is None else points.shape[0]
+        if "size" in changed:
+            values["size"] = _inputs.numbers("size", changed["size"], count)
+        if changed.keys() & {"edge_width", "edge_width_rel"}:
+            relative = changed.get("edge_width_rel")
+            values["edge_width"] = _edge_width(changed.get("edge_width"), relative, count)
+            values["relative"] = int(relative is not None)
+        for name in changed.keys() & {"edge_color", "face_color"}:
+            values[name] = _inputs.colors(name, changed[name], count)
+        if "symbol" in changed:
+            values["symbol"] = _symbols(changed["symbol"], count)
+        for name in _ARRAYS:
+            if name not in values and count and buffers[name].rows not in (0, count):
+                raise invalid(f"there are {count} points, but {name} has {buffers[name].rows}")
+
+        arrays = {name: value for name, value in values.items() if isinstance(value, Input)}
+        touched = [
+            one for one in _ARRAYS if one in values and (one in arrays or buffers[one].shape)
+        ]
+        self._geometry.put({name: arrays.get(name) for name in touched})
+        self._shared_values |= {name: values[name] for name in values.keys() - arrays.keys()}
+        if count != count_before:
+            _private.set_marker_count(self, count)
+        self.events.data_updated()
+        self.update()
+
+    def acquire(self, name: str) -> AbstractContextManager[Any]:
+        """For a ``with`` block: a float32 view of an array that is drawn, to compute on in place.
+
+        ``name`` is ``pos``, ``size``, ``edge_width``, ``edge_color`` or ``face_color``.
+        """
+        return self._geometry.acquire(name, _ARRAYS[:-1])
+
+    @property
+    def symbol(self) -> Any:
+        """The name of each point's symbol."""
+        buffers = self._geometry.buffers
+        if buffers["pos"].shape is None:
+            return None
+        by_code = {code: name for name, code in _private.SYMBOL_CODES.items()}
+        names = np.array([by_code[code] for code in range(len(by_code))])
+        if buffers["symbol"].shape is not None:
+            return names[buffers["symbol"].to_numpy().astype(int)]
+        return np.broadcast_to(names[int(self._shared_values["symbol"])], buffers["pos"].rows)
+
+    @symbol.setter
+    def symbol(self, symbol: Any) -> None:
+        self.update_data(symbol=symbol)
+
+    def _bind(self, own: Callable[[], bool]) -> bool:
+        if self._geometry.buffers["pos"].shape is None:
+            return False
+        shader = self.shared_program.vert
+        for name, channel in self._geometry.buffers.items():
+            value = self._shared_values[name] if channel.shape is None else channel.bind(self)
+            self._shader_inputs.set(shader, f"gpb_{name}", value)
+        self._shader_inputs.set(shader, "gpb_relative", self._shared_values["relative"])
+        return own()

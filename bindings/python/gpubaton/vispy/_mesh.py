@@ -1,0 +1,279 @@
+"""Meshes. vispy's own repeats each vertex for every face on the CPU; this draws by index."""
+
+import contextlib
+import math
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+from vispy import scene
+from vispy.geometry import MeshData
+from vispy.visuals import filters
+from vispy.visuals.shaders import Function, FunctionChain
+
+from .._arrays import min_max
+from .._errors import invalid
+from . import _derived, _inputs, _private
+from ._channels import BufferChannel
+from ._inputs import Input
+from ._programs import Inputs
+from ._tenant import Geometry
+
+_COLORS = ("vertex_colors", "face_colors", "vertex_values")  # in vispy's order of precedence
+_GIVEN = ("vertices", "faces", "normals", *_COLORS)
+_DERIVED = ("corners", "corner_colors", "computed_normals", "corner_normals")
+_NEED_CORNERS = (filters.TextureFilter, filters.WireframeFilter, filters.FacePickingFilter)
+_NO_NORMALS = np.zeros((0, 3), "float32")
+_AS_IT_IS = "vec4 as_it_is(vec4 color) { return color; }"
+_BETWEEN_LIMITS = "float between_limits(float value) { return (value - $low) / ($high - $low); }"
+
+
+def _unpack(meshdata: Any) -> dict[str, Any]:
+    indexed = "faces" if meshdata.get_faces() is None else None
+    arrays = {"vertices": meshdata.get_vertices(indexed), "faces": meshdata.get_faces()}
+    for name in _COLORS:
+        if getattr(meshdata, f"has_{name[:-1]}")():
+            arrays[name] = getattr(meshdata, f"get_{name}")(indexed)
+    return arrays
+
+
+def _check_shapes(shapes: dict[str, tuple[int, ...]]) -> None:
+    def require(name: str, *allowed: tuple[int, ...]) -> None:
+        if name in shapes and shapes[name] not in allowed:
+            wanted = " or ".join(map(str, allowed))
+            raise invalid(f"{name} has the shape {shapes[name]}, not {wanted}")
+
+    points = shapes["vertices"][:-1]
+    rows = points[:1] if "faces" in shapes or len(points) < 2 else (points[0], 3)
+    require("vertices", (*(rows or (1,)), 2), (*(rows or (1,)), 3))
+    faces = (*shapes.get("faces", ()), 1)[0] if "faces" in shapes else math.prod(points) // 3
+    require("faces", (faces, 3))
+    require("normals", (*points, 3))
+    require("vertex_colors", (*points, 3), (*points, 4))
+    require("vertex_values", points, (*points, 1))
+    require("face_colors", (faces, 3), (faces, 4), (faces, 3, 3), (faces, 3, 4))
+
+
+class _LazyMeshData:
+    """Copies the mesh to the host only for a filter or a caller that looks at it."""
+
+    def __init__(self, mesh: "Mesh") -> None:
+        self.mesh = mesh
+        self.copy: Any = None
+
+    def get_vertex_normals(self, indexed: str | None = None) -> Any:
+        """The shading filter asks for them by faces, and is given ours at the draw."""
+        return _NO_NORMALS if indexed else self.__getattr__("get_vertex_normals")()
+
+    def __getattr__(self, name: str) -> Any:
+        if self.copy is None:
+            channels = self.mesh._buffers.items()
+            names = ("vertices", "faces", *_COLORS)
+            arrays = {key: one.to_numpy() for key, one in channels if key in names and one.shape}
+            self.copy = MeshData(**arrays)
+        return getattr(self.copy, name)
+
+
+class Mesh(scene.visuals.Mesh):
+    """``vispy.scene.Mesh``, whose vertices, faces, colours, values and normals may be GPU arrays.
+
+    Smooth shading without ``normals`` computes them after each change, and face colours need a
+    copy of each face's vertices. On a GPU both take CuPy or PyTorch.
+    """
+
+    def __init__(
+        self,
+        vertices: Any = None,
+        faces: Any = None,
+        vertex_colors: Any = None,
+        face_colors: Any = None,
+        color: Any = (0.5, 0.5, 1, 1),
+        vertex_values: Any = None,
+        meshdata: Any = None,
+        shading: str | None = None,
+        mode: str = "triangles",
+        *,
+        normals: Any = None,
+        parent: Any = None,
+        **options: Any,
+    ) -> None:
+        self._buffers = {name: BufferChannel(indices=name == "faces") for name in _GIVEN + _DERIVED}
+        self._on_host = _LazyMeshData(self)
+        self._highest_index = -1
+        self._derived_for: tuple[bool, bool] | None = None
+        self._value_range: tuple[float, float] | None = None
+        self._is_announced = False
+        self._shader_inputs = Inputs()
+        self._limits = Function(_BETWEEN_LIMITS)
+        super().__init__(color=color, shading=shading, mode=mode, **options)
+        self.unfreeze()
+        self._geometry = Geometry(self, self._buffers, "vertices", self._bind)
+        self.freeze()
+        self.set_data(
+            vertices, faces, vertex_colors, face_colors, None, vertex_values, meshdata, normals
+        )
+        self.parent = parent
+
+    def set_data(
+        self,
+        vertices: Any = None,
+        faces: Any = None,
+        vertex_colors: Any = None,
+        face_colors: Any = None,
+        color: Any = None,
+        vertex_values: Any = None,
+        meshdata: Any = None,
+        normals: Any = None,
+    ) -> None:
+        """Copy each array once. As in vispy, an array that is left out is dropped.
+
+        The faces are checked, which blocks.
+        """
+        given = vertices, faces, normals, vertex_colors, face_colors, vertex_values
+        arrays = dict(zip(_GIVEN, given, strict=True))
+        if meshdata is not None:
+            arrays = {**dict.fromkeys(_GIVEN), "normals": normals, **_unpack(meshdata)}
+        self.update_data(**arrays)
+        if color is not None:
+            self.color = color
+
+    def update_data(self, **changed: Any) -> None:
+        """As ``set_data`` for the arrays, but what is left out stays as it is."""
+        if unknown := changed.keys() - set(_GIVEN):
+            raise TypeError(f"update_data() got an unexpected keyword argument {min(unknown)!r}")
+        arrays: dict[str, Input | None] = {
+            name: None if value is None else _inputs.look_at(name, value)
+            for name, value in changed.items()
+        }
+        highest = self._check(arrays)
+        if any(one is not None and one.is_empty for one in map(arrays.get, _GIVEN[:2])):
+            arrays = dict.fromkeys(_GIVEN)
+        self._geometry.put(arrays)
+        self._highest_index = highest
+        self._note_change()
+
+    def _check(self, arrays: dict[str, Input | None]) -> int:
+        """Gives the highest index of the faces that the mesh would then have."""
+        both = [arrays.get(name, self._buffers[name]) for name in _GIVEN]
+        shapes = {
+            name: one.shape
+            for name, one in zip(_GIVEN, both, strict=True)
+            if one is not None and one.shape is not None
+        }
+        if any(0 in shapes.get(name, ()) for name in _GIVEN[:2]):
+            return -1
+        for name in ("vertex_colors", "face_colors"):
+            if colors := arrays.get(name):
+                _inputs.require_fractions(name, colors)
+        faces = arrays.get("faces")
+        highest = _inputs.highest_index("faces", faces) if faces else self._highest_index
+        if "vertices" in shapes:
+            _check_shapes(shapes)
+            if "faces" in shapes and highest >= shapes["vertices"][0]:
+                raise invalid(
+                    f"a face has the index {highest}, of {shapes['vertices'][0]} vertices"
+                )
+        return highest
+
+    def _note_change(self) -> None:
+        self._on_host.copy = self._derived_for = self._value_range = None
+        self._is_announced = False
+        stage = self._geometry.stage
+        if stage is not None and stage.on_thread:
+            self._derive()  # now, so that it goes over in this frame's one hand-off
+        self.update()
+
+    @contextlib.contextmanager
+    def acquire(self, name: str) -> Iterator[Any]:
+        """For a ``with`` block: a float32 view of an array that is drawn, to compute on in place.
+
+        ``name`` is that of any array but ``faces``.
+        """
+        with self._geometry.acquire(name, ("vertices", "normals", *_COLORS)) as view:
+            self._derived_for = None
+            yield view
+        self._note_change()
+
+    @property
+    def mesh_data(self) -> Any:
+        """A copy of the mesh on the host, made when it is first looked at after a change."""
+        return self._on_host
+
+    def _first_of(self, *names: str) -> str | None:
+        return next((name for name in names if self._buffers[name].shape is not None), None)
+
+    def _derive(self) -> None:
+        attached = _private.filters_of(self)
+        colors, buffers = self._first_of(*_COLORS), self._buffers
+        by_corner = colors == "face_colors" or any(isinstance(f, _NEED_CORNERS) for f in attached)
+        smooth = any(
+            isinstance(one, filters.ShadingFilter) and one.shading == "smooth" for one in attached
+        )
+        if self._derived_for == (by_corner, smooth):
+            return
+        made: dict[str, Any] = dict.fromkeys(_DERIVED)
+        with contextlib.ExitStack() as stack:
+            views: dict[str, Any] = {
+                name: buffers[name].shape and stack.enter_context(buffers[name].view())
+                for name in (_GIVEN if by_corner or smooth else ())
+            }
+            if views.get("vertices") is not None:
+                faces, normals = views["faces"], views["normals"]
+                if smooth and normals is None and buffers["vertices"].columns == 3:
+                    normals = _derived.vertex_normals(views["vertices"], faces)
+                    made["computed_normals"] = normals
+                if by_corner and faces is not None:
+                    made["corners"] = _derived.at_corners(views["vertices"], faces)
+                    if smooth and normals is not None:
+                        made["corner_normals"] = _derived.at_corners(normals, faces)
+                    if colors not in (None, "face_colors"):
+                        made["corner_colors"] = _derived.at_corners(views[colors], faces)
+                if colors == "face_colors" and len(views[colors].shape) == 2:
+                    made["corner_colors"] = _derived.for_each_corner(views[colors])
+            for name, array in made.items():
+                buffers[name].put(None if array is None else _inputs.look_at(name, array))
+        self._derived_for = by_corner, smooth
+
+    def _bind_colors(self, shader: Any) -> None:
+        inputs, given = self._shader_inputs, self._first_of(*_COLORS)
+        if given is None:
+            inputs.set_code(shader, "base_color", "one", lambda: self.color.rgba)
+            shader["base_color"] = self.color.rgba
+        else:
+            colors = self._buffers[self._first_of("corner_colors") or given]
+            inputs.set_colors(shader, "base_color", colors.bind(self), colors.columns)
+        if given != "vertex_values":
+            inputs.set_code(shader, "color_transform", "none", lambda: Function(_AS_IT_IS))
+            return
+        if self.clim == "auto" and self._value_range is None:
+            with self._buffers[given].view() as values:
+                self._value_range = min_max(values)
+        low, high = self._value_range or (0, 1) if self.clim == "auto" else self.clim
+        self._limits["low"], self._limits["high"] = float(low), float(high)
+
+        def color_map() -> Any:
+            self.shared_program["texture2D_LUT"] = self.cmap.texture_lut()
+            return FunctionChain(None, [self._limits, Function(self.cmap.glsl_map)])
+
+        inputs.set_code(shader, "color_transform", self.cmap, color_map)
+
+    def _bind(self, own: Callable[[], bool]) -> bool:
+        buffers, shader = self._buffers, self.shared_program.vert
+        if buffers["vertices"].shape is None:
+            return False
+        self._derive()
+        points = buffers[self._first_of("corners") or "vertices"]
+        self._shader_inputs.set_points(shader, points.bind(self), points.columns)
+        indexed = points is buffers["vertices"] and buffers["faces"].shape is not None
+        _private.set_indices(self, buffers["faces"].bind(self) if indexed else None)
+        self._bind_colors(shader)
+        normals = self._first_of("corner_normals", "computed_normals", "normals")
+        fit = normals is not None and buffers[normals].rows == points.rows
+        for one in _private.filters_of(self):
+            if isinstance(one, filters.ShadingFilter):
+                normal = buffers[normals].bind(self) if normals and fit else (0.0, 0.0, 1.0)
+                self._shader_inputs.set(one.vshader, "normal", normal)
+        if not self._is_announced:
+            self._is_announced = True
+            self.events.data_updated()
+        return True

@@ -1,0 +1,109 @@
+"""One canvas's side of the hand-off: compute holds its objects from a change to the next draw."""
+
+import contextlib
+import threading
+import weakref
+from collections.abc import Iterator
+from typing import Any, Protocol
+
+from vispy import gloo
+
+from .. import _native as c
+from .._errors import error
+from .._gl import GL
+from .._streams import LEGACY
+from .._turns import Shared, handles_of
+from . import _private
+
+
+class Resident(Protocol):
+    def leave(self) -> None:
+        """Take everything out of the canvas's context."""
+
+
+class Stage:
+    """The turn runs on the legacy stream, because the caller's may be gone before the draw."""
+
+    def __init__(self, canvas: Any, gl: GL) -> None:
+        self.canvas, self.gl = canvas, gl
+        self.thread = threading.get_ident()
+        self.residents: weakref.WeakSet[Resident] = weakref.WeakSet()
+        self.objects: weakref.WeakSet[Shared] = weakref.WeakSet()
+        self.open_views = 0
+        self.framebuffer: Any = None
+        self._held: weakref.WeakSet[Shared] = weakref.WeakSet()
+        self._changed: weakref.WeakSet[Shared] = weakref.WeakSet()
+        _stages[id(canvas)] = self
+        # The lambda is what keeps this alive: vispy holds methods weakly.
+        canvas.events.close.connect(lambda event: self._close())
+
+    def _close(self) -> None:
+        _stages.pop(id(self.canvas), None)
+        for resident in list(self.residents):
+            resident.leave()
+        self.gl.close()
+
+    @property
+    def on_thread(self) -> bool:
+        return self.thread == threading.get_ident()
+
+    @contextlib.contextmanager
+    def current(self) -> Iterator[None]:
+        """Has the context current, and afterwards that of the canvas which vispy takes to be."""
+        if self.gl.is_current:
+            yield
+            return
+        if not self.on_thread:
+            raise error(
+                c.GPB_ERROR_CONTEXT,
+                "the visual's data is in a GL context of another thread",
+                "make this call on the thread that draws; set_data works on any",
+            )
+        _private.make_current(self.canvas)
+        try:
+            yield
+        finally:
+            before = gloo.get_current_canvas()
+            if before not in (None, self.canvas) and hasattr(before, "set_current"):
+                _private.make_current(before)
+
+    def hold(self, wanted: Shared) -> None:
+        """Have compute hold ``wanted``, and in the same hand-off whatever may change next."""
+        if wanted not in self._held:
+            # Where a turn copies, only what changed in the last frame is worth taking along.
+            likely = self.objects if self.gl.route in ("shared", "host") else self._changed
+            batch = [one for one in {wanted, *likely} if one not in self._held and not one.closed]
+            handles, blocks = handles_of(batch)
+            (c.gpb_acquire_blocking if blocks else c.gpb_acquire)(handles, LEGACY)
+            if not self._held:
+                self._changed.clear()
+            self._held.update(batch)
+        self._changed.add(wanted)
+
+    def refuse_open_views(self, what: str) -> None:
+        if self.open_views:
+            raise error(
+                c.GPB_ERROR_HELD,
+                f"cannot {what} inside an acquire block on the same canvas",
+                "leave the block first",
+            )
+
+    def hand_over(self) -> None:
+        """Before a draw."""
+        if self._held:
+            self.refuse_open_views("draw")
+            handles, blocks = handles_of([one for one in self._held if not one.closed])
+            (c.gpb_release_blocking if blocks else c.gpb_release)(handles)
+            self._held.clear()
+
+
+_stages: weakref.WeakValueDictionary[int, Stage] = weakref.WeakValueDictionary()
+
+
+def find_stage(canvas: Any) -> Stage | None:
+    return _stages.get(id(canvas))
+
+
+def stage_of(canvas: Any) -> Stage:
+    """Its context must be current."""
+    return find_stage(canvas) or Stage(canvas, GL())

@@ -1,0 +1,234 @@
+"""Images and volumes. vispy's own code runs on a stand-in array, and we supply the texture."""
+
+import math
+import weakref
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import numpy as np
+from vispy import scene, visuals
+
+from .._arrays import min_max, reduce
+from .._errors import invalid
+from . import _inputs, _private
+from ._channels import TextureChannel
+from ._inputs import Input
+from ._private import Bounds
+from ._tenant import Tenant
+
+Visual = TypeVar("Visual")
+Limits = tuple[float, float]
+
+
+def _look_at(array: Any, axes: int) -> Input | None:
+    """None if there is nothing to draw."""
+    found = None if array is None else _inputs.look_at("the data", array)
+    if found is None or found.is_empty:
+        return None
+    if len(found.shape) != axes and found.shape[axes:] not in ((1,), (3,), (4,)):
+        raise invalid(
+            f"the data has the shape {found.shape}",
+            f"give {axes} axes, and then 1, 3 or 4 channels",
+        )
+    return found
+
+
+def _stored_type(dtype: str) -> str:
+    return dtype if dtype in ("uint8", "uint16") else "float32"
+
+
+def _finite_range(array: Any) -> Limits:
+    low, high = min_max(array, finite=True)
+    return (0.0, 0.0) if math.isnan(low) else (low, high)
+
+
+class Feed:
+    """Stands in for the uploads of one Image or Volume."""
+
+    def __init__(self, visual: Any, own_set_data: Callable[..., None]) -> None:
+        self._visual, self._own_set_data = visual, own_set_data
+        self._axes = 2 if isinstance(visual, visuals.ImageVisual) else 3
+        self._texture = _private.ScaledTexture(visual, self._resolve)
+        self._channel = TextureChannel(self._texture.gloo, f"{self._axes}d")
+        self._tenant = Tenant(visual, {"data": self._channel}, self._bind, self._bounds)
+        self._stand_in: Any = None
+        self._dtype = "float32"
+        self._channels = 0
+        self._clim: Limits | None = None  # as last resolved
+        # With 8 bits: the caller's grey array, its range, and the range that the texture spans.
+        self._source: Input | None = None
+        self._source_range: Limits | None = None
+        self._stored: Limits = (0.0, 1.0)
+        self.before_draw: Callable[[], object] = lambda: None
+
+    def set_image(self, image: Any, copy: bool = False) -> None:
+        self.set_volume(image)
+
+    def set_volume(self, vol: Any, clim: Any = None, copy: bool = True) -> None:
+        # To follow new limits, vispy gives the stand-in back.
+        told = self._stand_in
+        is_new = vol is None or vol is not self._stand_in
+        given = _look_at(vol, self._axes) if is_new else None
+        if given is not None:
+            self._tenant.check_device("the data", given)
+        if clim is not None:
+            self._texture.gloo.set_clim(clim)
+        if given is not None:
+            self._take(given)
+        elif is_new:
+            self._channel.clear()
+            self._source = None
+        # New contents alone are none of vispy's business.
+        same = self._stand_in is told and self._texture.gloo.clim == self._clim and is_new
+        if self._channel.shape is not None and not same:
+            self._own_set_data(self._stand_in)
+        _private.forget_bounds(self._visual)
+        self._visual.update()
+
+    def _take(self, given: Input) -> None:
+        channels = (*given.shape[self._axes :], 1)[0]
+        if not self._texture.eight_bit:
+            self._channel.set(given, _stored_type(given.dtype), channels_first=False)
+        elif channels > 1:
+            high = float(np.iinfo(given.dtype).max) if "int" in given.dtype else 1.0
+            self._write_scaled(given, (0.0, high))
+            self._source = None
+        else:
+            self._source_range = None
+            self._write_scaled(given, self._limits_of(given))
+            self._source = given
+        if (channels > 1) != (self._channels > 1):
+            self._visual.cmap = self._visual.cmap  # has vispy choose between grey and colour again
+        if self._stand_in is None or (self._stand_in.shape, self._dtype) != given[1:]:
+            self._stand_in = np.broadcast_to(np.zeros((), _stored_type(given.dtype)), given.shape)
+        self._dtype, self._channels = given.dtype, channels
+
+    def _limits_of(self, source: Input) -> Limits:
+        clim = self._texture.gloo.clim
+        if not isinstance(clim, str):
+            return float(clim[0]), float(clim[1])
+        self._source_range = self._source_range or _finite_range(source.array)
+        return self._source_range
+
+    def _write_scaled(self, given: Input, limits: Limits) -> None:
+        scale = limits if limits[0] != limits[1] else (0.0, 1.0)
+        if (given.dtype, scale) == ("uint8", (0, 255)):
+            self._channel.set(given, "uint8", channels_first=False)
+        else:
+            self._channel.set(given, "uint8", channels_first=False, limits=scale)
+        self._stored = limits
+
+    def _resolve(self) -> None:
+        """Turn "auto" into numbers, and have 8 bits span the limits."""
+        clim, stored_type = self._texture.gloo.clim, _stored_type(self._dtype)
+        if self._source is not None:
+            clim = self._limits_of(self._source)
+            if clim != self._stored:
+                self._write_scaled(self._source, clim)
+        elif isinstance(clim, str) and self._channels == 1:
+            clim = _finite_range(self._channel.read())
+        elif isinstance(clim, str):
+            clim = 0, np.iinfo(self._dtype).max if "int" in self._dtype else 1
+        self._clim = float(clim[0]), float(clim[1])
+        self._texture.describe(stored_type, self._channels, self._clim, self._stored)
+
+    def mean(self) -> float | None:
+        if self._channel.shape is None:
+            return None
+        array = self._channel.read() if self._source is None else self._source.array
+        return float(reduce(array, False, False, None)[0].mean[0])
+
+    def _bind(self, own: Callable[[], bool]) -> bool:
+        if self._channel.shape is None:
+            return False
+        self.before_draw()
+        draws = own()
+        self._channel.bind(self._visual)
+        return draws
+
+    def _bounds(self, axis: int, own: Callable[[], Bounds]) -> Bounds:
+        return None if self._channel.shape is None else own()
+
+
+class Image(scene.visuals.Image):
+    """``vispy.scene.Image``, for a grey, RGB or RGBA array that may be on the GPU."""
+
+    def __init__(
+        self, data: Any = None, *arguments: Any, parent: Any = None, **options: Any
+    ) -> None:
+        self._feed: Feed | None = None
+        super().__init__(np.zeros((1, 1), "float32"), *arguments, **options)
+        self._feed = Feed(self, super().set_data)
+        self.set_data(data)
+        self.parent = parent
+
+    def set_data(self, image: Any, copy: bool = False) -> None:
+        """Copy the array once, whatever ``copy`` says. None or an empty array shows nothing."""
+        (super().set_data if self._feed is None else self._feed.set_image)(image)
+
+
+class Volume(scene.visuals.Volume):
+    """``vispy.scene.Volume``, for an array in (z, y, x) order that may be on the GPU.
+
+    The default ``threshold`` is the mean of the data when it is first needed.
+    """
+
+    def __init__(
+        self,
+        vol: Any = None,
+        clim: Any = "auto",
+        method: str = "mip",
+        threshold: float | None = None,
+        *arguments: Any,
+        parent: Any = None,
+        **options: Any,
+    ) -> None:
+        self._feed: Feed | None = None
+        self._has_threshold = True
+        given = _look_at(vol, 3)
+        super().__init__(np.zeros((1, 1, 1), "float32"), (0, 1), method, 0, *arguments, **options)
+        self._feed = Feed(self, super().set_data)
+        self._feed.before_draw = lambda: self.method == "iso" and self.threshold
+        self.set_data(vol, clim or "auto")
+        if threshold is not None:
+            self.threshold = threshold
+        self._has_threshold = threshold is not None
+        if given and options.get("plane_position") is None and len(arguments) < 8:
+            self.plane_position = [length / 2 for length in given.shape[:3]]
+        self.parent = parent
+
+    def set_data(self, vol: Any, clim: Any = None, copy: bool = True) -> None:
+        """Copy the array once, whatever ``copy`` says. None or an empty array shows nothing."""
+        (super().set_data if self._feed is None else self._feed.set_volume)(vol, clim)
+
+    @property
+    def threshold(self) -> float:
+        """The value of the surface that the ``iso`` method draws."""
+        if not self._has_threshold and self._feed and (mean := self._feed.mean()) is not None:
+            self._has_threshold = True
+            self.threshold = mean
+        return float(super().threshold)
+
+    @threshold.setter
+    def threshold(self, value: float) -> None:
+        self._has_threshold = True
+        visuals.VolumeVisual.threshold.fset(self, value)
+
+
+_adopted: weakref.WeakSet[Any] = weakref.WeakSet()
+
+
+def adopt(visual: Visual) -> Visual:
+    """Make the ``set_data`` of an existing vispy Image or Volume take GPU arrays, and return it."""
+    target: Any = visual
+    if not isinstance(visual, visuals.ImageVisual | visuals.VolumeVisual):
+        raise invalid(f"cannot adopt a {type(visual).__name__}", "give a vispy Image or Volume")
+    if isinstance(visual, Image | Volume) or visual in _adopted:
+        return visual
+    data = _private.host_data(visual)
+    _look_at(data, 2 if isinstance(visual, visuals.ImageVisual) else 3)
+    feed = Feed(visual, target.set_data)
+    target.set_data = feed.set_image if isinstance(visual, visuals.ImageVisual) else feed.set_volume
+    target.set_data(data)
+    _adopted.add(visual)
+    return visual
