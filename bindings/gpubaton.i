@@ -21,6 +21,7 @@ GPB_HANDLE(gpb_semaphore)
 GPB_HANDLE(gpb_submission)
 GPB_HANDLE(gpb_pinned)
 GPB_HANDLE(gpb_allocation)
+GPB_HANDLE(gpb_ring)
 
 GPB_ADDRESS(void*)
 GPB_ADDRESS(const void*)
@@ -48,6 +49,9 @@ GPB_RESULT(gpb_share_info)
 GPB_RESULT(gpb_image_desc)
 GPB_RESULT(gpb_image_cuda)
 GPB_RESULT(gpb_bounds)
+GPB_RESULT(gpb_ring_info)
+GPB_RESULT(gpb_frame)
+GPB_RESULT(gpb_parcel)
 GPB_RESULT(gpb_pinned_pool_stats)
 GPB_RESULT(gpb_external_memory_desc)
 GPB_RESULT(gpb_vulkan_device)
@@ -69,6 +73,7 @@ GPB_RESULT(gpb_vulkan_sync)
 %ignore gpb_vulkan_sync::wait_semaphores;
 %ignore gpb_vulkan_sync::wait_values;
 %ignore gpb_vulkan_sync::wait_stages;
+%ignore gpb_parcel::handles;
 %immutable struct_size;
 
 %include <gpubaton/gpubaton.h>
@@ -90,6 +95,18 @@ GPB_DESCRIPTOR(gpb_buffer_desc)
 GPB_DESCRIPTOR(gpb_image_desc)
 GPB_DESCRIPTOR(gpb_external_memory_desc)
 GPB_DESCRIPTOR(gpb_vulkan_device)
+GPB_DESCRIPTOR(gpb_parcel)
+
+%extend gpb_parcel {
+  int64_t descriptor(uint32_t index) {
+    return index < $self->handle_count && index < GPB_MAX_PARCEL_HANDLES ? $self->handles[index].value : -1;
+  }
+  // One too many is only counted, for the library to refuse.
+  void add_descriptor(int64_t fd) {
+    const uint32_t index = $self->handle_count++;
+    if (index < GPB_MAX_PARCEL_HANDLES) $self->handles[index] = {GPB_OS_HANDLE_OPAQUE_FD, fd};
+  }
+}
 
 %extend gpb_vulkan_requirements {
   const char* extension(uint32_t index) {

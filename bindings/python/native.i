@@ -97,7 +97,7 @@ GPB_INTEGER(uint64_t, PyLong_FromUnsignedLongLong)
 %ignore gpb_os_handle;
 
 %typemap(in) uint8_t[ANY] {
-  if (PyBytes_Size($input) != $1_dim0) SWIG_exception_fail(SWIG_ValueError, "a UUID is 16 bytes");
+  if (PyBytes_Size($input) != $1_dim0) SWIG_exception_fail(SWIG_ValueError, "expected $1_dim0 bytes");
   $1 = reinterpret_cast<uint8_t*>(PyBytes_AsString($input));
 }
 %typemap(out) uint8_t[ANY] {
@@ -135,6 +135,9 @@ GPB_INTEGER(uint64_t, PyLong_FromUnsignedLongLong)
 %ignore gpb_retain;
 %ignore gpb_close;
 %ignore gpb_export_dlpack;
+// For frameworks, which find them by name.
+%ignore gpb_drawable_malloc;
+%ignore gpb_drawable_free;
 
 // Giving up the GIL costs milliseconds beside a busy thread, so only calls that block do it.
 %nothread;
@@ -151,6 +154,9 @@ GPB_INTEGER(uint64_t, PyLong_FromUnsignedLongLong)
 %thread gpb_pinned_pool_set_limit;
 %thread gpb_pinned_pool_trim;
 %thread gpb_copy;
+%thread gpb_parcel_create;
+%thread gpb_parcel_open;
+%thread gpb_drawable_allocate;
 %thread gpb_fill;
 %thread gpb_buffer_resize;
 %thread gpb_image_create;
@@ -188,6 +194,19 @@ GPB_BLOCKING_TWIN(gpb_end, (gpb_graphics graphics, const gpb_object* objects, ui
 GPB_BLOCKING_TWIN(gpb_semaphore_signal, (gpb_semaphore semaphore, uint64_t value, gpb_stream stream))
 GPB_BLOCKING_TWIN(gpb_semaphore_wait, (gpb_semaphore semaphore, uint64_t value, gpb_stream stream))
 
+GPB_BLOCKING_TWIN(gpb_ring_acquire,
+                  (gpb_ring ring, uint64_t timeout_ns, gpb_stream stream, uint32_t* slot))
+GPB_BLOCKING_TWIN(gpb_ring_release, (gpb_ring ring, uint32_t flags))
+GPB_BLOCKING_TWIN(gpb_ring_begin,
+                  (gpb_ring ring, uint32_t flags, uint64_t timeout_ns, gpb_frame* frame))
+GPB_BLOCKING_TWIN(gpb_close_on_stream, (gpb_object object, gpb_stream stream))
+GPB_BLOCKING_TWIN(gpb_ring_end, (gpb_ring ring))
+GPB_BLOCKING_TWIN(gpb_borrow, (gpb_graphics graphics, const gpb_array* array, uint32_t flags,
+                               gpb_stream stream, gpb_buffer* buffer))
+GPB_BLOCKING_TWIN(gpb_vulkan_begin,
+                  (gpb_graphics graphics, const gpb_object* objects, uint32_t count,
+                   struct VkCommandBuffer_T* commands, gpb_submission* submission))
+GPB_BLOCKING_TWIN(gpb_vulkan_confirm, (gpb_submission submission))
 %define GPB_TRANSFER_TWIN(function)
 GPB_BLOCKING_TWIN(function, (gpb_object object, const gpb_array* array,
                              const gpb_transfer_desc* desc, gpb_stream stream))
@@ -199,6 +218,7 @@ GPB_BLOCKING_TWIN(gpb_pinned_allocate,
 
 namespace gpb::python {
 void set_error_factory(PyObject* factory);
+void run_releases();
 PyObject* read_capsule(PyObject* capsule);
 PyObject* export_capsule(gpb_object object, uint32_t flags, gpb_stream stream);
 }

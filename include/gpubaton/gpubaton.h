@@ -18,6 +18,7 @@
 #ifndef GPUBATON_GPUBATON_H
 #define GPUBATON_GPUBATON_H
 
+#include <stddef.h>
 #include <stdint.h>
 
 #ifdef __cplusplus
@@ -62,7 +63,8 @@ enum {
   GPB_ERROR_UNSUPPORTED = 15,      /**< The driver, route or object cannot do this. */
   GPB_ERROR_DEVICE_LOST = 16,      /**< The GPU faulted or was reset. */
   GPB_ERROR_DRIVER = 17,           /**< Any other failure of a driver. */
-  GPB_ERROR_INTERNAL = 18          /**< A bug in gpubaton. */
+  GPB_ERROR_INTERNAL = 18,         /**< A bug in gpubaton. */
+  GPB_ERROR_PEER_LOST = 19         /**< The other process has closed its end, or ended. */
 };
 
 /** The parts of an error. The strings are never NULL, and last as gpb_error_message()'s does. */
@@ -106,6 +108,8 @@ typedef struct gpb_pinned_handle* gpb_pinned;
 /** Plain device memory. */
 typedef struct gpb_allocation_handle* gpb_allocation;
 
+/** Slots that compute and graphics go through, so that both can work at once. */
+typedef struct gpb_ring_handle* gpb_ring;
 /** A function that we call with the pointer that was given beside it. */
 typedef void (*gpb_callback)(void* user);
 /** A `CUevent` or `cudaEvent_t`. */
@@ -123,6 +127,26 @@ GPB_API gpb_status gpb_retain(gpb_object object);
  * its context current, a GL name is deleted by the next call on that context. */
 GPB_API gpb_status gpb_close(gpb_object object);
 
+/** The kind of a handle. */
+typedef uint32_t gpb_kind;
+
+/** Values of gpb_kind, one for each type of handle. */
+enum {
+  GPB_KIND_DEVICE = 1,          /**< gpb_device. */
+  GPB_KIND_GRAPHICS = 2,        /**< gpb_graphics. */
+  GPB_KIND_BUFFER = 3,          /**< gpb_buffer. */
+  GPB_KIND_IMAGE = 4,           /**< gpb_image. */
+  GPB_KIND_RING = 5,            /**< gpb_ring. */
+  GPB_KIND_EXTERNAL_MEMORY = 6, /**< gpb_external_memory. */
+  GPB_KIND_SEMAPHORE = 7,       /**< gpb_semaphore. */
+  GPB_KIND_PINNED = 8,          /**< gpb_pinned. */
+  GPB_KIND_ALLOCATION = 9,      /**< gpb_allocation. */
+  GPB_KIND_SUBMISSION = 10      /**< gpb_submission. */
+};
+
+/** The kind of a handle, such as one from gpb_parcel_open(). */
+GPB_API gpb_status gpb_get_kind(gpb_object object, gpb_kind* kind);
+
 /** What is alive in this process, and what has moved. */
 typedef struct gpb_stats {
   uint32_t struct_size;         /**< `sizeof(gpb_stats)`. */
@@ -134,6 +158,8 @@ typedef struct gpb_stats {
   uint64_t semaphores;          /**< Live semaphores that the caller made or imported. */
   uint64_t pinned;              /**< Live pinned allocations and registrations. */
   uint64_t allocations;         /**< Live device allocations and wrapped pointers. */
+  uint64_t rings;               /**< Live rings. */
+  uint64_t drawable_bytes;      /**< The size of all blocks of drawable memory. */
   uint64_t exports;             /**< Exported DLPack tensors that are not yet deleted. */
   uint64_t handoffs;            /**< Successful calls of gpb_acquire(). */
   uint64_t device_bytes_copied; /**< Bytes that we copied within a GPU. */
@@ -535,15 +561,98 @@ enum {
   GPB_OWNER_GRAPHICS = 2 /**< Between gpb_begin() and gpb_end(), or in an open submission. */
 };
 
+/** Flags of gpb_share_info. */
+enum {
+  GPB_SHARE_IS_COPY = 1, /**< gpb_borrow() had to copy the array. */
+  GPB_SHARE_IS_SENT = 2  /**< Another process may have it too. */
+};
+
 /** Describes how an object is shared. */
 typedef struct gpb_share_info {
   uint32_t struct_size; /**< `sizeof(gpb_share_info)`. */
   gpb_route route;      /**< Its route. */
   gpb_owner owner;      /**< Who holds it now. */
+  uint32_t flags;       /**< GPB_SHARE_IS_ flags. */
+  uint64_t offset;      /**< Where a buffer starts in its GL or Vulkan buffer, in bytes. */
+  int32_t device_index; /**< The device that computes on it. */
+  uint32_t reserved;    /**< Zero. */
 } gpb_share_info;
 
 /** Describes how a buffer or image is shared. */
 GPB_API gpb_status gpb_get_share_info(gpb_object object, gpb_share_info* info);
+
+/* ---- Rings ----------------------------------------------------------------------------------- */
+
+/** Which frames graphics gets. */
+typedef uint32_t gpb_ring_mode;
+
+/** Values of gpb_ring_mode. */
+enum {
+  GPB_RING_EVERY = 0, /**< All, in order. Compute waits when the ring is full. */
+  GPB_RING_NEWEST = 1 /**< The newest. Compute never waits for graphics, on the host or the GPU. */
+};
+
+#define GPB_MAX_SLOTS 16        /**< The most slots that a ring can have. */
+#define GPB_NO_SLOT 0xFFFFFFFFU /**< In place of a slot's index. */
+
+/** Makes a ring of 2 or more buffers or images of one graphics object, and retains them. From then
+ * on, begin and end their turns through the ring. */
+GPB_API gpb_status gpb_ring_create(const gpb_object* objects, uint32_t count, gpb_ring_mode mode,
+                                   gpb_ring* ring);
+
+/** Describes a ring. Frames count from 1. */
+typedef struct gpb_ring_info {
+  uint32_t struct_size; /**< `sizeof(gpb_ring_info)`. */
+  gpb_ring_mode mode;   /**< Its mode. */
+  uint32_t slot_count;  /**< Its slots. */
+  uint32_t reserved;    /**< Zero. */
+  uint64_t published;   /**< The last frame that compute released. */
+  uint64_t taken;       /**< The last frame that graphics was given. */
+} gpb_ring_info;
+
+/** Describes a ring. */
+GPB_API gpb_status gpb_ring_get_info(gpb_ring ring, gpb_ring_info* info);
+
+/** A new reference to the object in a slot. */
+GPB_API gpb_status gpb_ring_get_slot(gpb_ring ring, uint32_t slot, gpb_object* object);
+
+/** gpb_acquire() of a slot that graphics is done with, which holds some earlier frame. Blocks for
+ * up to `timeout_ns` until there is one. Only the registered route needs the GL context. */
+GPB_API gpb_status gpb_ring_acquire(gpb_ring ring, uint64_t timeout_ns, gpb_stream stream,
+                                    uint32_t* slot);
+
+/** Flags of gpb_ring_release() and gpb_ring_begin(). */
+enum {
+  GPB_RING_DISCARD = 1, /**< Release: the slot is not a frame, and graphics never gets it. */
+  GPB_RING_OWN_TURN =
+      2 /**< Begin: only choose the slot. The caller makes the turn on it, with gpb_begin() or
+           gpb_vulkan_begin(), and ends that before gpb_ring_end(). */
+};
+
+/** gpb_release() of that slot, which becomes the next frame. */
+GPB_API gpb_status gpb_ring_release(gpb_ring ring, uint32_t flags);
+
+/** Flags of gpb_frame. */
+enum {
+  GPB_FRAME_IS_NEW = 1 /**< Graphics has not had it before. */
+};
+
+/** What graphics is to draw. */
+typedef struct gpb_frame {
+  uint32_t struct_size; /**< `sizeof(gpb_frame)`. */
+  uint32_t slot;        /**< GPB_NO_SLOT if there is nothing to draw; no turn was then begun. */
+  uint64_t number;      /**< It counts from 1. */
+  uint32_t flags;       /**< GPB_FRAME_IS_ flags. */
+  uint32_t reserved;    /**< Zero. */
+} gpb_frame;
+
+/** gpb_begin() of the next frame. Blocks for up to `timeout_ns` until there is one; after that it
+ * gives the last frame again, if the ring still has it. GL: needs the context current. */
+GPB_API gpb_status gpb_ring_begin(gpb_ring ring, uint32_t flags, uint64_t timeout_ns,
+                                  gpb_frame* frame);
+
+/** gpb_end() of that frame. */
+GPB_API gpb_status gpb_ring_end(gpb_ring ring);
 
 /* ---- External memory and semaphores ---------------------------------------------------------- */
 
@@ -637,6 +746,71 @@ GPB_API gpb_status gpb_semaphore_host_wait(gpb_semaphore semaphore, uint64_t val
 /** The value that a timeline has reached. Needs the Vulkan loader. */
 GPB_API gpb_status gpb_semaphore_get_value(gpb_semaphore semaphore, uint64_t* value);
 
+/* ---- Other processes ------------------------------------------------------------------------- */
+
+#define GPB_MAX_PARCEL_HANDLES 33 /**< The most descriptors that a parcel has. */
+#define GPB_DESCRIPTION_SIZE 256  /**< Bytes in a parcel's description. */
+
+/** A buffer, image or ring on its way to another process of the same machine. Send the description
+ * as bytes, and the descriptors in their order, for instance with `SCM_RIGHTS`. */
+typedef struct gpb_parcel {
+  uint32_t struct_size;                          /**< `sizeof(gpb_parcel)`. */
+  uint32_t handle_count;                         /**< How many of `handles` it has. */
+  gpb_os_handle handles[GPB_MAX_PARCEL_HANDLES]; /**< Memory and semaphores. */
+  uint8_t description[GPB_DESCRIPTION_SIZE];     /**< Opaque, with a version of its own. */
+} gpb_parcel;
+
+/** Packs a buffer, image or ring that we allocated. The descriptors are the caller's to close. The
+ * first time, it must be in no turn, and GL needs the context current. Off the shared route only
+ * buffers can be sent, and each turn copies them through host memory.
+ *
+ * From then on graphics must mark its turns, with gpb_begin() or gpb_vulkan_begin(), and the object
+ * keeps its shape. A turn first blocks until the other process's last turn has run: for a ring as
+ * its timeout says, and otherwise for up to ten seconds. If that process has gone instead, the call
+ * gives GPB_ERROR_PEER_LOST. gpb_vulkan_begin() and gpb_vulkan_confirm() submit to the queue. */
+GPB_API gpb_status gpb_parcel_create(gpb_object object, gpb_parcel* parcel);
+
+/** Checks a parcel, and makes its buffer, image or ring on `graphics`. A process that only computes
+ * passes NULL, and gets a headless Vulkan device of its own. One receiver at a time can have a
+ * parcel open. GL: needs the context current. */
+GPB_API gpb_status gpb_parcel_open(gpb_graphics graphics, const gpb_parcel* parcel,
+                                   gpb_object* object);
+
+/* ---- Drawing arrays where they lie ----------------------------------------------------------- */
+
+/** Allocates device memory that gpb_borrow() need not copy, aligned to 512 bytes, with undefined
+ * contents. It needs Vulkan, but makes no GL call. As with `cudaFree`, freeing it waits for the
+ * whole device, so put a pool on top. A NULL `device` is the default device. */
+GPB_API gpb_status gpb_drawable_allocate(gpb_device device, const gpb_layout* layout,
+                                         gpb_allocation* allocation);
+
+/** The same, with the signature of PyTorch's pluggable allocator. It gives NULL on failure. */
+GPB_API void* gpb_drawable_malloc(size_t size, int device_index, gpb_stream stream);
+
+/** Frees what gpb_drawable_malloc() gave, and ignores any other address. Blocks. */
+GPB_API void gpb_drawable_free(void* memory, size_t size, int device_index, gpb_stream stream);
+
+/** Sets `drawable` to 1 if the array is contiguous and in the device's drawable memory, else to 0.
+ * Its `release` is not used. A NULL `device` is the default device. */
+GPB_API gpb_status gpb_is_drawable(gpb_device device, const gpb_array* array, uint32_t* drawable);
+
+/** Flags of gpb_borrow(). */
+enum {
+  GPB_BORROW_NO_COPY = 1 /**< Refuse with GPB_ERROR_UNSUPPORTED rather than copy. */
+};
+
+/** Makes a buffer of an array, as it is after the work that is queued on `stream`. A contiguous
+ * array in drawable memory is used where it lies, and any other is copied once.
+ * gpb_get_share_info() says which, and gives the offset to draw from.
+ *
+ * Draw between gpb_begin() and gpb_end(), and give the array back with gpb_close_on_stream(): later
+ * work on that stream may overwrite it. Its `release` is called once graphics has finished.
+ *
+ * GL: needs the context current. Blocks to import a block for the first time, and to copy off the
+ * shared route. */
+GPB_API gpb_status gpb_borrow(gpb_graphics graphics, const gpb_array* array, uint32_t flags,
+                              gpb_stream stream, gpb_buffer* buffer);
+
 /* ---- Pinned and device memory ---------------------------------------------------------------- */
 
 /* In this section a NULL `device` is the default device, which costs a few driver calls to find. */
@@ -715,9 +889,10 @@ GPB_API gpb_status gpb_fill(gpb_object destination, const void* value, uint32_t 
  * then. Our own copies and fills need no such call. */
 GPB_API gpb_status gpb_record_stream(gpb_object object, gpb_stream stream);
 
-/** gpb_close() for pinned memory or an allocation, after the work that is queued on `stream`. Only
- * memory that is the caller's own makes it block. Plain gpb_close() frees an allocation after the
- * legacy default stream. */
+/** gpb_close() in the order of `stream`. Pinned memory or an allocation is freed after the work
+ * that is queued there, and only memory that is the caller's own makes that block; plain
+ * gpb_close() frees an allocation after the legacy default stream. For a buffer or image on the
+ * shared route, `stream` waits for its last turn, and the host does not. */
 GPB_API gpb_status gpb_close_on_stream(gpb_object object, gpb_stream stream);
 
 /** Makes `stream` wait for the caller's event, for instance before a copy or a turn. */

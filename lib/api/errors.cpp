@@ -84,6 +84,7 @@ const char* gpb_status_name(gpb_status status) {
     GPB_NAME(GPB_ERROR_DEVICE_LOST)
     GPB_NAME(GPB_ERROR_DRIVER)
     GPB_NAME(GPB_ERROR_INTERNAL)
+    GPB_NAME(GPB_ERROR_PEER_LOST)
     default:
       return "an unknown status";
   }

@@ -3,6 +3,7 @@
 #include "core/allocation.hpp"
 #include "core/operation.hpp"
 #include "core/pinned.hpp"
+#include "core/turns.hpp"
 
 using namespace gpb;
 
@@ -105,13 +106,21 @@ gpb_status gpb_record_stream(gpb_object object, gpb_stream stream) {
 gpb_status gpb_close_on_stream(gpb_object object, gpb_stream stream) {
   return api::call(__func__, [&] {
     if (object == nullptr) return;
-    Device& device = handles::get<Plain>(object)->device();
+    std::shared_ptr<Object> found = handles::find(object, "memory, a buffer or an image");
+    const bool shared = found->as_resource() != nullptr;
+    if (!shared && found->as_linear() == nullptr)
+      handles::refuse(*found, "memory, a buffer or an image");
+    Device& device = device_of(*found);
     stream = device.resolve(stream);
     device.refuse_capture(stream, "freeing memory from outside the graph");
-    handles::get<Plain>(object)->record(stream, false);
-    if (const std::shared_ptr<Object> last = handles::drop(object)) {
-      last->on_close();
-      if (last.use_count() == 1) static_cast<Plain&>(*last).free_on(stream);
+    if (!shared) static_cast<Plain&>(*found).record(stream, false);
+    found = handles::drop(object);
+    if (!found) return;
+    found->on_close();
+    if (shared) {
+      turns::retire_on(std::static_pointer_cast<Resource>(std::move(found)), stream);
+    } else if (found.use_count() == 1) {
+      static_cast<Plain&>(*found).free_on(stream);
     }
   });
 }

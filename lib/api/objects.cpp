@@ -16,9 +16,14 @@ gpb_status gpb_retain(gpb_object object) {
 gpb_status gpb_close(gpb_object object) {
   return api::call(__func__, [&] {
     if (object == nullptr) return;
-    if (const std::shared_ptr<Object> last = handles::drop(object)) last->on_close();
+    handles::close(object);
     cuda::Device::collect_all();
   });
+}
+
+gpb_status gpb_get_kind(gpb_object object, gpb_kind* kind) {
+  return api::call(
+      __func__, [&] { api::require(kind, "kind") = handles::find(object, "an object")->kind(); });
 }
 
 gpb_status gpb_get_stats(gpb_stats* stats) {
@@ -32,6 +37,8 @@ gpb_status gpb_get_stats(gpb_stats* stats) {
     now.semaphores = stats::semaphores.get();
     now.pinned = stats::pinned.get();
     now.allocations = stats::allocations.get();
+    now.rings = stats::rings.get();
+    now.drawable_bytes = stats::drawable_bytes.get();
     now.exports = stats::exports.get();
     now.handoffs = stats::handoffs.get();
     now.device_bytes_copied = stats::device_bytes.get();

@@ -86,7 +86,15 @@ gpb_status gpb_vulkan_begin(gpb_graphics graphics, const gpb_object* objects, ui
                             VkCommandBuffer commands, gpb_submission* submission) {
   return api::create(__func__, submission, [&] {
     const auto owner = handles::get<VulkanGraphics>(graphics);
-    return std::make_shared<Submission>(*owner, Batch(objects, count), commands);
+    std::unique_lock<Graphics> queue;
+    std::optional<Batch> batch(std::in_place, objects, count);
+    if (std::ranges::any_of(batch->all(),
+                            [](const Resource* one) { return one->baton != nullptr; })) {
+      batch.reset();  // these need submits of our own, and the queue's lock comes first
+      queue = lock_queue(owner.get());
+      batch.emplace(objects, count);
+    }
+    return std::make_shared<Submission>(*owner, *batch, Claims(batch->all()), commands);
   });
 }
 

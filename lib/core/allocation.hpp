@@ -9,6 +9,7 @@ namespace gpb {
 class Allocation final : public Plain {
  public:
   const char* noun() const override { return "device memory"; }
+  gpb_kind kind() const override { return GPB_KIND_ALLOCATION; }
 
   Allocation(Device& device, const Layout& layout, gpb_memory_pool pool, Stream stream);
   ~Allocation() override;
@@ -22,6 +23,7 @@ class Allocation final : public Plain {
 class WrappedPointer final : public Plain {
  public:
   const char* noun() const override { return "device memory"; }
+  gpb_kind kind() const override { return GPB_KIND_ALLOCATION; }
 
   WrappedPointer(Device& device, const Layout& layout, std::byte* start);
   ~WrappedPointer() override;

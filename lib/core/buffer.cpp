@@ -21,16 +21,17 @@ Extent Buffer::extent() {
 
 Extent Buffer::extent_while_locked() const {
   if (transient_ && state != State::kComputing) return {layout_, nullptr, nullptr};
-  return {layout_, mirror_ ? mirror_ : storage_, mapping_};
+  return {layout_, turn_memory(), mapping_};
 }
 
 void Buffer::reshape(const Layout& layout) {
-  if (desc.layout.rank == 0) {
+  if (!allocated_here()) {
     throw Error(GPB_ERROR_UNSUPPORTED, "only a buffer that gpubaton allocated can be reshaped",
                 "wrap or map the memory again, with the new shape");
   }
   layout.check_within(0, Layout(desc.layout).bytes(), "the buffer's storage");
   const std::scoped_lock lock(mutex);
+  require_unsent();
   layout_ = layout;
 }
 

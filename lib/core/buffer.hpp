@@ -4,6 +4,7 @@
 #include <memory>
 #include <utility>
 
+#include "core/borrowed.hpp"
 #include "core/linear.hpp"
 #include "core/resource.hpp"
 #include "core/stats.hpp"
@@ -14,11 +15,17 @@ class Buffer : public Resource, public Linear {
  public:
   static constexpr const char* kNoun = "a buffer";
   const char* noun() const override { return kNoun; }
+  gpb_kind kind() const override { return GPB_KIND_BUFFER; }
   Linear* as_linear() final { return this; }
 
   Device& device() const override { return link().device(); }
   Extent extent() override;
   Extent extent_while_locked() const;
+  /// What compute addresses, also while its turn is being begun or ended.
+  const Memory& turn_memory() const { return mirror_ ? mirror_ : storage_; }
+  /// Where it starts in its GL or Vulkan buffer.
+  uint64_t offset() const { return offset_; }
+  bool allocated_here() const final { return desc.layout.rank != 0; }
   bool has_lasting_address() const override { return !transient_; }
   void admit(Stream stream) override;
 
@@ -38,6 +45,9 @@ class Buffer : public Resource, public Linear {
   void hide_from_stats() { live_.stop(); }
   /// What it was allocated with, which a resize repeats.
   gpb_buffer_desc desc{};
+  /// For gpb_borrow: whether it has a copy of the array, or else how to give the array back.
+  bool is_copy = false;
+  Borrowed borrowed;
 
  protected:
   Buffer(std::shared_ptr<Link> link, const Layout& layout, State initial)
@@ -48,6 +58,7 @@ class Buffer : public Resource, public Linear {
   void add_mirror() { mirror_ = device().allocate(layout_.bytes()); }
 
   Layout layout_;
+  uint64_t offset_ = 0;
   /// The bytes that graphics shares, while compute holds the buffer.
   Memory storage_;
   /// Vulkan's mapping of a host-visible buffer.

@@ -27,16 +27,20 @@ class Deadline {
     constexpr uint64_t kSpinNs = 500'000;
     while (!done()) {
       if (remaining_ns() == 0) return false;
-      if (elapsed_ns() > kSpinNs) std::this_thread::sleep_for(std::chrono::microseconds(50));
+      // The longer it has taken, the less a late answer matters.
+      const uint64_t waited = elapsed_ns();
+      waited < kSpinNs ? std::this_thread::yield()
+                       : std::this_thread::sleep_for(
+                             std::chrono::nanoseconds(std::min<uint64_t>(waited / 32, 1'000'000)));
     }
     return true;
   }
 
- private:
   uint64_t elapsed_ns() const {
     return std::chrono::nanoseconds(std::chrono::steady_clock::now() - start_).count();
   }
 
+ private:
   uint64_t timeout_ns_;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
 };

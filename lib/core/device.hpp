@@ -23,6 +23,7 @@ class Device : public Object {
  public:
   static constexpr const char* kNoun = "a device";
   const char* noun() const override { return kNoun; }
+  gpb_kind kind() const override { return GPB_KIND_DEVICE; }
   Device* as_device() final { return this; }
 
   int32_t index() const { return index_; }

@@ -23,6 +23,7 @@ class Fd {
   Fd duplicate() const;
 
   bool valid() const { return fd_ >= 0; }
+  int get() const { return fd_; }
   int release() { return std::exchange(fd_, -1); }
   gpb_os_handle into_os_handle() && { return {GPB_OS_HANDLE_OPAQUE_FD, release()}; }
 

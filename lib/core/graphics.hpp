@@ -27,6 +27,7 @@ class Graphics : public Object {
  public:
   static constexpr const char* kNoun = "a graphics object";
   const char* noun() const override { return kNoun; }
+  gpb_kind kind() const override { return GPB_KIND_GRAPHICS; }
 
   const Pairing& pairing() const { return pairing_; }
   Device& device() const { return *pairing_.device; }

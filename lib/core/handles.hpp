@@ -3,8 +3,10 @@
 #pragma once
 
 #include <memory>
+#include <span>
 #include <type_traits>
 #include <typeinfo>
+#include <vector>
 
 #include "core/error.hpp"
 #include "core/object.hpp"
@@ -18,6 +20,25 @@ void replace(gpb_object handle, std::shared_ptr<Object> object);
 void retain(gpb_object handle);
 /// Drops a reference. If it was the last, gives the object, whose `on_close` is then due.
 std::shared_ptr<Object> drop(gpb_object handle);
+
+/// Drops a reference, and closes the object if it was the last.
+inline void close(gpb_object handle) {
+  if (const std::shared_ptr<Object> last = drop(handle)) last->on_close();
+}
+
+/// References that are dropped with their list.
+class Owned : Immovable {
+ public:
+  Owned() { all_.reserve(GPB_MAX_SLOTS); }
+  ~Owned() {
+    for (gpb_object handle : all_) attempt([&] { close(handle); });
+  }
+  void add(gpb_object handle) { all_.push_back(handle); }
+  std::span<const gpb_object> all() const { return all_; }
+
+ private:
+  std::vector<gpb_object> all_;
+};
 
 /// The object behind `handle`. `expected` says what the caller should have passed.
 std::shared_ptr<Object> find(gpb_object handle, const char* expected);

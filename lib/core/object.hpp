@@ -1,6 +1,8 @@
 // The base of everything that has a handle.
 #pragma once
 
+#include <gpubaton/gpubaton.h>
+
 #include <memory>
 
 namespace gpb {
@@ -26,6 +28,7 @@ class Object : Immovable {
 
   /// What messages call it, with its article.
   virtual const char* noun() const = 0;
+  virtual gpb_kind kind() const = 0;
 
   /// The casts of the hot paths, where dynamic_cast would compare type names.
   virtual Device* as_device() { return nullptr; }

@@ -14,6 +14,7 @@ namespace gpb {
 class PooledPinned final : public Plain {
  public:
   const char* noun() const override { return "pinned memory"; }
+  gpb_kind kind() const override { return GPB_KIND_PINNED; }
 
   /// Null if `only_cached` and the pool has no block ready.
   static std::shared_ptr<PooledPinned> take(Device& device, const Layout& layout,
@@ -34,6 +35,7 @@ class PooledPinned final : public Plain {
 class RegisteredPinned final : public Plain {
  public:
   const char* noun() const override { return "pinned memory"; }
+  gpb_kind kind() const override { return GPB_KIND_PINNED; }
 
   RegisteredPinned(Device& device, const Layout& layout, std::byte* start, bool read_only);
   ~RegisteredPinned() override;

@@ -7,6 +7,7 @@
 #include <mutex>
 #include <vector>
 
+#include "core/borrowed.hpp"
 #include "core/linear.hpp"
 
 namespace gpb {
@@ -50,22 +51,6 @@ class Plain : public Object, public Linear, public std::enable_shared_from_this<
   std::vector<Stream> recorded_;
   /// Spares the pool's round trip a lock.
   std::atomic<bool> any_recorded_ = false;
-};
-
-/// Calls the caller back when we are done with memory of theirs.
-class Borrowed : Immovable {
- public:
-  ~Borrowed() {
-    if (release_ != nullptr) release_(user_);
-  }
-  void arm(gpb_callback release, void* user) {
-    release_ = release;
-    user_ = user;
-  }
-
- private:
-  gpb_callback release_ = nullptr;
-  void* user_ = nullptr;
 };
 
 }  // namespace gpb

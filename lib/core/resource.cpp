@@ -15,6 +15,12 @@ void Resource::export_memory(gpb_external_memory_desc& /*desc*/) {
               "export a Vulkan object, or a GL one on the shared route");
 }
 
+void Resource::require_unsent() const {
+  if (baton)
+    throw Error(GPB_ERROR_UNSUPPORTED,
+                "an object that was sent to another process keeps its shape");
+}
+
 void Resource::on_close() noexcept { turns::close(*this); }
 
 void set_marks(Group group, const Mark& mark, uint64_t signaller) {

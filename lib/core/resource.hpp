@@ -22,6 +22,8 @@ enum class State : uint8_t {
   kClosed,
 };
 
+class Baton;
+
 class Resource : public Object {
  public:
   static constexpr const char* kNoun = "a buffer or an image";
@@ -31,6 +33,11 @@ class Resource : public Object {
 
   /// Whether it is a GL object that the caller made.
   virtual bool wrapped() const { return false; }
+  /// Whether it is one that the caller had us allocate, in this process.
+  virtual bool allocated_here() const { return !wrapped() && link().graphics() != nullptr; }
+  bool in_turn() const {
+    return state == State::kComputing || state == State::kDrawing || state == State::kSubmitting;
+  }
   /// Whether compute addresses it in the same way in every turn.
   virtual bool has_lasting_address() const = 0;
 
@@ -52,6 +59,9 @@ class Resource : public Object {
   /// Fills in the allocation's descriptor, size, flags and UUIDs.
   virtual void export_memory(gpb_external_memory_desc& desc);
 
+  /// Refuses a change of shape that another process would not learn of.
+  void require_unsent() const;
+
   void on_close() noexcept override;
 
   /// Guards the members below, and the state of subclasses that changes between turns.
@@ -67,6 +77,8 @@ class Resource : public Object {
   Mark mark;
   /// The stream or context that is known to run after `mark`, or 0.
   uint64_t mark_seen_by = 0;
+  /// Set once, if another process has it too.
+  std::shared_ptr<Baton> baton;
 
  protected:
   Resource(std::shared_ptr<Link> link, State initial) : state(initial), link_(std::move(link)) {}

@@ -25,6 +25,8 @@ inline constinit Counter external_memories;
 inline constinit Counter semaphores;
 inline constinit Counter pinned;
 inline constinit Counter allocations;
+inline constinit Counter rings;
+inline constinit Counter drawable_bytes;
 inline constinit Counter exports;
 inline constinit Counter handoffs;
 inline constinit Counter device_bytes;

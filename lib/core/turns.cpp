@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/baton.hpp"
 #include "core/error.hpp"
 #include "core/handles.hpp"
 #include "core/stats.hpp"
@@ -93,21 +94,34 @@ void set_state(Group group, State state) {
   for (Resource* resource : group) resource->state = state;
 }
 
+void tell_batons(Group group, void (Baton::*step)(Resource&, Baton::Turn), Baton::Turn turn = {}) {
+  for (Resource* resource : group) {
+    if (resource->baton) (*resource->baton.*step)(*resource, turn);
+  }
+}
+
 void to_graphics(Group group) {
   link_of(group).begin(group);
   for (Resource* resource : group) resource->enter_graphics();
+  tell_batons(group, &Baton::entered);
 }
 
 void from_graphics(Group group) {
+  tell_batons(group, &Baton::leaving);
   for (Resource* resource : group) resource->leave_graphics();
   link_of(group).end(group);
+  tell_batons(group, &Baton::left);
 }
 
 /// Whether `acquire` does graphics' half for the group. Refuses if it must and cannot.
-bool takes_graphics_half(const Batch& batch, Group group) {
+bool takes_graphics_half(const Batch& batch, Group group, Form form) {
   const Link& link = link_of(group);
   Graphics* graphics = link.graphics();
   if (graphics == nullptr) return false;
+  if (form == Form::kExplicit && !link.compute_needs_context() &&
+      std::ranges::find(group, State::kAmbient, &Resource::state) == group.end()) {
+    return false;
+  }
   if (graphics->is_current()) return true;
   if (link.compute_needs_context()) graphics->require_context();
   for (const Resource* resource : group) {
@@ -153,7 +167,7 @@ void select(Scratch<Resource*>& selected, Group group, Predicate predicate) {
 
 }  // namespace
 
-void acquire(const Batch& batch, Stream stream) {
+void acquire(const Batch& batch, Stream stream, Form form) {
   if (batch.all().empty()) return;
   require_unheld(batch);
   Device& device = device_of(batch);
@@ -162,14 +176,16 @@ void acquire(const Batch& batch, Stream stream) {
 
   Scratch<Group, 4> implied;
   for (const Group group : batch.groups()) {
-    const bool takes = takes_graphics_half(batch, group);
-    for (Resource* resource : group) resource->implied = takes;
+    const bool takes = takes_graphics_half(batch, group, form);
+    for (Resource* resource : group) resource->implied = takes && !resource->baton;
     start_streams(group, stream);
     if (!takes) continue;
     check_storage(group);
     implied.push_back(group);
   }
 
+  const Claims claims(batch.all());
+  claims.take();
   for (const Group group : implied) {
     // What `end` has handed over keeps that earlier signal, which lets a ring's slots overlap.
     Scratch<Resource*> in_use;
@@ -182,6 +198,7 @@ void acquire(const Batch& batch, Stream stream) {
       link_of(group).acquire(group, stream);
       ++taken;
       for (Resource* resource : group) resource->enter_compute(stream);
+      tell_batons(group, &Baton::entered, stream);
     }
   } catch (...) {
     for (const Group group : batch.groups().first(taken)) {
@@ -223,15 +240,19 @@ void release(const Batch& batch) {
   collect_streams(streams, batch.all());
   for (Stream stream : streams) device.refuse_capture(stream, "a hand-off");
   for (const Group group : batch.groups()) {
-    if (std::ranges::any_of(group, &Resource::implied))
+    if (link_of(group).compute_needs_context() || std::ranges::any_of(group, &Resource::implied)) {
       link_of(group).graphics()->require_context();
+    }
   }
 
+  const Claims claims(batch.all());
   Stream signaller = streams.front();
   for (Stream other : std::span(streams).subspan(1)) device.order(other, signaller);
   for (const Group group : batch.groups()) {
+    tell_batons(group, &Baton::leaving, signaller);
     for (Resource* resource : group) resource->leave_compute(signaller);
     link_of(group).release(group, signaller);
+    tell_batons(group, &Baton::left, signaller);
   }
   // Compute's turn is over whatever happens to graphics' half, which `begin` can repeat.
   set_state(batch.all(), State::kFree);
@@ -266,6 +287,8 @@ void check_begin(Graphics& graphics, const Batch& batch) {
 
 void begin(Graphics& graphics, const Batch& batch) {
   check_begin(graphics, batch);
+  const Claims claims(batch.all());
+  claims.take();
   for (const Group group : batch.groups()) to_graphics(group);
   set_state(batch.all(), State::kDrawing);
 }
@@ -274,17 +297,42 @@ void end(Graphics& graphics, const Batch& batch) {
   require_state(batch, State::kDrawing, " is not between begin and end");
   require_of(graphics, batch);
   check_storage(batch.all());
+  const Claims claims(batch.all());
   for (const Group group : batch.groups()) from_graphics(group);
   set_state(batch.all(), State::kFree);
 }
 
+void give_batons(const Batch& batch, std::span<const std::shared_ptr<Baton>> batons) {
+  check_begin(*link_of(batch.all()).graphics(), batch);
+  for (size_t i = 0; i < batons.size(); ++i) batch.owners()[i]->baton = batons[i];
+  try {
+    const Claims claims(batch.all());
+    claims.take();
+    pass_batons(batch.all());
+    set_state(batch.all(), State::kFree);
+  } catch (...) {
+    for (Resource* resource : batch.all()) resource->baton.reset();
+    throw;
+  }
+}
+
+void pass_batons(Group group) {
+  Scratch<Resource*> sent;
+  select(sent, group, [](const Resource* resource) { return resource->baton != nullptr; });
+  if (sent.empty()) return;
+  to_graphics(sent);
+  from_graphics(sent);
+}
+
 void wait(const gpb_object* handles, uint32_t count, const Deadline& deadline) {
   Scratch<Mark> marks;
+  Scratch<std::shared_ptr<Baton>, 4> batons;
   Scratch<std::shared_ptr<Resource>, 4> one_of_each_link;
   {
     const Batch batch(handles, count);
     for (const std::shared_ptr<Resource>& resource : batch.owners()) {
       require_not_computing(batch, *resource);
+      if (resource->baton) batons.push_back(resource->baton);
       if (std::ranges::any_of(batch.groups(), [&](Group g) { return g[0] == resource.get(); })) {
         one_of_each_link.push_back(resource);
       }
@@ -292,6 +340,7 @@ void wait(const gpb_object* handles, uint32_t count, const Deadline& deadline) {
     collect_marks(marks, batch.all(), 0);
   }
   for (const Mark& mark : marks) mark.wait(deadline);
+  for (const auto& baton : batons) baton->wait(deadline);
   for (const auto& resource : one_of_each_link) resource->link().wait_unmarked(deadline);
 }
 
@@ -308,6 +357,8 @@ void transfer(Resource& resource, uint64_t size, const std::function<uint64_t()>
     throw Error(GPB_ERROR_OUT_OF_RANGE,
                 text("the object has ", expected(), " bytes, but the host memory has ", size));
   }
+  const Claims claims(group);
+  claims.take();
   if (resource.state != State::kDrawing) to_graphics(group);
   const auto hand_back = [&] {
     if (resource.state == State::kNew || resource.state == State::kFree) from_graphics(group);
@@ -338,10 +389,11 @@ void replace(gpb_object handle, Resource& old,
              const std::function<std::shared_ptr<Resource>(Graphics&)>& create) {
   const auto queue = lock_queue(old.link().graphics());
   const Batch batch(old);
-  if (old.wrapped() || old.link().graphics() == nullptr) {
+  if (!old.allocated_here()) {
     throw Error(GPB_ERROR_UNSUPPORTED, "only what gpubaton allocated can be resized",
                 "respecify your own GL object, and its wrapper follows");
   }
+  old.require_unsent();
   require_unheld(batch);
   handles::replace(handle, create(*old.link().graphics()));
   old.state = State::kClosed;
@@ -355,6 +407,7 @@ void close(Resource& resource) noexcept {
   };
   const auto queue = lock_queue(drawing() ? link.graphics() : nullptr);
   const Batch batch(resource);
+  const Claims claims(batch.all());
   if (resource.state == State::kComputing) {
     // Graphics' half matters to the caller's own GL object, but the context may not be here.
     attempt([&] {
@@ -374,6 +427,16 @@ void close(Resource& resource) noexcept {
     attempt([&] { end(*link.graphics(), batch); });
   }
   resource.state = State::kClosed;
+}
+
+void retire_on(std::shared_ptr<Resource> resource, Stream stream) {
+  Link& link = resource->link();
+  if (link.route() != GPB_ROUTE_SHARED || link.graphics() == nullptr) return;
+  {
+    const Batch batch(*resource);
+    link.acquire(batch.all(), stream);
+  }
+  link.device().keep_until_done(std::move(resource), stream);
 }
 
 }  // namespace gpb::turns

@@ -8,7 +8,10 @@
 
 namespace gpb::turns {
 
-void acquire(const Batch& batch, Stream stream);
+/// Whether compute's turn takes graphics' half whenever it can, or only where it must.
+enum class Form : uint8_t { kSimple, kExplicit };
+
+void acquire(const Batch& batch, Stream stream, Form form = Form::kSimple);
 void join(const Batch& batch, Stream stream);
 void join_only(const Batch& batch, Stream stream);
 void release(const Batch& batch);
@@ -22,6 +25,12 @@ void end(Graphics& graphics, const Batch& batch);
 
 /// Refuses unless `graphics` can begin a turn on the batch.
 void check_begin(Graphics& graphics, const Batch& batch);
+
+/// Shares each of the batch's owners with another process from now on. The queue must be locked.
+void give_batons(const Batch& batch, std::span<const std::shared_ptr<Baton>> batons);
+/// For a turn that graphics makes by itself: an empty turn of ours on those of `group` that have a
+/// baton, which brings the two processes up to date. The queue must be locked.
+void pass_batons(Group group);
 
 /// Takes handles, not a batch, because it must not hold their locks while it blocks.
 void wait(const gpb_object* handles, uint32_t count, const Deadline& deadline);
@@ -41,5 +50,7 @@ void replace(gpb_object handle, Resource& old,
 
 /// Ends whatever turn the resource is in, as well as this thread can, and closes it.
 void close(Resource& resource) noexcept;
+/// After `close`: makes `stream` wait for the last turn, and keeps the resource until that has run.
+void retire_on(std::shared_ptr<Resource> resource, Stream stream);
 
 }  // namespace gpb::turns

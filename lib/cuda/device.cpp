@@ -153,6 +153,11 @@ void Device::synchronize(Stream stream) {
   GPB_CU(StreamSynchronize, stream);
 }
 
+void Device::synchronize_all() const {
+  const RelaxedScope scope(*this);
+  check(driver().CtxSynchronize(), "cuCtxSynchronize");
+}
+
 bool Device::idle(Stream stream) {
   const RelaxedScope scope(*this);
   return ready(driver().StreamQuery(stream), "cuStreamQuery");

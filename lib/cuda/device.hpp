@@ -39,6 +39,8 @@ class Device final : public gpb::Device {
 
   /// Differs between any two streams of the process, even if one reuses the other's address.
   uint64_t stream_id(Stream stream) const;
+  /// Blocks until all streams are idle.
+  void synchronize_all() const;
   /// Blocks.
   void zero(void* memory, uint64_t bytes);
 

@@ -85,14 +85,14 @@ void read_buffer(GLuint name, uint64_t offset, uint64_t size, void* destination)
   check("glGetNamedBufferSubData");
 }
 
-void read_buffer_uncached(const std::shared_ptr<Context>& context, GLuint name, uint64_t size,
-                          void* destination) {
+void read_buffer_uncached(const std::shared_ptr<Context>& context, GLuint name, uint64_t offset,
+                          uint64_t size, void* destination) {
   const Name copy = create_buffer(context);
   clear_errors();
   glNamedBufferStorage(copy.get(), signed_size(size), nullptr,
                        GL_CLIENT_STORAGE_BIT | GL_MAP_READ_BIT);
   glMemoryBarrier(GL_BUFFER_UPDATE_BARRIER_BIT);
-  glCopyNamedBufferSubData(name, copy.get(), 0, 0, signed_size(size));
+  glCopyNamedBufferSubData(name, copy.get(), signed_size(offset), 0, signed_size(size));
   check("copying a GL buffer");
   read_buffer(copy.get(), 0, size, destination);
 }

@@ -27,8 +27,8 @@ bool is_mapped(GLuint name);
 void read_buffer(GLuint name, uint64_t offset, uint64_t size, void* destination);
 /// The same through a fresh copy, for a buffer that changes without GL's knowing. NVIDIA's driver
 /// answers a plain read from a cache that only GL's own writes refresh.
-void read_buffer_uncached(const std::shared_ptr<Context>& context, GLuint name, uint64_t size,
-                          void* destination);
+void read_buffer_uncached(const std::shared_ptr<Context>& context, GLuint name, uint64_t offset,
+                          uint64_t size, void* destination);
 void write_buffer(GLuint name, uint64_t offset, uint64_t size, const void* source);
 
 }  // namespace gpb::gl

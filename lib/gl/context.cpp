@@ -22,6 +22,7 @@ struct Registry {
 };
 
 thread_local void* last_current = nullptr;
+thread_local unsigned postponed = 0;
 
 void run(std::vector<Context::Deletion> deletions) {
   for (Context::Deletion& deletion : deletions) {
@@ -113,7 +114,11 @@ const Headless& Context::headless() const {
   return *headless_;
 }
 
+Context::Postponed::Postponed() { ++postponed; }
+Context::Postponed::~Postponed() { --postponed; }
+
 bool Context::is_current() {
+  if (postponed != 0) return false;
   last_current = system_.current_context();
   if (last_current == nullptr || !token_.visible()) return false;
   if (has_deletions_) {

@@ -33,6 +33,13 @@ class Context : Immovable {
  public:
   using Deletion = std::function<void()>;
 
+  /// While one exists, no context counts as current on its thread, so deletions only queue up.
+  class Postponed : Immovable {
+   public:
+    Postponed();
+    ~Postponed();
+  };
+
   /// The group of this thread's current context.
   static std::shared_ptr<Context> attach();
   /// A new context, on the GPU for which `preferred` is true if there is one.

@@ -36,10 +36,11 @@ GlRange GlRange::wrap(const std::shared_ptr<gl::Context>& context, GLuint name,
 
 GlBuffer::GlBuffer(std::shared_ptr<Link> link, GlRange range)
     : Buffer(std::move(link), range.layout, range.name->owned() ? State::kNew : State::kAmbient),
-      offset_(range.offset),
+
       name_(std::move(range.name)),
       follows_(range.follows),
       storage_size_(gl::buffer_size(name())) {
+  offset_ = range.offset;
   transient_ = wrapped();
 }
 

@@ -37,8 +37,6 @@ class GlBuffer : public Buffer {
  protected:
   GlBuffer(std::shared_ptr<Link> link, GlRange range);
 
-  uint64_t offset_;
-
  private:
   std::shared_ptr<gl::Name> name_;
   bool follows_;

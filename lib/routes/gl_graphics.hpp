@@ -38,9 +38,10 @@ class GlGraphics final : public Graphics, public std::enable_shared_from_this<Gl
   void read_framebuffer(GLuint framebuffer, int32_t attachment, const gpb_array& array,
                         const gpb_transfer_desc& desc, Stream stream);
 
- private:
   /// The link of the objects that we allocate. Keeps this object alive.
   std::shared_ptr<GlLink> own_link();
+
+ private:
   std::shared_ptr<GlLink> wrapping_link() { return {shared_from_this(), wrapping_.get()}; }
 
   std::shared_ptr<gl::Context> context_;

@@ -8,21 +8,32 @@
 #include "routes/gl_link.hpp"
 #include "routes/lanes.hpp"
 #include "routes/mapped_image.hpp"
+#include "routes/sharing.hpp"
 #include "routes/vulkan_buffer.hpp"
 
 namespace gpb::routes {
 namespace {
 
+/// A memory object, and a buffer over its start.
+std::shared_ptr<gl::Name> import_buffer(const std::shared_ptr<gl::Context>& context,
+                                        const vulkan::Exported& exported, uint64_t bytes) {
+  struct Both {
+    gl::Name memory;
+    gl::Name buffer;
+  };
+  gl::Name memory = gl::import_memory(context, exported.fd, exported.size, exported.dedicated);
+  gl::Name buffer = gl::create_buffer_over(context, memory, bytes);
+  const auto both = std::make_shared<Both>(Both{std::move(memory), std::move(buffer)});
+  return {both, &both->buffer};
+}
+
 class SharedBuffer final : public GlBuffer {
  public:
-  SharedBuffer(const std::shared_ptr<GlLink>& link, const Layout& layout,
-               std::unique_ptr<vulkan::Buffer> exported, gl::Name memory)
-      : GlBuffer(link,
-                 GlRange::whole(gl::create_buffer_over(link->context(), memory, layout.bytes()),
-                                layout)),
-        exported_(std::move(exported)),
-        memory_(std::move(memory)) {
-    storage_ = share_with_cuda(exported_->allocation(), device());
+  /// `exported` is null if the memory is someone else's.
+  SharedBuffer(const std::shared_ptr<GlLink>& link, GlRange range, Memory compute,
+               std::unique_ptr<vulkan::Buffer> exported)
+      : GlBuffer(link, std::move(range)), exported_(std::move(exported)) {
+    storage_ = std::move(compute);
   }
 
   ~SharedBuffer() override {
@@ -30,17 +41,16 @@ class SharedBuffer final : public GlBuffer {
   }
 
   void download(void* destination) override {
-    gl::read_buffer_uncached(static_cast<GlLink&>(link()).context(), name(), layout_.bytes(),
-                             destination);
+    gl::read_buffer_uncached(static_cast<GlLink&>(link()).context(), name(), offset_,
+                             layout_.bytes(), destination);
   }
 
   void export_memory(gpb_external_memory_desc& desc) override {
-    exported_->allocation().describe(desc);
+    exported_ ? exported_->allocation().describe(desc) : GlBuffer::export_memory(desc);
   }
 
  private:
   std::unique_ptr<vulkan::Buffer> exported_;
-  gl::Name memory_;
 };
 
 class SharedImage final : public GlImage {
@@ -79,7 +89,7 @@ class SharedImage final : public GlImage {
   std::unique_ptr<MappedImage> mapped_;
 };
 
-class SharedLink final : public GlLink {
+class SharedLink final : public GlLink, public Sharing {
  public:
   SharedLink(Graphics& graphics, std::shared_ptr<gl::Context> context,
              std::shared_ptr<vulkan::Context> exporter)
@@ -91,8 +101,14 @@ class SharedLink final : public GlLink {
                                         const Layout& layout) override {
     auto exported = std::make_unique<vulkan::Buffer>(exporter_, layout.bytes(),
                                                      vulkan::buffer_usage(0), false, true);
-    gl::Name memory = import(exported->allocation());
-    return std::make_shared<SharedBuffer>(self, layout, std::move(exported), std::move(memory));
+    const vulkan::Allocation& allocation = exported->allocation();
+    auto name = import_buffer(
+        context(),
+        {allocation.export_fd(), allocation.size(), allocation.type(), allocation.dedicated()},
+        layout.bytes());
+    Memory compute = share_with_cuda(allocation, device());
+    return std::make_shared<SharedBuffer>(self, GlRange{std::move(name), layout},
+                                          std::move(compute), std::move(exported));
   }
 
   std::shared_ptr<Image> create_image(std::shared_ptr<GlLink> self,
@@ -101,6 +117,39 @@ class SharedLink final : public GlLink {
     auto exported = std::make_unique<vulkan::Image>(exporter_, shape, commands, true);
     gl::Name memory = import(exported->allocation());
     return std::make_shared<SharedImage>(self, shape, std::move(exported), std::move(memory));
+  }
+
+  const std::shared_ptr<vulkan::Context>& vulkan() const override { return exporter_; }
+
+  std::shared_ptr<void> import_storage(const vulkan::Exported& memory, uint64_t bytes,
+                                       uint32_t /*vulkan_usage*/) override {
+    return import_buffer(context(), memory, bytes);
+  }
+
+  std::shared_ptr<Buffer> lay_over(const std::shared_ptr<Sharing>& self,
+                                   const std::shared_ptr<void>& storage, uint64_t offset,
+                                   const Layout& layout, Memory compute) override {
+    return std::make_shared<SharedBuffer>(
+        std::shared_ptr<GlLink>(self, this),
+        GlRange{std::static_pointer_cast<gl::Name>(storage), layout, offset}, std::move(compute),
+        nullptr);
+  }
+
+  std::shared_ptr<Image> import_image(const std::shared_ptr<Sharing>& self,
+                                      const vulkan::Exported& memory,
+                                      const ImageShape& shape) override {
+    if (shape.has(GPB_IMAGE_BGRA))
+      throw Error(GPB_ERROR_UNSUPPORTED, "GL cannot import a BGRA image");
+    auto twin = std::make_unique<vulkan::Image>(exporter_, shape, memory);
+    gl::Name imported = import(twin->allocation());
+    return std::make_shared<SharedImage>(std::shared_ptr<GlLink>(self, this), shape,
+                                         std::move(twin), std::move(imported));
+  }
+
+  void signal(Resource& resource, const Mark& mark) override {
+    const Names names(std::array{&resource});
+    const std::scoped_lock lock(mutex_);
+    imported(mark.timeline).signal(mark.value, names);
   }
 
   void acquire(Group group, Stream stream) override { compute_.acquire(group, stream); }
@@ -114,7 +163,7 @@ class SharedLink final : public GlLink {
     const Names names(group);
     const std::scoped_lock lock(mutex_);
     for (const Mark& mark : marks) {
-      imported(static_cast<const Lane&>(*mark.timeline)).wait(mark.value, names);
+      imported(mark.timeline).wait(mark.value, names);
     }
     for (Resource* resource : group) resource->mark_seen_by = id;
   }
@@ -126,7 +175,7 @@ class SharedLink final : public GlLink {
     const std::scoped_lock lock(mutex_);
     std::shared_ptr<Lane>& lane = context_lanes_[id];
     if (!lane) lane = std::make_shared<Lane>(exporter_, &cuda::as_cuda(device()));
-    imported(*lane).signal(lane->submitted + 1, names);
+    imported(lane).signal(lane->submitted + 1, names);
     set_marks(group, {lane, ++lane->submitted}, id);
   }
 
@@ -149,16 +198,19 @@ class SharedLink final : public GlLink {
                              allocation.dedicated());
   }
 
-  const gl::Semaphore& imported(const Lane& lane) {
-    const auto found = imports_.find(&lane);
+  /// The key holds the lane's control block, so a later lane cannot be mistaken for it.
+  const gl::Semaphore& imported(const std::shared_ptr<Timeline>& lane) {
+    const auto found = imports_.find(lane);
     if (found != imports_.end()) return found->second;
-    return imports_.try_emplace(&lane, context(), lane.export_fd()).first->second;
+    std::erase_if(imports_, [](const auto& entry) { return entry.first.expired(); });
+    return imports_.try_emplace(lane, context(), static_cast<const Lane&>(*lane).export_fd())
+        .first->second;
   }
 
   std::shared_ptr<vulkan::Context> exporter_;
   std::mutex mutex_;
   std::map<uint64_t, std::shared_ptr<Lane>> context_lanes_;
-  std::map<const Lane*, gl::Semaphore> imports_;
+  std::map<std::weak_ptr<Timeline>, gl::Semaphore, std::owner_less<>> imports_;
   // Last, so that streams finish with the lanes above before those are destroyed.
   ComputeLanes compute_;
 };

@@ -19,6 +19,7 @@ class ImportedMemory final : public Object,
  public:
   static constexpr const char* kNoun = "external memory";
   const char* noun() const override { return kNoun; }
+  gpb_kind kind() const override { return GPB_KIND_EXTERNAL_MEMORY; }
 
   /// What the exporter signals and what it awaits: both or neither.
   struct Semaphores {

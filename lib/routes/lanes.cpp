@@ -6,8 +6,9 @@
 
 namespace gpb::routes {
 
-Lane::Lane(std::shared_ptr<vulkan::Context> context, cuda::Device* device)
+Lane::Lane(std::shared_ptr<vulkan::Context> context, cuda::Device* device, const Fd* import)
     : vulkan::Semaphore(std::move(context), true) {
+  if (import != nullptr) import_fd(*import);
   if (device != nullptr)
     in_cuda_ = std::make_unique<cuda::ExternalSemaphore>(*device, export_fd(), true);
 }

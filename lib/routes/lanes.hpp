@@ -15,7 +15,8 @@ namespace gpb::routes {
 /// A Vulkan timeline that CUDA has imported too, if `device` is not null.
 class Lane : public vulkan::Semaphore {
  public:
-  Lane(std::shared_ptr<vulkan::Context> context, cuda::Device* device);
+  /// With `import` it is the timeline of another process.
+  Lane(std::shared_ptr<vulkan::Context> context, cuda::Device* device, const Fd* import = nullptr);
 
   const cuda::ExternalSemaphore& cuda_side() const { return *in_cuda_; }
 

@@ -18,6 +18,7 @@ class Semaphore final : public Object {
  public:
   static constexpr const char* kNoun = "a semaphore";
   const char* noun() const override { return kNoun; }
+  gpb_kind kind() const override { return GPB_KIND_SEMAPHORE; }
 
   /// Creates one. With `shared`, CUDA imports it; otherwise the CPU stands in for the stream.
   Semaphore(Device& device, bool timeline, std::shared_ptr<vulkan::Context> context, bool shared);

@@ -17,10 +17,11 @@ VulkanBuffer::VulkanBuffer(const std::shared_ptr<VulkanLink>& link, const Layout
                            const gpb_buffer_desc& desc)
     : Buffer(link, layout, State::kNew),
       link_(*link),
-      buffer_(link->context(), layout.bytes(), vulkan::buffer_usage(desc.vulkan_usage),
-              (desc.flags & GPB_BUFFER_HOST_VISIBLE) != 0 || link->route() != GPB_ROUTE_SHARED,
-              link->context()->memory_fd()) {
-  vulkan::Allocation& allocation = buffer_.allocation();
+      buffer_(std::make_shared<vulkan::Buffer>(
+          link->context(), layout.bytes(), vulkan::buffer_usage(desc.vulkan_usage),
+          (desc.flags & GPB_BUFFER_HOST_VISIBLE) != 0 || link->route() != GPB_ROUTE_SHARED,
+          link->context()->memory_fd())) {
+  vulkan::Allocation& allocation = buffer_->allocation();
   if ((desc.flags & GPB_BUFFER_HOST_VISIBLE) != 0) mapping_ = allocation.mapping();
   if (link->route() == GPB_ROUTE_SHARED) {
     storage_ = share_with_cuda(allocation, device());
@@ -32,6 +33,13 @@ VulkanBuffer::VulkanBuffer(const std::shared_ptr<VulkanLink>& link, const Layout
   if (link->route() == GPB_ROUTE_STAGED) add_mirror();
 }
 
+VulkanBuffer::VulkanBuffer(const std::shared_ptr<VulkanLink>& link, const Layout& layout,
+                           std::shared_ptr<vulkan::Buffer> whole, uint64_t offset, Memory compute)
+    : Buffer(link, layout, State::kFree), link_(*link), buffer_(std::move(whole)) {
+  offset_ = offset;
+  storage_ = std::move(compute);
+}
+
 VulkanBuffer::~VulkanBuffer() { link_.finish_with(*this); }
 
 std::unique_ptr<vulkan::Buffer> VulkanBuffer::create_staging() const {
@@ -40,10 +48,11 @@ std::unique_ptr<vulkan::Buffer> VulkanBuffer::create_staging() const {
                                           eTransferSrc | eTransferDst, true, false);
 }
 
-void VulkanBuffer::copy(const vulkan::Buffer& destination, const vulkan::Buffer& source) {
+void VulkanBuffer::copy(const vulkan::Buffer& destination, const vulkan::Buffer& source,
+                        const vk::BufferCopy& region) {
   const auto record = [&](const vulkan::Recorder& recorder) {
     recorder.barrier();
-    recorder.copy(destination.handle(), source.handle(), layout_.bytes());
+    recorder.copy(destination.handle(), source.handle(), region);
     recorder.barrier();
   };
   link_.commands().run(record);
@@ -51,18 +60,18 @@ void VulkanBuffer::copy(const vulkan::Buffer& destination, const vulkan::Buffer&
 
 void VulkanBuffer::download(void* destination) {
   const auto staging = create_staging();
-  copy(*staging, buffer_);
+  copy(*staging, *buffer_, {offset_, 0, layout_.bytes()});
   std::memcpy(destination, staging->allocation().mapping().get(), layout_.bytes());
 }
 
 void VulkanBuffer::upload(const void* source) {
   const auto staging = create_staging();
   std::memcpy(staging->allocation().mapping().get(), source, layout_.bytes());
-  copy(buffer_, *staging);
+  copy(*buffer_, *staging, {0, offset_, layout_.bytes()});
 }
 
 void VulkanBuffer::export_memory(gpb_external_memory_desc& desc) {
-  buffer_.allocation().describe(desc);
+  allocated_here() ? buffer_->allocation().describe(desc) : Buffer::export_memory(desc);
 }
 
 }  // namespace gpb::routes

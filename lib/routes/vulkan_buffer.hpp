@@ -16,9 +16,14 @@ class VulkanBuffer final : public Buffer {
  public:
   VulkanBuffer(const std::shared_ptr<VulkanLink>& link, const Layout& layout,
                const gpb_buffer_desc& desc);
+  /// Over a range of someone else's memory.
+  VulkanBuffer(const std::shared_ptr<VulkanLink>& link, const Layout& layout,
+               std::shared_ptr<vulkan::Buffer> whole, uint64_t offset, Memory compute);
   ~VulkanBuffer() override;
 
-  const vulkan::Buffer& buffer() const { return buffer_; }
+  const vulkan::Buffer& buffer() const { return *buffer_; }
+  /// One of ours may be reshaped within a turn.
+  uint64_t barrier_size() const { return allocated_here() ? VK_WHOLE_SIZE : layout_.bytes(); }
 
   bool host_visible() const { return mapping_ != nullptr; }
 
@@ -29,10 +34,11 @@ class VulkanBuffer final : public Buffer {
  private:
   std::unique_ptr<vulkan::Buffer> create_staging() const;
   /// Blocks.
-  void copy(const vulkan::Buffer& destination, const vulkan::Buffer& source);
+  void copy(const vulkan::Buffer& destination, const vulkan::Buffer& source,
+            const vk::BufferCopy& region);
 
   VulkanLink& link_;
-  vulkan::Buffer buffer_;
+  std::shared_ptr<vulkan::Buffer> buffer_;
 };
 
 }  // namespace gpb::routes

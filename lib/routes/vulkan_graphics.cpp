@@ -51,6 +51,14 @@ gpb_vulkan_requirements VulkanGraphics::requirements(const gpb_vulkan_device& bo
   return needed;
 }
 
+// The caller may destroy the device next, so no borrowed array that was given back may outlast
+// this.
+void VulkanGraphics::on_close() noexcept {
+  if (pairing().route != GPB_ROUTE_SHARED || !context().borrowed() || !cuda::Keeper::any_held())
+    return;
+  attempt([&] { cuda::as_cuda(device()).synchronize_all(); });
+}
+
 std::shared_ptr<Buffer> VulkanGraphics::create_buffer(const Layout& layout,
                                                       const gpb_buffer_desc& desc) {
   return std::make_shared<VulkanBuffer>(link(), layout, desc);

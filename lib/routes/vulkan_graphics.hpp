@@ -26,6 +26,7 @@ class VulkanGraphics final : public Graphics, public std::enable_shared_from_thi
   std::shared_ptr<VulkanLink> link() { return {shared_from_this(), &link_}; }
   vulkan::Context& context() const { return *link_.context(); }
 
+  void on_close() noexcept override;
   void lock() override { context().lock(); }
   void unlock() override { context().unlock(); }
   const std::string& name() const override { return context().gpu().name; }

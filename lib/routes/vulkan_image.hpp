@@ -18,6 +18,13 @@ class VulkanImage final : public Image {
         mapped_(link->route() == GPB_ROUTE_SHARED ? MappedImage::of(link->device(), image_, shape)
                                                   : nullptr) {}
 
+  VulkanImage(const std::shared_ptr<VulkanLink>& link, const ImageShape& shape,
+              const vulkan::Exported& memory)
+      : Image(link, shape, State::kFree),
+        link_(*link),
+        image_(link->context(), shape, memory),
+        mapped_(MappedImage::of(link->device(), image_, shape)) {}
+
   ~VulkanImage() override { link_.finish_with(*this); }
 
   const vulkan::Image& image() const { return image_; }

@@ -68,10 +68,35 @@ void VulkanLink::end(Group group) {
   set_marks(group, commands_.submit({}, record), 0);
 }
 
+void VulkanLink::signal(Resource& /*resource*/, const Mark& mark) {
+  commands_.submit({}, [](const vulkan::Recorder& /*nothing*/) {}, mark);
+}
+
+std::shared_ptr<void> VulkanLink::import_storage(const vulkan::Exported& memory, uint64_t bytes,
+                                                 uint32_t vulkan_usage) {
+  return std::make_shared<vulkan::Buffer>(context_, bytes, vulkan::buffer_usage(vulkan_usage),
+                                          false, true, &memory);
+}
+
+std::shared_ptr<Buffer> VulkanLink::lay_over(const std::shared_ptr<Sharing>& self,
+                                             const std::shared_ptr<void>& storage, uint64_t offset,
+                                             const Layout& layout, Memory compute) {
+  return std::make_shared<VulkanBuffer>(std::shared_ptr<VulkanLink>(self, this), layout,
+                                        std::static_pointer_cast<vulkan::Buffer>(storage), offset,
+                                        std::move(compute));
+}
+
+std::shared_ptr<Image> VulkanLink::import_image(const std::shared_ptr<Sharing>& self,
+                                                const vulkan::Exported& memory,
+                                                const ImageShape& shape) {
+  return std::make_shared<VulkanImage>(std::shared_ptr<VulkanLink>(self, this), shape, memory);
+}
+
 void VulkanLink::finish_with(const Resource& resource) noexcept {
   attempt([&] {
     resource.mark.wait();
-    commands_.retire();
+    // A baton's signal may be seen before that of the submit which made it.
+    resource.baton ? commands_.finish() : commands_.retire();
   });
 }
 
@@ -87,7 +112,9 @@ void VulkanLink::record_barriers(const vulkan::Recorder& recorder, Group group,
     if (resource->as_linear() != nullptr) {
       const auto& buffer = static_cast<const VulkanBuffer&>(*resource);
       host_reads = host_reads || (!inward && buffer.host_visible());
-      buffers.push_back({.buffer = buffer.buffer().handle(), .size = VK_WHOLE_SIZE});
+      buffers.push_back({.buffer = buffer.buffer().handle(),
+                         .offset = buffer.offset(),
+                         .size = buffer.barrier_size()});
       vulkan::set_families(buffers.back(), context_->queue_family(), inward);
       continue;
     }

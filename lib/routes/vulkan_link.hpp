@@ -9,6 +9,7 @@
 #include "core/graphics.hpp"
 #include "routes/host_writes.hpp"
 #include "routes/lanes.hpp"
+#include "routes/sharing.hpp"
 #include "vulkan/commands.hpp"
 
 namespace gpb::routes {
@@ -16,7 +17,7 @@ namespace gpb::routes {
 /// Which way a barrier moves resources.
 enum class Towards : uint8_t { kGraphics, kCompute };
 
-class VulkanLink final : public Link {
+class VulkanLink final : public Link, public Sharing {
  public:
   VulkanLink(Graphics& graphics, std::shared_ptr<vulkan::Context> context);
   ~VulkanLink() override;
@@ -32,6 +33,17 @@ class VulkanLink final : public Link {
   void release(Group group, Stream stream) override;
   void begin(Group group) override;
   void end(Group group) override;
+
+  const std::shared_ptr<vulkan::Context>& vulkan() const override { return context_; }
+  void signal(Resource& resource, const Mark& mark) override;
+  std::shared_ptr<void> import_storage(const vulkan::Exported& memory, uint64_t bytes,
+                                       uint32_t vulkan_usage) override;
+  std::shared_ptr<Buffer> lay_over(const std::shared_ptr<Sharing>& self,
+                                   const std::shared_ptr<void>& storage, uint64_t offset,
+                                   const Layout& layout, Memory compute) override;
+  std::shared_ptr<Image> import_image(const std::shared_ptr<Sharing>& self,
+                                      const vulkan::Exported& memory,
+                                      const ImageShape& shape) override;
 
   /// Blocks until the resource's last turn has run, so that it can be destroyed.
   void finish_with(const Resource& resource) noexcept;

@@ -5,8 +5,10 @@
 namespace gpb::routes {
 namespace {
 
-vulkan::Waits check_and_collect(Graphics& graphics, const Batch& batch) {
+vulkan::Waits check_and_collect(Graphics& graphics, const Batch& batch, const Claims& claims) {
   turns::check_begin(graphics, batch);
+  claims.take();
+  turns::pass_batons(batch.all());
   Scratch<Mark, 4> marks;
   collect_marks(marks, batch.all(), 0);
   return vulkan::Waits(marks);
@@ -14,11 +16,14 @@ vulkan::Waits check_and_collect(Graphics& graphics, const Batch& batch) {
 
 }  // namespace
 
-Submission::Submission(VulkanGraphics& graphics, const Batch& batch, VkCommandBuffer commands)
+Submission::Submission(VulkanGraphics& graphics, const Batch& batch, const Claims& claims,
+                       VkCommandBuffer commands)
     : link_(graphics.link()),
       owners_(batch.owners().begin(), batch.owners().end()),
       resources_(batch.all().begin(), batch.all().end()),
-      waits_(check_and_collect(graphics, batch)) {
+      waits_(check_and_collect(graphics, batch, claims)),
+      any_sent_(std::ranges::any_of(resources_,
+                                    [](const Resource* one) { return one->baton != nullptr; })) {
   record(commands, Towards::kGraphics);
   for (Resource* resource : resources_) resource->state = State::kSubmitting;
 }
@@ -63,11 +68,14 @@ void Submission::confirm() {
 
 void Submission::finish(const Mark* signalled) {
   {
+    const auto queue = lock_queue(any_sent_ && signalled != nullptr ? link_->graphics() : nullptr);
     const Batch batch(resources_);
+    const Claims claims(resources_);
     if (signalled != nullptr) set_marks(resources_, *signalled, 0);
     for (Resource* resource : resources_) {
       if (resource->state == State::kSubmitting) resource->state = State::kFree;
     }
+    if (any_sent_ && signalled != nullptr) turns::pass_batons(resources_);
   }
   if (lane_) link_->give_back(std::move(lane_));
 }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/batch.hpp"
+#include "core/baton.hpp"
 #include "routes/vulkan_graphics.hpp"
 
 namespace gpb::routes {
@@ -15,8 +16,10 @@ class Submission final : public Object {
  public:
   static constexpr const char* kNoun = "a Vulkan submission";
   const char* noun() const override { return kNoun; }
+  gpb_kind kind() const override { return GPB_KIND_SUBMISSION; }
 
-  Submission(VulkanGraphics& graphics, const Batch& batch, VkCommandBuffer commands);
+  Submission(VulkanGraphics& graphics, const Batch& batch, const Claims& claims,
+             VkCommandBuffer commands);
   /// Cancels it unless it was confirmed.
   ~Submission() override;
 
@@ -34,6 +37,7 @@ class Submission final : public Object {
   std::vector<std::shared_ptr<Resource>> owners_;
   std::vector<Resource*> resources_;
   vulkan::Waits waits_;
+  bool any_sent_;
   std::shared_ptr<Lane> lane_;
   std::mutex mutex_;
   Step step_ = Step::kBegun;

@@ -30,6 +30,21 @@ uint32_t choose_type(const Gpu& gpu, const Allocation::Request& request) {
 
 }  // namespace
 
+Allocation::Request Allocation::Request::importing(const Exported& memory,
+                                                   const vk::MemoryRequirements& needs,
+                                                   vk::MemoryDedicatedAllocateInfo owner) {
+  const uint32_t type_bits = needs.memoryTypeBits & 1U << memory.type;
+  if (type_bits == 0 || needs.size > memory.size) {
+    throw Error(GPB_ERROR_INVALID_ARGUMENT,
+                text(memory.size, " bytes of memory type ", memory.type,
+                     " cannot hold an object of ", needs.size, " bytes"));
+  }
+  return {.requirements = {.size = memory.size, .memoryTypeBits = type_bits},
+          .exportable = static_cast<bool>(owner.image),
+          .dedicated = memory.dedicated ? owner : vk::MemoryDedicatedAllocateInfo{},
+          .import = &memory.fd};
+}
+
 Allocation::Allocation(std::shared_ptr<Context> context, const Request& request)
     : context_(std::move(context)),
       size_(request.requirements.size),
@@ -42,6 +57,7 @@ Allocation::Allocation(std::shared_ptr<Context> context, const Request& request)
   };
   const void* dedication = dedicated_ ? &request.dedicated : nullptr;
   if (request.import != nullptr) {
+    if (exportable_) imported_ = request.import->duplicate();
     request.import->give([&](int fd) {
       const vk::ImportMemoryFdInfoKHR imported{
           .pNext = dedication, .handleType = kOpaqueMemory, .fd = fd};
@@ -55,6 +71,7 @@ Allocation::Allocation(std::shared_ptr<Context> context, const Request& request)
 }
 
 Fd Allocation::export_fd() const {
+  if (imported_.valid()) return imported_.duplicate();
   if (!exportable_) {
     throw Error(GPB_ERROR_UNSUPPORTED,
                 text(context_->gpu().name, " was not made with VK_KHR_external_memory_fd"));
@@ -72,7 +89,7 @@ void Allocation::describe(gpb_external_memory_desc& desc) const {
 }
 
 Buffer::Buffer(std::shared_ptr<Context> context, uint64_t size, vk::BufferUsageFlags usage,
-               bool host_visible, bool exportable)
+               bool host_visible, bool exportable, const Exported* import)
     : context_(std::move(context)) {
   using Feature = vk::ExternalMemoryFeatureFlagBits;
   const Gpu& gpu = context_->gpu();
@@ -97,12 +114,15 @@ Buffer::Buffer(std::shared_ptr<Context> context, uint64_t size, vk::BufferUsageF
   const bool dedicated =
       (features & Feature::eDedicatedOnly) ||
       needs.get<vk::MemoryDedicatedRequirements>().requiresDedicatedAllocation == VK_TRUE;
+  const vk::MemoryRequirements& requirements =
+      needs.get<vk::MemoryRequirements2>().memoryRequirements;
   allocation_ = std::make_shared<Allocation>(
-      context_,
-      Allocation::Request{.requirements = needs.get<vk::MemoryRequirements2>().memoryRequirements,
-                          .host_visible = host_visible,
-                          .exportable = exportable,
-                          .dedicated = {.buffer = dedicated ? handle() : nullptr}});
+      context_, import != nullptr
+                    ? Allocation::Request::importing(*import, requirements, {.buffer = handle()})
+                    : Allocation::Request{.requirements = requirements,
+                                          .host_visible = host_visible,
+                                          .exportable = exportable,
+                                          .dedicated = {.buffer = dedicated ? handle() : nullptr}});
   buffer_.bindMemory(allocation_->handle(), 0);
 }
 

@@ -11,6 +11,14 @@ namespace gpb::vulkan {
 
 inline constexpr auto kOpaqueMemory = vk::ExternalMemoryHandleTypeFlagBits::eOpaqueFd;
 
+/// An allocation that another Vulkan device exported.
+struct Exported {
+  const Fd& fd;
+  uint64_t size;
+  uint32_t type;
+  bool dedicated;
+};
+
 class Allocation : Immovable, public std::enable_shared_from_this<Allocation> {
  public:
   struct Request {
@@ -21,6 +29,10 @@ class Allocation : Immovable, public std::enable_shared_from_this<Allocation> {
     vk::MemoryDedicatedAllocateInfo dedicated;
     /// Imports this instead of allocating.
     const Fd* import = nullptr;
+
+    /// For a buffer or image with `needs`, which `owner` names. Refuses memory that does not fit.
+    static Request importing(const Exported& memory, const vk::MemoryRequirements& needs,
+                             vk::MemoryDedicatedAllocateInfo owner);
   };
 
   Allocation(std::shared_ptr<Context> context, const Request& request);
@@ -43,6 +55,8 @@ class Allocation : Immovable, public std::enable_shared_from_this<Allocation> {
   uint32_t type_;
   bool dedicated_;
   bool exportable_;
+  /// Imported memory is exported by passing its descriptor on.
+  Fd imported_;
   vk::raii::DeviceMemory memory_{nullptr};
   std::byte* mapped_ = nullptr;
 };
@@ -51,7 +65,7 @@ class Allocation : Immovable, public std::enable_shared_from_this<Allocation> {
 class Buffer : Immovable {
  public:
   Buffer(std::shared_ptr<Context> context, uint64_t size, vk::BufferUsageFlags usage,
-         bool host_visible, bool exportable);
+         bool host_visible, bool exportable, const Exported* import = nullptr);
 
   vk::Buffer handle() const { return *buffer_; }
   Allocation& allocation() const { return *allocation_; }

@@ -47,8 +47,7 @@ void Recorder::copy(vk::Buffer buffer, vk::Image image, const vk::BufferImageCop
   }
 }
 
-void Recorder::copy(vk::Buffer destination, vk::Buffer source, uint64_t bytes) const {
-  const vk::BufferCopy region{.size = bytes};
+void Recorder::copy(vk::Buffer destination, vk::Buffer source, const vk::BufferCopy& region) const {
   commands_.copyBuffer(source, destination, 1, &region, dispatcher_);
 }
 
@@ -82,7 +81,7 @@ void Commands::retire_through(uint64_t value) {
 }
 
 Mark Commands::submit(std::span<const Mark> waits,
-                      const std::function<void(const Recorder&)>& record) {
+                      const std::function<void(const Recorder&)>& record, const Mark& also) {
   // The queue's lock comes first, since the caller may hold it already.
   const std::scoped_lock queue_lock(*context_);
   const std::scoped_lock lock(mutex_);
@@ -101,11 +100,15 @@ Mark Commands::submit(std::span<const Mark> waits,
   const Waits wait(waits);
   const auto wait_count = static_cast<uint32_t>(waits.size());
   const uint64_t value = submitted_ + 1;
-  const vk::Semaphore signal = timeline_->handle();
+  const uint32_t signal_count = also.timeline ? 2 : 1;
+  const std::array signals{
+      timeline_->handle(),
+      also.timeline ? static_cast<const Semaphore&>(*also.timeline).handle() : vk::Semaphore()};
+  const std::array signal_values{value, also.value};
   const vk::TimelineSemaphoreSubmitInfo values{.waitSemaphoreValueCount = wait_count,
                                                .pWaitSemaphoreValues = wait.values.data(),
-                                               .signalSemaphoreValueCount = 1,
-                                               .pSignalSemaphoreValues = &value};
+                                               .signalSemaphoreValueCount = signal_count,
+                                               .pSignalSemaphoreValues = signal_values.data()};
   context_->submit(
       {.pNext = &values,
        .waitSemaphoreCount = wait_count,
@@ -113,8 +116,8 @@ Mark Commands::submit(std::span<const Mark> waits,
        .pWaitDstStageMask = reinterpret_cast<const vk::PipelineStageFlags*>(wait.stages.data()),
        .commandBufferCount = 1,
        .pCommandBuffers = &*commands,
-       .signalSemaphoreCount = 1,
-       .pSignalSemaphores = &signal},
+       .signalSemaphoreCount = signal_count,
+       .pSignalSemaphores = signals.data()},
       *slot.fence);
   slot.value = submitted_ = value;
   in_flight_.splice(in_flight_.end(), idle_, idle_.begin());

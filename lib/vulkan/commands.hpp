@@ -37,7 +37,7 @@ class Recorder {
              const vk::ImageSubresourceRange& range) const;
   void copy(vk::Buffer buffer, vk::Image image, const vk::BufferImageCopy& region,
             bool to_image) const;
-  void copy(vk::Buffer destination, vk::Buffer source, uint64_t bytes) const;
+  void copy(vk::Buffer destination, vk::Buffer source, const vk::BufferCopy& region) const;
 
  private:
   vk::CommandBuffer commands_;
@@ -63,7 +63,9 @@ class Commands : Immovable {
       : Commands(context, std::make_shared<Semaphore>(context, true)) {}
   ~Commands();
 
-  Mark submit(std::span<const Mark> waits, const std::function<void(const Recorder&)>& record);
+  /// `also` is one more signal, if it has a timeline.
+  Mark submit(std::span<const Mark> waits, const std::function<void(const Recorder&)>& record,
+              const Mark& also = {});
   /// Submits, and blocks until that has run.
   void run(const std::function<void(const Recorder&)>& record) {
     submit({}, record).wait();

@@ -22,6 +22,7 @@ class Context : Immovable {
 
   const Gpu& gpu() const { return gpu_; }
   const vk::raii::Device& device() const { return device_; }
+  bool borrowed() const { return borrowed_; }
   uint32_t queue_family() const { return handles_.queue_family; }
   /// Without the caller's callbacks.
   gpb_vulkan_device handles() const;

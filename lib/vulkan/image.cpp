@@ -144,6 +144,14 @@ Image::Image(std::shared_ptr<Context> context, const ImageShape& shape, Commands
   });
 }
 
+Image::Image(std::shared_ptr<Context> context, const ImageShape& shape, const Exported& memory)
+    : Image(std::move(context), shape) {
+  allocation_ = std::make_shared<Allocation>(
+      context_,
+      Allocation::Request::importing(memory, image_.getMemoryRequirements(), {.image = handle()}));
+  image_.bindMemory(allocation_->handle(), 0);
+}
+
 vk::ImageMemoryBarrier Image::barrier(vk::ImageLayout from, vk::ImageLayout to) const {
   using Access = vk::AccessFlagBits;
   return {.srcAccessMask = Access::eMemoryWrite,

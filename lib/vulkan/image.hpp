@@ -15,6 +15,8 @@ class Image : Immovable {
   /// external queue family. Blocks.
   Image(std::shared_ptr<Context> context, const ImageShape& shape, Commands& commands,
         bool release);
+  /// The twin of one that another process allocated.
+  Image(std::shared_ptr<Context> context, const ImageShape& shape, const Exported& memory);
   /// Over someone else's memory.
   Image(std::shared_ptr<Context> context, const ImageShape& shape, Commands& commands,
         std::shared_ptr<Allocation> memory, uint64_t offset);

@@ -1,20 +1,12 @@
 /* A frame: CUDA fills a buffer with the frame number, and graphics copies its last word to a log,
  * which is checked. Each way of gpubaton's runs beside the raw driver calls that it stands for. */
-#include <epoxy/egl.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "support/rig.h"
+#include "raw.h"
 #include "timing.h"
 
-enum {
-  FRAMES = 400,
-  ROUNDS = 7,
-  BURST = 10,
-  TIMELINE_VALUE = 0x9595,
-  SEMAPHORE_TYPE = 0x95B3,
-  TIMELINE = 0x95B5
-};
+enum { FRAMES = 400, ROUNDS = 7, BURST = 10 };
 
 static Rig gl = {.route = {.route = GPB_ROUTE_SHARED}};
 static Rig vk = {.route = {.route = GPB_ROUTE_SHARED, .vulkan = true}};
@@ -33,10 +25,7 @@ typedef struct Way {
   CUdeviceptr pointer;
   void* host;
   CUgraphicsResource registration;
-  CUexternalSemaphore cuda_semaphore;
-  GLuint gl_semaphore;
-  VkSemaphore vk_semaphore;
-  uint64_t value;
+  RawTimeline timeline;
 } Way;
 
 static GLuint gl_log;
@@ -114,46 +103,21 @@ static void our_vulkan_frame(Way* way, uint32_t index) {
 /* ---- The raw driver. gpubaton only supplies the memory and one timeline, before the clock starts.
  */
 
-static int export_semaphore(gpb_semaphore semaphore) {
-  gpb_os_handle handle;
-  OK(gpb_semaphore_export(semaphore, &handle));
-  return (int)handle.value;
-}
-
 static void open_raw_timeline(Way* way) {
   open_shared(way);
-  gpb_semaphore semaphore = NULL;
-  OK(gpb_vulkan_create_semaphore(vk.graphics, GPB_SEMAPHORE_TIMELINE, &semaphore));
-  way->vk_semaphore = vk_semaphore_of(semaphore);
-  const CUDA_EXTERNAL_SEMAPHORE_HANDLE_DESC desc = {
-      .type = CU_EXTERNAL_SEMAPHORE_HANDLE_TYPE_TIMELINE_SEMAPHORE_FD,
-      .handle.fd = export_semaphore(semaphore)};
-  CU(cuImportExternalSemaphore, &way->cuda_semaphore, &desc);
-  if (way->vulkan) return;
-  const GLint type = TIMELINE;
-  ((void (*)(GLsizei, GLuint*))eglGetProcAddress("glCreateSemaphoresNV"))(1, &way->gl_semaphore);
-  ((void (*)(GLuint, GLenum, const GLint*))eglGetProcAddress("glSemaphoreParameterivNV"))(
-      way->gl_semaphore, SEMAPHORE_TYPE, &type);
-  glImportSemaphoreFdEXT(way->gl_semaphore, GL_HANDLE_TYPE_OPAQUE_FD_EXT,
-                         export_semaphore(semaphore));
+  way->timeline = raw_timeline(vk.graphics);
 }
 
 static void raw_compute_turn(Way* way, uint32_t index) {
-  const CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS wait = {.params.fence.value = way->value};
-  const CUDA_EXTERNAL_SEMAPHORE_SIGNAL_PARAMS signal = {.params.fence.value = ++way->value};
-  CU(cuWaitExternalSemaphoresAsync, &way->cuda_semaphore, &wait, 1, stream);
+  raw_cuda_wait(&way->timeline, stream);
   fill(way->pointer, index);
-  CU(cuSignalExternalSemaphoresAsync, &way->cuda_semaphore, &signal, 1, stream);
+  raw_cuda_signal(&way->timeline, stream);
 }
 
 static void raw_gl_frame(Way* way, uint32_t index) {
-  ++way->value;
-  glSemaphoreParameterui64vEXT(way->gl_semaphore, TIMELINE_VALUE, &way->value);
-  glSignalSemaphoreEXT(way->gl_semaphore, 1, &way->name_in_gl, 0, NULL, NULL);
-  glFlush();
+  raw_gl_signal(&way->timeline, 1, &way->name_in_gl);
   raw_compute_turn(way, index);
-  glSemaphoreParameterui64vEXT(way->gl_semaphore, TIMELINE_VALUE, &way->value);
-  glWaitSemaphoreEXT(way->gl_semaphore, 1, &way->name_in_gl, 0, NULL, NULL);
+  raw_gl_wait(&way->timeline, 1, &way->name_in_gl);
   log_in_gl(way, index);
 }
 
@@ -174,10 +138,15 @@ static void raw_vulkan_frame(Way* way, uint32_t index) {
   raw_barrier(way, commands, VK_QUEUE_FAMILY_EXTERNAL, vk.queue.vk.queue_family);
   log_in_vulkan(way, index);
   raw_barrier(way, commands, vk.queue.vk.queue_family, VK_QUEUE_FAMILY_EXTERNAL);
-  const uint64_t filled = way->value;
+  const uint64_t filled = way->timeline.value;
   const uint32_t stage = VK_PIPELINE_STAGE_TRANSFER_BIT;
-  const gpb_vulkan_sync sync = {
-      0, 1, &way->vk_semaphore, &filled, &stage, way->vk_semaphore, ++way->value};
+  const gpb_vulkan_sync sync = {0,
+                                1,
+                                &way->timeline.in_vulkan,
+                                &filled,
+                                &stage,
+                                way->timeline.in_vulkan,
+                                ++way->timeline.value};
   queue_submit(&vk.queue, commands, &sync);
 }
 

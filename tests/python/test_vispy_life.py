@@ -187,7 +187,6 @@ BAD = [
     ("Mesh", {**terrain(3), "faces": np.array([[0, 1, 9]])}, "index 9, of 9 vertices"),
     ("Mesh", {**terrain(3), "faces": random(2, 3)}, "indices are integers"),
     ("Mesh", {**terrain(3), "normals": random(8, 3)}, "normals has the shape"),
-    ("Mesh", {**terrain(3), "vertex_colors": np.ones((9, 3), "uint8")}, "floats from 0 to 1"),
     ("Image", {"image": random(3, 5, 6)}, "1, 3 or 4 channels"),
     ("Volume", {"vol": random(3, 5)}, "give 3 axes"),
 ]
@@ -200,6 +199,13 @@ def test_bad_data_is_refused_and_changes_nothing(twins, kind, arguments, complai
     with pytest.raises(gb.InvalidArgumentError, match=complaint):
         visual.set_data(**twins.move(arguments))
     twins.check()
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("twins", ["shared-cupy"], indirect=True)
+def test_integer_colours_are_refused(twins):
+    with pytest.raises(gb.InvalidArgumentError, match="floats from 0 to 1"):
+        gv.Markers(pos=random(9, 3), face_color=twins.move(np.ones((9, 3), "uint8")))
 
 
 def test_misuse(twins):

@@ -226,3 +226,58 @@ def test_computing_in_place(twins, kind, name, drawn_first):
         after = gb.stats()
         assert after.device_bytes_copied == before.device_bytes_copied
         assert after.host_bytes_copied == before.host_bytes_copied
+
+
+@pytest.mark.parametrize("kind", ["Image", "Volume"])
+def test_a_named_texture_format(twins, kind):
+    data = {name: (array + 30).astype("uint8") for name, array in data_for(kind, 5).items()}
+    twins.make(kind, **data, texture_format="r8")
+    twins.check()
+
+
+def test_limits_that_come_back_with_the_data(twins):
+    volume = twins.make("Volume", vol=blob((5, 6, 7)), clim=(-20, 60), raycasting_mode="plane")
+    twins.set(clim=(10, 30))
+    twins.set_data(blob((5, 6, 7), 1), clim=(-20, 60))
+    twins.check()
+    volume.parent = None
+    twins.visual = gv.Volume(raycasting_mode="plane", parent=twins.view.scene)
+    twins.visual.clim = "auto"
+    twins.visual.set_data(twins.move(blob((5, 6, 7), 1)))
+    twins.their_visual.clim = "auto"
+    twins.check()
+
+
+def test_copy_keeps_the_data_for_wider_limits(twins):
+    image = twins.make("Image", data=blob((9, 9)), clim=(10, 30))
+    array = twins.move(blob((9, 9)))
+    image.set_data(array, copy=True)
+    array *= 0
+    twins.set(clim=(-20, 60))
+    twins.check()
+
+
+def test_mesh_data_can_be_changed(twins):
+    mesh = twins.make("Mesh", **terrain(5), shading="smooth")
+    twins.check()
+    for visual in (mesh, twins.their_visual):
+        visual.mesh_data.set_vertex_colors(random(25, 4))
+        visual.mesh_data_changed()
+    twins.check()
+    mesh.update_data(faces=twins.move(terrain(5)["faces"][:0]))
+    assert np.ptp(twins.ours.render()[..., 0]) == 0
+    mesh.update_data(faces=twins.move(terrain(5)["faces"]))
+    twins.check()
+
+
+def test_odd_shapes_that_vispy_takes(twins):
+    twins.make("Line", pos=random(12, 2), connect="segments")
+    twins.set_data(random(6, 2, 2))
+    twins.check()
+    twins.visual.set_data(twins.move(random(12, 2)), connect=twins.move(np.ones(12, bool)))
+    twins.their_visual.set_data(random(12, 2), connect="strip")
+    twins.check()
+    twins.make("Mesh", vertices=random(5, 3), faces=np.array([[0, 1], [2, 4]]), mode="lines")
+    twins.make("Markers", pos=random(5, 3))
+    twins.set_data(random(0, 3), size=random(5))
+    twins.check()

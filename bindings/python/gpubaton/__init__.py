@@ -1,6 +1,6 @@
 """Share GPU memory between CUDA (CuPy, PyTorch, JAX, Numba) and OpenGL or Vulkan."""
 
-from . import _native, pinned
+from . import _native, allocators, pinned
 from ._arrays import min_max
 from ._buffer import Buffer
 from ._device import Device
@@ -14,6 +14,7 @@ from ._errors import (
     InvalidArgumentError,
     OutOfMemoryError,
     OwnershipError,
+    PeerLostError,
     StagingWarning,
     StorageChangedError,
     UnavailableError,
@@ -24,7 +25,9 @@ from ._external import ExternalMemory, Semaphore
 from ._gl import GL, GLBuffer, GLImage
 from ._graphics import Graphics
 from ._image import Image, ImageView
+from ._parcel import Parcel
 from ._plain import Allocation, empty, wrap_pointer
+from ._ring import Frame, Ring
 from ._stats import Stats, stats
 from ._turns import ExportedMemory, Shared, Turn, acquire, join, release, wait
 from ._view import View
@@ -37,6 +40,7 @@ from ._vulkan import (
     VulkanRequirements,
     VulkanSync,
 )
+from .allocators import drawable
 
 __version__: str = _native.gpb_version()
 
@@ -53,6 +57,7 @@ __all__ = [
     "Error",
     "ExportedMemory",
     "ExternalMemory",
+    "Frame",
     "GLBuffer",
     "GLImage",
     "Graphics",
@@ -61,6 +66,9 @@ __all__ = [
     "InvalidArgumentError",
     "OutOfMemoryError",
     "OwnershipError",
+    "Parcel",
+    "PeerLostError",
+    "Ring",
     "Semaphore",
     "Shared",
     "StagingWarning",
@@ -79,6 +87,8 @@ __all__ = [
     "VulkanSync",
     "WaitTimeoutError",
     "acquire",
+    "allocators",
+    "drawable",
     "empty",
     "join",
     "min_max",

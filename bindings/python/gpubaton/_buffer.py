@@ -10,7 +10,7 @@ from ._arguments import DTYPE_NAMES, DType, Shape, host_array, layout
 from ._errors import error
 from ._operand import Operand
 from ._streams import Event, Stream
-from ._turns import Shared, begin_turn
+from ._turns import Shared
 from ._view import View, describe
 
 
@@ -51,6 +51,16 @@ class Buffer(Shared, Operand):
         super().__init__(handle, c.gpb_get_memory_info(handle).device_index, blocks=blocks)
         self._wrapped = wrapped
 
+    @property
+    def offset(self) -> int:
+        """Where it starts in its GL or Vulkan buffer, in bytes. Draw from there."""
+        return int(c.gpb_get_share_info(self._handle).offset)
+
+    @property
+    def is_copy(self) -> bool:
+        """Whether ``borrow`` had to copy the array."""
+        return bool(c.gpb_get_share_info(self._handle).flags & c.GPB_SHARE_IS_COPY)
+
     def _view(self) -> TurnView:
         return TurnView(self)
 
@@ -65,7 +75,7 @@ class Buffer(Shared, Operand):
 
         Use the result in a ``with`` statement, or call ``release()`` later.
         """
-        begin_turn((self,), (self._handle,), self._blocks, stream, wait_event, record_event)
+        self._begin(stream, wait_event, record_event)
         return TurnView(self)
 
     def download(self) -> NDArray[Any]:

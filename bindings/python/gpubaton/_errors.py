@@ -71,6 +71,10 @@ class DriverError(Error):
     """A driver failed, or the GPU was lost."""
 
 
+class PeerLostError(Error, ConnectionError):
+    """The other process has closed its end, or ended."""
+
+
 class StagingWarning(RuntimeWarning):
     """CUDA and graphics cannot share memory here, so every turn copies through the host."""
 
@@ -93,6 +97,7 @@ _CLASSES: dict[int, type[Error]] = {
     c.GPB_ERROR_UNSUPPORTED: UnsupportedError,
     c.GPB_ERROR_DEVICE_LOST: DriverError,
     c.GPB_ERROR_DRIVER: DriverError,
+    c.GPB_ERROR_PEER_LOST: PeerLostError,
 }
 
 

@@ -52,6 +52,7 @@ class GL(Graphics):
     """
 
     __slots__ = ()
+    _buffer_type = GLBuffer
 
     def __init__(
         self, device: DeviceLike = None, *, strict: bool = False, route: Route | None = None

@@ -1,13 +1,18 @@
 """What OpenGL and Vulkan have in common."""
 
+import contextlib
 import warnings
+from collections.abc import Iterator
 from typing import Any, get_args
 
 from . import _native as c
 from ._arguments import DType, Shape, layout
+from ._arrays import Exchange
+from ._buffer import Buffer
 from ._device import Device, DeviceLike, device_handle
 from ._errors import StagingWarning, invalid
 from ._object import Object
+from ._streams import Stream, current_streams
 from ._turns import Route, Shared, handles_of
 
 _warned: set[str] = set()
@@ -53,6 +58,8 @@ class Graphics(Object):
 
     __slots__ = ("_submits", "device", "name", "route", "uuid")
 
+    _buffer_type: type[Buffer]
+
     def _open(self, handle: Any, *, submits: bool) -> None:
         self._handle = handle
         self._submits = submits  # whether begin and end take the queue's lock
@@ -86,6 +93,42 @@ class Graphics(Object):
         """``begin`` now, and ``end`` at the end of the ``with`` block."""
         self.begin(*objects)
         return Use(self, objects)
+
+    def _borrow(self, use: Exchange, copy: bool) -> Any:
+        blocks = self.route != "shared" or use.array.flags
+        flags = 0 if copy else c.GPB_BORROW_NO_COPY
+        borrow = c.gpb_borrow_blocking if blocks else c.gpb_borrow
+        return self._buffer_type(borrow(self._handle, use.array, flags, use.stream))
+
+    @contextlib.contextmanager
+    def borrow(
+        self, array: Any, *, copy: bool = True, own_turn: bool = False, stream: Stream | None = None
+    ) -> Iterator[Any]:
+        """For a ``with`` block: a buffer of any array, in graphics' turn. Draw from its ``offset``.
+
+        A contiguous array that was made inside ``gpubaton.drawable`` is drawn where it lies. Any
+        other costs one copy, which ``is_copy`` reports and ``copy=False`` refuses. After the block
+        the array may be dropped, or overwritten on ``stream`` or a current stream.
+
+        With ``own_turn``, make graphics' turn yourself, with ``use`` or ``Vulkan.record``.
+        """
+        index = self.device.index
+        use = Exchange(array, index, stream, written=False)
+        use.begin()
+        buffer = self._borrow(use, copy)
+        try:
+            if not own_turn:
+                self.begin(buffer)
+            yield buffer
+        finally:
+            try:
+                if not buffer.closed and not own_turn and buffer.owner == "graphics":
+                    self.end(buffer)
+            finally:
+                buffer.close(use.stream)
+                if index >= 0:
+                    use.others = list({*use.others, *current_streams(index)} - {use.stream})
+                    use.end()
 
     def __repr__(self) -> str:
         return f"<gpubaton.{type(self).__name__} {self.name} with {self.device}, {self.route}>"

@@ -12,7 +12,7 @@ from ._arguments import DTYPE_NAMES, DType, Shape, host_array, layout, numpy_dty
 from ._device import Device
 from ._errors import error, invalid
 from ._streams import Event, Stream
-from ._turns import Shared, begin_turn
+from ._turns import Shared
 
 Kind = Literal["2d", "3d", "2d_array", "cube", "rectangle", "renderbuffer"]
 Region: TypeAlias = slice | int | tuple[slice | int, ...]
@@ -217,7 +217,7 @@ class Image(Shared):
         record_event: Event | None = None,
     ) -> ImageView:
         """Begin compute's turn, as ``gpubaton.acquire`` does."""
-        begin_turn((self,), (self._handle,), self._blocks, stream, wait_event, record_event)
+        self._begin(stream, wait_event, record_event)
         return ImageView(self)
 
     def write(

@@ -19,6 +19,9 @@ class Stats:
     semaphores: int
     pinned: int
     allocations: int
+    rings: int
+    drawable_bytes: int
+    """The size of all blocks of drawable memory."""
     exports: int
     """Exported arrays that are still alive."""
     handoffs: int

@@ -1,13 +1,16 @@
 """Compute's turns, and the base of the objects that take them."""
 
 from collections.abc import Sequence
-from typing import Any, Literal, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self
 
 from . import _native as c
 from ._arguments import nanoseconds
 from ._errors import invalid
 from ._object import Object
 from ._streams import LEGACY, Event, Stream, Work, current_streams, stream_handle
+
+if TYPE_CHECKING:
+    from ._parcel import Parcel
 
 Route = Literal["shared", "registered", "staged", "host"]
 
@@ -23,18 +26,40 @@ class ExportedMemory(NamedTuple):
     vulkan_memory_type: int
 
 
-class Shared(Object):
+class Sendable:
+    """A mixin for what can go to another process."""
+
+    __slots__ = ()
+    _handle: Any
+
+    def _was_sent(self) -> None:
+        raise NotImplementedError
+
+    def parcel(self) -> "Parcel":
+        """Pack it for another process. The first time it must be in no turn, with GL current.
+
+        From then on graphics must mark its turns on it, with ``use``.
+        """
+        from ._parcel import pack  # which imports this module
+
+        made = pack(self._handle)
+        self._was_sent()
+        return made
+
+
+class Shared(Object, Sendable):
     """Something that compute and graphics own in turn.
 
     Attributes:
         route: How it gets from one side to the other.
     """
 
-    __slots__ = ("_blocks", "_index", "_record", "_streams", "_turn", "route")
+    __slots__ = ("_blocks", "_handles", "_index", "_record", "_streams", "_turn", "route")
 
     def __init__(self, handle: Any, index: int, *, blocks: bool = False) -> None:
         super().__init__(handle)
         self.route: Route = c.gpb_route_name(c.gpb_get_share_info(handle).route)
+        self._handles = (handle,)
         self._index = index
         self._blocks = blocks or self.route in ("staged", "host")
         self._streams: tuple[int, ...] = ()  # the current streams when the turn began
@@ -45,6 +70,18 @@ class Shared(Object):
     def owner(self) -> Literal["compute", "graphics"] | None:
         """The side that is in a turn, if any."""
         return (None, "compute", "graphics")[int(c.gpb_get_share_info(self._handle).owner)]
+
+    def _was_sent(self) -> None:
+        self._blocks = True
+
+    def _begin(self, stream: Stream | None, wait: Event | None, record: Event | None) -> None:
+        if stream is None and wait is None and record is None and not self._blocks:
+            current = current_streams(self._index)
+            if len(current) == 1:  # the usual frame
+                c.gpb_acquire(self._handles, current[0])
+                self._streams = current
+                return
+        begin_turn((self,), self._handles, self._blocks, stream, wait, record)
 
     def _view(self) -> Any:
         """What ``acquire`` gives for this object."""
@@ -62,13 +99,26 @@ class Shared(Object):
             desc.vulkan_memory_type,
         )
 
+    def close(self, stream: Stream | None = None) -> None:
+        """Let go of it. With ``stream``, that waits for its last turn, and the host does not."""
+        if stream is None:
+            self._handle.close()
+        elif self._handle.value:
+            close = c.gpb_close_on_stream_blocking if self._blocks else c.gpb_close_on_stream
+            close(self._handle, stream_handle(stream))
+            self._handle.detach()
+
     def join(self, stream: Stream) -> None:
         """Add a stream to the present turn, as ``gpubaton.join`` does."""
         join(self, stream=stream)
 
     def release(self) -> None:
         """End a turn that was begun without ``with``."""
-        end_turn((self,), (self._handle,), self._blocks)
+        if self._blocks or self._record or current_streams(self._index) != self._streams:
+            end_turn((self,), self._handles, self._blocks)
+        else:
+            c.gpb_release(self._handles)
+            self._turn += 1
 
     def wait(self, timeout: float | None = None) -> None:
         """Block until the last turn's work has run, as ``gpubaton.wait`` does."""
@@ -115,14 +165,19 @@ def begin_turn(
         item._record = record
 
 
-def end_turn(objects: Sequence[Shared], handles: tuple[Any, ...], blocks: bool) -> None:
+def join_current_streams(objects: Sequence[Shared]) -> None:
+    """Before a release, if they are not those that the turn began with."""
     index = objects[0]._index
     if index >= 0:
         current = current_streams(index)
         for item in objects:
             if item._streams != current and item.owner == "compute":
                 for stream in current:
-                    c.gpb_join((item._handle,), stream)
+                    c.gpb_join(item._handles, stream)
+
+
+def end_turn(objects: Sequence[Shared], handles: tuple[Any, ...], blocks: bool) -> None:
+    join_current_streams(objects)
     for item in objects:
         if item._record is not None and item.owner == "compute":
             c.gpb_join((item._handle,), item._record.stream)

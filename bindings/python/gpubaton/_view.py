@@ -52,7 +52,7 @@ class Exporter(HasMemory, c.BufferExporter):
         max_version: tuple[int, int] | None = None,
         dl_device: tuple[int, int] | None = None,
         copy: bool | None = None,
-    ) -> object:
+    ) -> Any:
         self._check()
         flags = self._flags
         if max_version is not None and max_version[0] >= 1:

@@ -104,7 +104,7 @@ class Submission(Object):
 
     def confirm(self) -> None:
         """Say that ``vkQueueSubmit`` succeeded, which ends the turn and closes this."""
-        c.gpb_vulkan_confirm(self._handle)
+        c.gpb_vulkan_confirm_blocking(self._handle)
         self.close()
 
 
@@ -120,6 +120,7 @@ class Vulkan(Graphics):
     """A Vulkan device of gpubaton's own, with no window. The arguments are those of ``GL``."""
 
     __slots__ = ()
+    _buffer_type = VulkanBuffer
 
     def __init__(
         self, device: DeviceLike = None, *, strict: bool = False, route: Route | None = None
@@ -230,5 +231,6 @@ class Vulkan(Graphics):
 
     def record(self, commands: Any, *objects: Shared) -> Submission:
         """Begin graphics' turn by recording its barriers into your command buffer."""
-        handles = handles_of(objects)[0]
-        return Submission(c.gpb_vulkan_begin(self._handle, handles, address(commands)))
+        handles, blocks = handles_of(objects)
+        begin = c.gpb_vulkan_begin_blocking if blocks else c.gpb_vulkan_begin
+        return Submission(begin(self._handle, handles, address(commands)))

@@ -56,6 +56,17 @@ void queue_submit(const Queue* queue, VkCommandBuffer commands, const gpb_vulkan
   SUCCEEDS(vkQueueSubmit(queue->vk.queue, 1, &submit, VK_NULL_HANDLE));
 }
 
+void queue_wait_for(const Queue* queue, VkSemaphore gate, uint64_t value) {
+  const uint32_t stage = VK_PIPELINE_STAGE_ALL_COMMANDS_BIT;
+  const gpb_vulkan_sync sync = {0, 1, &gate, &value, &stage, NULL, 0};
+  queue_submit(queue, queue_record(queue), &sync);
+}
+
+void queue_open_gate(const Queue* queue, VkSemaphore gate, uint64_t value) {
+  const VkSemaphoreSignalInfo info = {VK_STRUCTURE_TYPE_SEMAPHORE_SIGNAL_INFO, NULL, gate, value};
+  SUCCEEDS(vkSignalSemaphore(queue->vk.device, &info));
+}
+
 static gpb_vulkan_handles handles_of(gpb_object object) {
   gpb_vulkan_handles handles = {.struct_size = sizeof handles};
   OK(gpb_vulkan_get_handles(object, &handles));

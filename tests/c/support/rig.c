@@ -211,15 +211,26 @@ void graphics_fill(const Rig* rig, Form form, gpb_buffer buffer, int32_t value) 
   end_draw(&draw);
 }
 
-void graphics_log(const Rig* rig, Form form, gpb_buffer buffer, gpb_buffer log, size_t index) {
+static void graphics_copy(const Rig* rig, Form form, gpb_buffer buffer, gpb_buffer log,
+                          const VkBufferCopy* words, uint32_t count) {
   Draw draw = {.rig = rig, .form = form, .objects = {buffer, log}, .count = 2};
-  const VkBufferCopy word = {.srcOffset = bytes_of(buffer) - 4, .dstOffset = index * 4, .size = 4};
   begin_draw(&draw);
-  if (rig->route.vulkan) {
-    vkCmdCopyBuffer(draw.commands, vk_buffer_of(buffer), vk_buffer_of(log), 1, &word);
-  } else {
-    glCopyNamedBufferSubData(gl_name_of(buffer), gl_name_of(log), (GLintptr)word.srcOffset,
-                             (GLintptr)word.dstOffset, 4);
+  if (rig->route.vulkan)
+    vkCmdCopyBuffer(draw.commands, vk_buffer_of(buffer), vk_buffer_of(log), count, words);
+  for (uint32_t i = 0; !rig->route.vulkan && i < count; ++i) {
+    glCopyNamedBufferSubData(gl_name_of(buffer), gl_name_of(log), (GLintptr)words[i].srcOffset,
+                             (GLintptr)words[i].dstOffset, 4);
   }
   end_draw(&draw);
+}
+
+void graphics_log_two(const Rig* rig, Form form, gpb_buffer buffer, size_t first, size_t second,
+                      gpb_buffer log, size_t index) {
+  const VkBufferCopy words[] = {{first * 4, index * 8, 4}, {second * 4, (index * 8) + 4, 4}};
+  graphics_copy(rig, form, buffer, log, words, 2);
+}
+
+void graphics_log(const Rig* rig, Form form, gpb_buffer buffer, gpb_buffer log, size_t index) {
+  const VkBufferCopy word = {.srcOffset = bytes_of(buffer) - 4, .dstOffset = index * 4, .size = 4};
+  graphics_copy(rig, form, buffer, log, &word, 1);
 }

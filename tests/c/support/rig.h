@@ -57,5 +57,8 @@ typedef enum Form {
   FORM_EXPLICIT /* between gpb_begin and gpb_end */
 } Form;
 void graphics_fill(const Rig* rig, Form form, gpb_buffer buffer, int32_t value);
+/* Copies two words of `buffer` to words 2 `index` and 2 `index` + 1 of `log`. */
+void graphics_log_two(const Rig* rig, Form form, gpb_buffer buffer, size_t first, size_t second,
+                      gpb_buffer log, size_t index);
 /* Copies the last word of `buffer` to word `index` of `log`. */
 void graphics_log(const Rig* rig, Form form, gpb_buffer buffer, gpb_buffer log, size_t index);

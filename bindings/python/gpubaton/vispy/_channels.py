@@ -10,10 +10,10 @@ import numpy as np
 from vispy import gloo
 
 from .. import _native as c
-from .._arrays import device_index_of
+from .._arrays import Exchange, device_index_of
 from .._device import open_device
 from .._errors import OutOfMemoryError
-from .._plain import empty
+from .._plain import Allocation, empty
 from .._streams import LEGACY, current_streams
 from .._turns import join
 from . import _private
@@ -27,6 +27,24 @@ def _streams_on(index: int) -> set[int]:
     return set(current_streams(index)) - {LEGACY} if index >= 0 else set()
 
 
+def copy_of(given: Input, dtype: str) -> Any:
+    """On the array's own GPU, or else on the default device."""
+    index = device_index_of(given.array)
+    copy = empty(given.shape, dtype, device=None if index < 0 else index)
+    copy.write(given.array, cast=True)
+    return copy
+
+
+def _is_drawable(given: Input) -> bool:
+    if given.dtype != "float32" or not c.gpb_get_stats().drawable_bytes:
+        return False
+    index = device_index_of(given.array)
+    if index < 0:
+        return False
+    array = Exchange(given.array, index, None, written=False).array
+    return bool(c.gpb_is_drawable(open_device(index)[0], array._replace(owner=None)))
+
+
 class Channel:
     """Holds nothing while its shape is None."""
 
@@ -35,6 +53,7 @@ class Channel:
         self.gloo: Any = None
         self._stage: Stage | None = None
         self._storage: Any = None
+        self.loan: Any = None  # the storage, if that is the caller's own array
         self._parked: Any = None
         self._dtype = ""
         self._options: dict[str, Any] = {}
@@ -49,17 +68,15 @@ class Channel:
         if self._stage is not None and self._stage.on_thread:
             self._store(self._stage, given.array, given.shape, dtype, options)
         else:
-            index = device_index_of(given.array)
-            parked = empty(
-                given.shape, given.dtype if options else dtype, device=None if index < 0 else index
-            )
-            parked.write(given.array, cast=True)
-            self._parked, self._options = parked, options
+            self._parked = copy_of(given, given.dtype if options else dtype)
+            self._options = options
         self.shape, self._dtype = given.shape, dtype
 
     def _store(
         self, stage: Stage, array: Any, shape: tuple[int, ...], dtype: str, options: dict[str, Any]
     ) -> None:
+        if stage.gl.device.is_host and isinstance(array, Allocation):  # a copy of our own
+            array = np.from_dlpack(array, device="cpu")
         with stage.current():
             storage = self._fit(stage, shape, dtype)
             stage.objects.add(storage)
@@ -72,8 +89,8 @@ class Channel:
 
     def _drop_storage(self) -> None:
         if self._storage is not None:
-            self._storage.close()
-        self._storage, self._bound = None, False
+            self._storage.close(None if self.loan is None else LEGACY)
+        self._storage, self.loan, self._bound = None, None, False
 
     def clear(self) -> None:
         self.shape = self._parked = None
@@ -89,8 +106,6 @@ class Channel:
         self._stage = stage
         parked = self._parked
         if parked is not None:
-            if stage.gl.device.is_host:
-                parked = np.from_dlpack(parked, device="cpu")
             self._store(stage, parked, parked.shape, self._dtype, self._options)
 
     def move_out(self) -> None:
@@ -121,13 +136,13 @@ class Channel:
     def bind(self, visual: Any) -> Any:
         """After ``move_in``, within a draw: the gloo object that stands for the storage."""
         if not self._bound and self._stage is not None:
-            _private.point_at(self.gloo, self._storage.name, visual, self._stage.canvas)
+            _private.point_at(self.gloo, self._storage.name, visual, gloo.get_current_canvas())
             self._bound = True
         return self.gloo
 
 
 class _Vertices(gloo.VertexBuffer):
-    size = 0
+    size = offset = 0
 
 
 class _Indices(gloo.IndexBuffer):
@@ -141,13 +156,56 @@ class BufferChannel(Channel):
         super().__init__()
         self._indices, self._divisor = indices, divisor
         self._columns = 0
+        self._to_borrow: Input | None = None  # until there is a canvas to borrow it
         self._capacities: weakref.WeakKeyDictionary[Any, int] = weakref.WeakKeyDictionary()
 
     def put(self, given: Input | None) -> None:
         if given is None or given.is_empty:
             self.clear()
-        else:
+        elif self._indices or not _is_drawable(given):
             self.set(given, "int32" if self._indices else "float32")
+        else:
+            self._parked, self._to_borrow = None, given
+            self.shape, self._dtype = given.shape, "float32"
+            if self._stage is not None and self._stage.on_thread:
+                self.move_in(self._stage)
+
+    def set(self, given: Input, dtype: str, **options: Any) -> None:
+        super().set(given, dtype, **options)
+        self._to_borrow = None
+
+    def clear(self) -> None:
+        self._to_borrow = None
+        super().clear()
+
+    def move_in(self, stage: Stage) -> None:
+        super().move_in(stage)
+        given = self._to_borrow
+        if given is None:
+            return
+        use = Exchange(given.array, stage.gl.device.index, LEGACY, written=False)
+        with stage.current(), use:
+            loan = stage.gl._borrow(use, True) if stage.gl.route == "shared" else None
+            if loan is None:
+                self.set(given, "float32")
+                return
+            self._drop_storage()
+            self._storage = self.loan = loan
+            self._to_borrow = None
+            stage.take_back(loan)
+
+    def _settle(self) -> None:
+        """Before anything but a draw looks at an array that was to be borrowed."""
+        if self._to_borrow is not None:
+            self.set(self._to_borrow, "float32")
+
+    def read(self) -> Any:
+        self._settle()
+        return super().read()
+
+    def move_out(self) -> None:
+        self._settle()
+        super().move_out()
 
     @property
     def columns(self) -> int:
@@ -160,10 +218,10 @@ class BufferChannel(Channel):
 
     @property
     def _capacity(self) -> int:
-        return 0 if self._storage is None else self._capacities[self._storage]
+        return 0 if self._storage is None else self._capacities.get(self._storage, 0)
 
     def _is_small(self) -> bool:
-        return self._capacity <= _ALWAYS_KEPT
+        return self.loan is None and self._capacity <= _ALWAYS_KEPT
 
     def _fit(self, stage: Stage, shape: tuple[int, ...], dtype: str) -> Any:
         needed = 4 * math.prod(shape)
@@ -184,11 +242,16 @@ class BufferChannel(Channel):
             else:
                 self.gloo = _Vertices(np.zeros((0, self.columns), "float32"), self._divisor)
         self.gloo.size = self.rows
+        if not self._bound and not self._indices:
+            self.gloo.offset = self._storage.offset
         return super().bind(visual)
 
     @contextlib.contextmanager
     def view(self) -> Iterator[Any]:
         """The memory itself, for work on the frameworks' current streams."""
+        if self._to_borrow is not None:
+            yield self._to_borrow.array
+            return
         stage, parked, storage = self._stage, self._parked, self._storage
         if stage is None or parked is not None:
             device, index = open_device(parked.device)

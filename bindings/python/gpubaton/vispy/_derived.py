@@ -58,8 +58,8 @@ def vertex_normals(vertices: Any, faces: Any) -> Any:
     return normals / xp.sqrt((normals * normals).sum(1)).clip(1e-30)[:, None]
 
 
-def joined_pairs(connect: Any) -> Any:
-    """(i, i + 1) wherever a boolean array is true. Blocks."""
+def joined_pairs(connect: Any, points: int) -> Any:
+    """(i, i + 1) wherever a boolean array is true, unless i is the last point. Blocks."""
     xp = library_for(connect, "a boolean connect array")
-    starts = xp.where(_take(xp, connect))[0]
+    starts = xp.where(_take(xp, connect)[: points - 1 if points else None])[0]
     return xp.stack((starts, starts + 1), 1)

@@ -55,12 +55,14 @@ def rows_of(name: str, value: Any, columns: tuple[int, ...], count: int | None =
     return _require_rows(name, look_at(name, value), columns, count)
 
 
-def positions(name: str, value: Any) -> Input | None:
+def positions(name: str, value: Any, *, any_axes: bool = False) -> Input | None:
     """None if there are none."""
     found = None if value is None else look_at(name, value)
     if found is None or found.shape == (0,):
         return None
-    return None if _require_rows(name, found, (2, 3), None).is_empty else found
+    rows = found.shape[:1] + found.shape[-1:] if any_axes and found.shape[1:] else found.shape
+    _require_rows(name, found._replace(shape=rows), (2, 3), None)
+    return None if found.is_empty else found
 
 
 def few_values(array: Any) -> NDArray[np.float64]:

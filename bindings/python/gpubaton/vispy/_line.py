@@ -1,5 +1,6 @@
 """Lines."""
 
+import math
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from typing import Any
@@ -15,10 +16,10 @@ from ._programs import Inputs
 from ._tenant import Geometry
 
 
-def _pairs(connect: Any) -> Input:
+def _pairs(connect: Any, points: int) -> Input:
     found = _inputs.look_at("connect", connect)
     if found.dtype == "bool" and len(found.shape) == 1:
-        connect = _derived.joined_pairs(found.array)
+        connect = _derived.joined_pairs(found.array, points)
     return _inputs.rows_of("connect", connect, (2,))
 
 
@@ -61,7 +62,7 @@ class Line(scene.visuals.Line):
         arrays: dict[str, Input | None] = {}
         highest = self._highest_index
         if pos is not None:
-            arrays["pos"] = _inputs.positions("pos", pos)
+            arrays["pos"] = _inputs.positions("pos", pos, any_axes=True)
         if isinstance(color, str) or callable(color):  # these may be colour maps
             arrays["color"] = None
         elif color is not None:
@@ -72,7 +73,9 @@ class Line(scene.visuals.Line):
                 raise invalid(f"connect is {connect!r}", 'use "strip", "segments" or an array')
             arrays["connect"] = highest = None
         elif connect is not None:
-            pairs = arrays["connect"] = _pairs(connect)
+            points = arrays.get("pos", self._geometry.buffers["pos"])
+            count = math.prod(points.shape[:-1]) if points and points.shape else 0
+            pairs = arrays["connect"] = _pairs(connect, count)
             highest, connect = _inputs.highest_index("connect", pairs), None
         self._geometry.put(arrays)
         self._highest_index, self._host_is_stale = highest, True

@@ -34,6 +34,11 @@ def _symbols(symbol: Any, count: int) -> Input | float:
     return _inputs.numbers("symbol", codes[0] if len(codes) == 1 else codes, count)
 
 
+def _is_per_point(name: str, value: Any) -> bool:
+    axes = len(value.shape if hasattr(value, "shape") else np.shape(value))
+    return axes > (1 if name.endswith("color") else 0)
+
+
 def _edge_width(absolute: Any, relative: Any, count: int) -> Input | float:
     if absolute is not None and relative is not None:
         raise invalid("give edge_width or edge_width_rel, not both")
@@ -96,6 +101,11 @@ class Markers(_private.MarkersNode):
         if "pos" in changed:
             points = values["pos"] = _inputs.positions("pos", changed["pos"])
             count = 0 if points is None else points.shape[0]
+            if points is None:  # then an array has no length to keep to
+                changed = {
+                    name: _DEFAULTS[name] if _is_per_point(name, value) else value
+                    for name, value in changed.items()
+                }
         if "size" in changed:
             values["size"] = _inputs.numbers("size", changed["size"], count)
         if changed.keys() & {"edge_width", "edge_width_rel"}:

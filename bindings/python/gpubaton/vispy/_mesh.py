@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 from vispy import scene
+from vispy.color import Color
 from vispy.geometry import MeshData
 from vispy.visuals import filters
 from vispy.visuals.shaders import Function, FunctionChain
@@ -30,7 +31,10 @@ _BETWEEN_LIMITS = "float between_limits(float value) { return (value - $low) / (
 
 def _unpack(meshdata: Any) -> dict[str, Any]:
     indexed = "faces" if meshdata.get_faces() is None else None
-    arrays = {"vertices": meshdata.get_vertices(indexed), "faces": meshdata.get_faces()}
+    arrays = dict.fromkeys(_COLORS) | {
+        "vertices": meshdata.get_vertices(indexed),
+        "faces": meshdata.get_faces(),
+    }
     for name in _COLORS:
         if getattr(meshdata, f"has_{name[:-1]}")():
             arrays[name] = getattr(meshdata, f"get_{name}")(indexed)
@@ -47,31 +51,18 @@ def _check_shapes(shapes: dict[str, tuple[int, ...]]) -> None:
     rows = points[:1] if "faces" in shapes or len(points) < 2 else (points[0], 3)
     require("vertices", (*(rows or (1,)), 2), (*(rows or (1,)), 3))
     faces = (*shapes.get("faces", ()), 1)[0] if "faces" in shapes else math.prod(points) // 3
-    require("faces", (faces, 3))
+    require("faces", (faces, 3), (faces, 2))  # pairs are for the mode "lines"
     require("normals", (*points, 3))
     require("vertex_colors", (*points, 3), (*points, 4))
     require("vertex_values", points, (*points, 1))
     require("face_colors", (faces, 3), (faces, 4), (faces, 3, 3), (faces, 3, 4))
 
 
-class _LazyMeshData:
-    """Copies the mesh to the host only for a filter or a caller that looks at it."""
-
-    def __init__(self, mesh: "Mesh") -> None:
-        self.mesh = mesh
-        self.copy: Any = None
+class _NormalsOnly:
+    """For the shading filter, which is given our normals at the draw."""
 
     def get_vertex_normals(self, indexed: str | None = None) -> Any:
-        """The shading filter asks for them by faces, and is given ours at the draw."""
-        return _NO_NORMALS if indexed else self.__getattr__("get_vertex_normals")()
-
-    def __getattr__(self, name: str) -> Any:
-        if self.copy is None:
-            channels = self.mesh._buffers.items()
-            names = ("vertices", "faces", *_COLORS)
-            arrays = {key: one.to_numpy() for key, one in channels if key in names and one.shape}
-            self.copy = MeshData(**arrays)
-        return getattr(self.copy, name)
+        return _NO_NORMALS
 
 
 class Mesh(scene.visuals.Mesh):
@@ -98,7 +89,8 @@ class Mesh(scene.visuals.Mesh):
         **options: Any,
     ) -> None:
         self._buffers = {name: BufferChannel(indices=name == "faces") for name in _GIVEN + _DERIVED}
-        self._on_host = _LazyMeshData(self)
+        self._on_host: Any = None
+        self._has_no_faces = False
         self._highest_index = -1
         self._derived_for: tuple[bool, bool] | None = None
         self._value_range: tuple[float, float] | None = None
@@ -132,10 +124,12 @@ class Mesh(scene.visuals.Mesh):
         given = vertices, faces, normals, vertex_colors, face_colors, vertex_values
         arrays = dict(zip(_GIVEN, given, strict=True))
         if meshdata is not None:
-            arrays = {**dict.fromkeys(_GIVEN), "normals": normals, **_unpack(meshdata)}
+            arrays = {"normals": normals, **_unpack(meshdata)}
+        color = None if color is None else Color(color)
         self.update_data(**arrays)
         if color is not None:
             self.color = color
+        self._on_host = meshdata
 
     def update_data(self, **changed: Any) -> None:
         """As ``set_data`` for the arrays, but what is left out stays as it is."""
@@ -146,9 +140,9 @@ class Mesh(scene.visuals.Mesh):
             for name, value in changed.items()
         }
         highest = self._check(arrays)
-        if any(one is not None and one.is_empty for one in map(arrays.get, _GIVEN[:2])):
-            arrays = dict.fromkeys(_GIVEN)
         self._geometry.put(arrays)
+        if "faces" in arrays:
+            self._has_no_faces = arrays["faces"] is not None and arrays["faces"].is_empty
         self._highest_index = highest
         self._note_change()
 
@@ -160,14 +154,14 @@ class Mesh(scene.visuals.Mesh):
             for name, one in zip(_GIVEN, both, strict=True)
             if one is not None and one.shape is not None
         }
-        if any(0 in shapes.get(name, ()) for name in _GIVEN[:2]):
-            return -1
+        if self._has_no_faces and "faces" not in arrays:
+            shapes["faces"] = 0, 3
         for name in ("vertex_colors", "face_colors"):
-            if colors := arrays.get(name):
+            if (colors := arrays.get(name)) and _inputs.is_foreign(colors.array):
                 _inputs.require_fractions(name, colors)
         faces = arrays.get("faces")
         highest = _inputs.highest_index("faces", faces) if faces else self._highest_index
-        if "vertices" in shapes:
+        if "vertices" in shapes and not any(0 in shapes.get(name, ()) for name in _GIVEN[:2]):
             _check_shapes(shapes)
             if "faces" in shapes and highest >= shapes["vertices"][0]:
                 raise invalid(
@@ -176,7 +170,7 @@ class Mesh(scene.visuals.Mesh):
         return highest
 
     def _note_change(self) -> None:
-        self._on_host.copy = self._derived_for = self._value_range = None
+        self._on_host = self._derived_for = self._value_range = None
         self._is_announced = False
         stage = self._geometry.stage
         if stage is not None and stage.on_thread:
@@ -189,15 +183,31 @@ class Mesh(scene.visuals.Mesh):
 
         ``name`` is that of any array but ``faces``.
         """
-        with self._geometry.acquire(name, ("vertices", "normals", *_COLORS)) as view:
-            self._derived_for = None
-            yield view
-        self._note_change()
+        with contextlib.ExitStack() as stack:
+            stack.callback(self._note_change)
+            yield stack.enter_context(
+                self._geometry.acquire(name, ("vertices", "normals", *_COLORS))
+            )
 
     @property
     def mesh_data(self) -> Any:
-        """A copy of the mesh on the host, made when it is first looked at after a change."""
+        """A copy of the mesh on the host. After changing it, call ``mesh_data_changed``."""
+        if _private.is_shading_filter_asking():
+            return _NormalsOnly()
+        if self._on_host is None:
+            given = {name: self._buffers[name] for name in ("vertices", "faces", *_COLORS)}
+            arrays = {name: one.to_numpy() for name, one in given.items() if one.shape}
+            self._on_host = MeshData(**arrays)
         return self._on_host
+
+    def mesh_data_changed(self) -> None:
+        """Take up changes to ``mesh_data``, and tell the filters."""
+        on_host = self._on_host
+        if on_host is not None:
+            self.update_data(**_unpack(on_host))
+            self._on_host = on_host
+        self._is_announced = False
+        self.update()
 
     def _first_of(self, *names: str) -> str | None:
         return next((name for name in names if self._buffers[name].shape is not None), None)
@@ -209,7 +219,7 @@ class Mesh(scene.visuals.Mesh):
         smooth = any(
             isinstance(one, filters.ShadingFilter) and one.shading == "smooth" for one in attached
         )
-        if self._derived_for == (by_corner, smooth):
+        if self._has_no_faces or self._derived_for == (by_corner, smooth):
             return
         made: dict[str, Any] = dict.fromkeys(_DERIVED)
         with contextlib.ExitStack() as stack:
@@ -259,7 +269,7 @@ class Mesh(scene.visuals.Mesh):
 
     def _bind(self, own: Callable[[], bool]) -> bool:
         buffers, shader = self._buffers, self.shared_program.vert
-        if buffers["vertices"].shape is None:
+        if buffers["vertices"].shape is None or self._has_no_faces:
             return False
         self._derive()
         points = buffers[self._first_of("corners") or "vertices"]

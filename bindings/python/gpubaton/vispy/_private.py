@@ -2,6 +2,7 @@
 
 import inspect
 import re
+import sys
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -187,10 +188,19 @@ Bounds = tuple[Any, Any] | None
 def intercept(
     visual: Any,
     prepare: Callable[[Callable[[], bool]], bool],
+    after_draw: Callable[[], None],
     bounds: Callable[[int, Callable[[], Bounds]], Bounds],
 ) -> None:
     """Go before the visual's own preparation for a draw, and its bounds. Each is given its own."""
-    own_prepare, own_bounds = visual._prepare_draw, visual._compute_bounds
+    own_prepare, own_draw, own_bounds = visual._prepare_draw, visual.draw, visual._compute_bounds
+
+    def draw() -> None:
+        try:
+            own_draw()
+        finally:
+            after_draw()
+
+    visual.draw = draw
     visual._prepare_draw = lambda view=None: prepare(lambda: own_prepare(view) is not False)
     visual._compute_bounds = lambda axis, view: bounds(axis, lambda: own_bounds(axis, view))
 
@@ -253,6 +263,12 @@ def is_instanced(markers: Any) -> bool:
     return bool(markers._method == "instanced")
 
 
+def is_shading_filter_asking() -> bool:
+    """For ``mesh_data``: that filter reads it at each change, and must not cost a download."""
+    asker = sys._getframe(2).f_locals.get("self")
+    return isinstance(asker, visuals.filters.ShadingFilter)
+
+
 def line_part(line: Any, own_color: bool, indices: Any) -> Any:
     """The visual that draws a GL line, told to leave alone what we bind."""
     part = line._line_visual
@@ -269,6 +285,14 @@ def host_data(visual: Any) -> Any:
     return visual._data if isinstance(visual, visuals.ImageVisual) else visual._last_data
 
 
+def allow_any_format(visual: Any) -> None:
+    """Our texture takes the format of its data, so vispy need not hold the data to its own."""
+    texture = visual._texture
+    texture.check_data_format = _ignore
+    if texture.internalformat is not None:
+        texture._internalformat = "rgba"[: texture.shape[-1]] + "32f"
+
+
 class ScaledTexture:
     """The texture of an Image or a Volume. Where vispy would upload to it, it calls ``resolve``.
 
@@ -282,7 +306,7 @@ class ScaledTexture:
         own_set_clim = texture.set_clim
         texture.set_clim = lambda clim: own_set_clim(clim) or isinstance(clim, str)
         texture.scale_and_set_data = lambda *arguments, **options: resolve()
-        texture.check_data_format = _ignore
+        allow_any_format(visual)
 
     def describe(
         self, dtype: str, channels: int, clim: tuple[float, float], stored: tuple[float, float]

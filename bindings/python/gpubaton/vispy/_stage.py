@@ -11,7 +11,7 @@ from vispy import gloo
 from .. import _native as c
 from .._errors import error
 from .._gl import GL
-from .._streams import LEGACY
+from .._streams import LEGACY, Work
 from .._turns import Shared, handles_of
 from . import _private
 
@@ -32,6 +32,7 @@ class Stage:
         self.open_views = 0
         self.framebuffer: Any = None
         self._held: weakref.WeakSet[Shared] = weakref.WeakSet()
+        self._loans: weakref.WeakSet[Shared] = weakref.WeakSet()  # held too
         self._changed: weakref.WeakSet[Shared] = weakref.WeakSet()
         _stages[id(canvas)] = self
         # The lambda is what keeps this alive: vispy holds methods weakly.
@@ -39,9 +40,11 @@ class Stage:
 
     def _close(self) -> None:
         _stages.pop(id(self.canvas), None)
-        for resident in list(self.residents):
-            resident.leave()
-        self.gl.close()
+        self.open_views = 0
+        with contextlib.ExitStack() as each_in_any_case:
+            each_in_any_case.callback(self.gl.close)
+            for resident in self.residents:
+                each_in_any_case.callback(resident.leave)
 
     @property
     def on_thread(self) -> bool:
@@ -69,6 +72,9 @@ class Stage:
 
     def hold(self, wanted: Shared) -> None:
         """Have compute hold ``wanted``, and in the same hand-off whatever may change next."""
+        if wanted not in self.objects:
+            self.take_back(wanted)
+            return
         if wanted not in self._held:
             # Where a turn copies, only what changed in the last frame is worth taking along.
             likely = self.objects if self.gl.route in ("shared", "host") else self._changed
@@ -80,6 +86,14 @@ class Stage:
             self._held.update(batch)
         self._changed.add(wanted)
 
+    def take_back(self, loan: Shared) -> None:
+        """Have the frameworks' streams wait until a borrowed array has been drawn."""
+        if loan not in self._loans:
+            c.gpb_acquire(loan._handles, LEGACY)
+            self._loans.add(loan)
+        with Work(self.gl.device.index, None) as stream:
+            c.gpb_stream_wait_stream(self.gl.device._handle, stream, LEGACY)
+
     def refuse_open_views(self, what: str) -> None:
         if self.open_views:
             raise error(
@@ -88,13 +102,22 @@ class Stage:
                 "leave the block first",
             )
 
-    def hand_over(self) -> None:
-        """Before a draw."""
-        if self._held:
+    def hand_over(self, loans: list[Shared]) -> None:
+        """Before the draw of a visual with those borrowed arrays.
+
+        A borrowed array may change at any time, so compute has it between all of its draws.
+        """
+        held = list(self._held)
+        if any(loan in self._loans for loan in loans):
+            with Work(self.gl.device.index, None) as stream:
+                c.gpb_stream_wait_stream(self.gl.device._handle, LEGACY, stream)
+            held += self._loans
+        if held:
             self.refuse_open_views("draw")
-            handles, blocks = handles_of([one for one in self._held if not one.closed])
+            handles, blocks = handles_of([one for one in held if not one.closed])
             (c.gpb_release_blocking if blocks else c.gpb_release)(handles)
             self._held.clear()
+            self._loans.difference_update(held)
 
 
 _stages: weakref.WeakValueDictionary[int, Stage] = weakref.WeakValueDictionary()

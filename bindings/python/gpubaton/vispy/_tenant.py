@@ -30,7 +30,7 @@ class Tenant:
     ) -> None:
         self.visual, self.channels, self._bind = visual, channels, bind
         self.stage: Stage | None = None
-        _private.intercept(visual, self._prepare, bounds)
+        _private.intercept(visual, self._prepare, self._after_draw, bounds)
         if hasattr(visual.events, "canvas_change"):
             visual.events.canvas_change.connect(self._on_canvas_change)
 
@@ -64,8 +64,16 @@ class Tenant:
         for channel in self.channels.values():
             channel.move_in(stage)
         draws = self._bind(own)
-        stage.hand_over()
+        stage.hand_over(self._loans())
         return draws
+
+    def _loans(self) -> list[Any]:
+        return [channel.loan for channel in self.channels.values() if channel.loan is not None]
+
+    def _after_draw(self) -> None:
+        for loan in self._loans():
+            if self.stage is not None:
+                self.stage.take_back(loan)
 
     def check_device(self, name: str, given: Input) -> None:
         index = device_index_of(given.array)

@@ -11,7 +11,7 @@ from vispy import scene, visuals
 from .._arrays import min_max, reduce
 from .._errors import invalid
 from . import _inputs, _private
-from ._channels import TextureChannel
+from ._channels import TextureChannel, copy_of
 from ._inputs import Input
 from ._private import Bounds
 from ._tenant import Tenant
@@ -62,9 +62,9 @@ class Feed:
         self.before_draw: Callable[[], object] = lambda: None
 
     def set_image(self, image: Any, copy: bool = False) -> None:
-        self.set_volume(image)
+        self.set_volume(image, None, copy)
 
-    def set_volume(self, vol: Any, clim: Any = None, copy: bool = True) -> None:
+    def set_volume(self, vol: Any, clim: Any = None, copy: bool = False) -> None:
         # To follow new limits, vispy gives the stand-in back.
         told = self._stand_in
         is_new = vol is None or vol is not self._stand_in
@@ -75,11 +75,15 @@ class Feed:
             self._texture.gloo.set_clim(clim)
         if given is not None:
             self._take(given)
+            if copy and self._source is not None:
+                self._source = given._replace(array=copy_of(given, given.dtype))
         elif is_new:
             self._channel.clear()
+            self._clim = None
             self._source = None
         # New contents alone are none of vispy's business.
-        same = self._stand_in is told and self._texture.gloo.clim == self._clim and is_new
+        same = is_new and clim is None and self._stand_in is told
+        same = same and self._texture.gloo.clim == self._clim
         if self._channel.shape is not None and not same:
             self._own_set_data(self._stand_in)
         _private.forget_bounds(self._visual)
@@ -132,6 +136,10 @@ class Feed:
         self._clim = float(clim[0]), float(clim[1])
         self._texture.describe(stored_type, self._channels, self._clim, self._stored)
 
+    @property
+    def shape(self) -> tuple[int, ...] | None:
+        return self._channel.shape
+
     def mean(self) -> float | None:
         if self._channel.shape is None:
             return None
@@ -163,8 +171,12 @@ class Image(scene.visuals.Image):
         self.parent = parent
 
     def set_data(self, image: Any, copy: bool = False) -> None:
-        """Copy the array once, whatever ``copy`` says. None or an empty array shows nothing."""
-        (super().set_data if self._feed is None else self._feed.set_image)(image)
+        """Copy the array to the texture. None or an empty array shows nothing.
+
+        With 8 bits a grey array is kept, for wider limits; ``copy`` keeps a copy of it instead.
+        """
+        if self._feed is not None:
+            self._feed.set_image(image, copy)
 
 
 class Volume(scene.visuals.Volume):
@@ -185,21 +197,47 @@ class Volume(scene.visuals.Volume):
     ) -> None:
         self._feed: Feed | None = None
         self._has_threshold = True
-        given = _look_at(vol, 3)
         super().__init__(np.zeros((1, 1, 1), "float32"), (0, 1), method, 0, *arguments, **options)
+        self._has_plane = not np.all(self.plane_position == 0.5)  # the centre of the zeros above
         self._feed = Feed(self, super().set_data)
         self._feed.before_draw = lambda: self.method == "iso" and self.threshold
         self.set_data(vol, clim or "auto")
         if threshold is not None:
             self.threshold = threshold
         self._has_threshold = threshold is not None
-        if given and options.get("plane_position") is None and len(arguments) < 8:
-            self.plane_position = [length / 2 for length in given.shape[:3]]
         self.parent = parent
 
-    def set_data(self, vol: Any, clim: Any = None, copy: bool = True) -> None:
-        """Copy the array once, whatever ``copy`` says. None or an empty array shows nothing."""
-        (super().set_data if self._feed is None else self._feed.set_volume)(vol, clim)
+    def set_data(self, vol: Any, clim: Any = None, copy: bool = False) -> None:
+        """As ``Image.set_data``, and with new limits unless ``clim`` is None."""
+        if self._feed is None:
+            _private.allow_any_format(self)
+            super().set_data(vol, clim)
+            return
+        self._feed.set_volume(vol, clim, copy)
+        if not self._has_plane and (shape := self._feed.shape) is not None:
+            self.plane_position = [length / 2 for length in shape[:3]]
+
+    @property
+    def plane_position(self) -> Any:
+        """A point of the plane, as (z, y, x); at first the centre of the data."""
+        return super().plane_position
+
+    @plane_position.setter
+    def plane_position(self, value: Any) -> None:
+        visuals.VolumeVisual.plane_position.fset(self, value)
+        self._has_plane = True
+
+    @property
+    def clim(self) -> Any:
+        """The limits. ``"auto"`` stays so until there is data."""
+        return super().clim
+
+    @clim.setter
+    def clim(self, value: Any) -> None:
+        if self._feed is not None and self._feed.shape is None:
+            self._feed.set_volume(None, value)
+        else:
+            visuals.VolumeVisual.clim.fset(self, value)
 
     @property
     def threshold(self) -> float:

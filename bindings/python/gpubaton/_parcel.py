@@ -1,0 +1,96 @@
+"""Buffers, images and rings on their way to another process."""
+
+import os
+from collections.abc import Iterable
+from multiprocessing import context, reduction
+from typing import Any, NoReturn, Self
+
+from . import _native as c
+from ._errors import error, invalid
+from ._gl import GL, GLBuffer, GLImage
+from ._graphics import Graphics
+from ._ring import Ring
+from ._vulkan import VulkanBuffer, VulkanImage
+
+
+def _as_object(handle: Any, graphics: Graphics | None) -> Any:
+    info, in_gl = c.gpb_get_share_info(handle), isinstance(graphics, GL)
+    if c.gpb_get_kind(handle) == c.GPB_KIND_IMAGE:
+        return (GLImage if in_gl else VulkanImage)(handle, info.device_index, False)
+    return (GLBuffer if in_gl else VulkanBuffer)(handle)
+
+
+class Parcel:
+    """What ``parcel()`` of a buffer, image or ring gives. ``multiprocessing`` can send it.
+
+    For a socket of your own, send ``description`` and ``fds``, and make a parcel of them again.
+    It takes those descriptors over.
+    """
+
+    def __init__(self, description: bytes, fds: Iterable[int]) -> None:
+        self.fds: tuple[int, ...] = ()
+        self.description, self.fds = bytes(description), tuple(fds)
+
+    def _require_open(self) -> None:
+        if not self.fds:
+            raise error(c.GPB_ERROR_CLOSED, "the parcel was closed, or has no descriptors")
+
+    def open(self, graphics: Graphics | None = None) -> Any:
+        """Check it, and give its buffer, image or ring. To compute only, give no graphics."""
+        self._require_open()
+        if len(self.description) != c.GPB_DESCRIPTION_SIZE:
+            size = len(self.description)
+            raise invalid(f"the description has {size} bytes, not {c.GPB_DESCRIPTION_SIZE}")
+        parcel = c.gpb_parcel()
+        parcel.description = self.description
+        for fd in self.fds:
+            parcel.add_descriptor(fd)
+        handle = c.gpb_parcel_open(graphics and graphics._handle, parcel)
+        if c.gpb_get_kind(handle) != c.GPB_KIND_RING:
+            received = _as_object(handle, graphics)
+        else:
+            indices = range(c.gpb_ring_get_info(handle).slot_count)
+            slots = tuple(_as_object(c.gpb_ring_get_slot(handle, i), graphics) for i in indices)
+            received = Ring.__new__(Ring)._open(handle, slots)
+        received._was_sent()
+        return received
+
+    def close(self) -> None:
+        """Close the descriptors, which hold the memory. What was opened from it stays valid."""
+        fds, self.fds = self.fds, ()
+        for fd in fds:
+            self._close_fd(fd)
+
+    _close_fd = staticmethod(os.close)  # still there while the interpreter exits
+    __del__ = close
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a gpubaton.Parcel has descriptors, so only multiprocessing can pickle it")
+
+
+def pack(handle: Any) -> Parcel:
+    made = c.gpb_parcel_create(handle)
+    return Parcel(made.description, map(made.descriptor, range(made.handle_count)))
+
+
+def _arrive(description: bytes, fds: list[Any]) -> Parcel:
+    return Parcel(description, [fd.detach() for fd in fds])
+
+
+def _depart(thing: Any) -> tuple[Any, ...]:
+    parcel = thing if isinstance(thing, Parcel) else thing.parcel()
+    parcel._require_open()
+    # A process that is being spawned inherits the descriptors, which must be open until then.
+    if (child := context.get_spawning_popen()) is not None:
+        vars(child).setdefault("gpubaton_parcels", []).append(parcel)
+    return _arrive, (parcel.description, [reduction.DupFd(fd) for fd in parcel.fds])
+
+
+for _kind in (Parcel, Ring, GLBuffer, GLImage, VulkanBuffer, VulkanImage):
+    reduction.ForkingPickler.register(_kind, _depart)

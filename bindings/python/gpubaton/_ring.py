@@ -1,0 +1,212 @@
+"""Rings: compute fills one slot while graphics draws another."""
+
+import time
+from collections.abc import Iterable, Iterator
+from typing import Any, Literal, NamedTuple, Self, get_args
+
+from . import _native as c
+from ._arguments import nanoseconds
+from ._buffer import Buffer, TurnView
+from ._errors import WaitTimeoutError, invalid
+from ._gl import GLBuffer, GLImage
+from ._image import ImageView
+from ._object import Object
+from ._streams import LEGACY, Stream, current_streams, stream_handle
+from ._turns import Sendable, Shared, handles_of, join_current_streams
+
+Mode = Literal["every", "newest"]
+_STEP = 0.1  # seconds between looks at Ctrl-C
+
+
+def _steps(timeout: float | None) -> Iterator[tuple[int, bool]]:
+    """A long wait as short ones, each with whether it is the last."""
+    nanoseconds(timeout)
+    end = time.monotonic() + (float("inf") if timeout is None else timeout)
+    while True:
+        left = max(end - time.monotonic(), 0)
+        yield nanoseconds(min(left, _STEP)), left <= _STEP
+
+
+class Frame(NamedTuple):
+    """What graphics is to draw."""
+
+    slot: Any
+    """The buffer or image."""
+    number: int
+    """It counts from 1. In a newest-frame ring it skips those that were never drawn."""
+    is_new: bool
+    """False if it is the last frame again."""
+
+
+class _SlotView:
+    """Leaving a ``with`` block on it releases the slot; after an exception, as no frame."""
+
+    __slots__ = ()
+    _ring: "Ring"
+
+    def __exit__(self, kind: object, *exception: object) -> None:
+        if self._ring._handle.value:
+            self._ring.release(discard=kind is not None)
+
+
+class BufferSlotView(_SlotView, TurnView):  # type: ignore[misc]
+    """A buffer's view, with the buffer as ``slot``."""
+
+    __slots__ = ("_ring", "slot")
+    slot: Any
+
+
+class ImageSlotView(_SlotView, ImageView):  # type: ignore[misc]
+    """An image's view, with the image as ``slot``."""
+
+    __slots__ = ("_ring", "slot")
+    slot: Any
+
+
+class _Use:
+    __slots__ = ("_frame", "_ring")
+
+    def __init__(self, ring: "Ring", frame: Frame | None) -> None:
+        self._ring, self._frame = ring, frame
+
+    def __enter__(self) -> Frame | None:
+        return self._frame
+
+    def __exit__(self, *exception: object) -> None:
+        if self._frame is not None and self._ring._handle.value:
+            self._ring.end()
+
+
+class Ring(Object, Sendable):
+    """2 to 16 buffers or images of one graphics object, whose turns then go through the ring.
+
+    Args:
+        mode: With ``"every"``, graphics gets all frames in order, and compute waits when the ring
+            is full. With ``"newest"``, compute never waits; give that three slots.
+
+    Attributes:
+        slots: The buffers or images.
+    """
+
+    __slots__ = ("_blocks", "_held", "_submits", "mode", "slots")
+
+    def __init__(self, slots: Iterable[Shared], mode: Mode = "every") -> None:
+        if mode not in get_args(Mode):
+            raise invalid(f"{mode!r} is not a mode", f"use one of {get_args(Mode)}")
+        slots = tuple(slots)
+        self._open(c.gpb_ring_create(handles_of(slots)[0], get_args(Mode).index(mode)), slots)
+
+    def _open(self, handle: Any, slots: tuple[Any, ...]) -> Self:
+        self._handle, self.slots = handle, slots
+        self.mode: Mode = get_args(Mode)[c.gpb_ring_get_info(handle).mode]
+        self._blocks = handles_of(slots)[1]
+        self._submits = not isinstance(
+            slots[0], GLBuffer | GLImage
+        )  # Vulkan, whose queue may be locked
+        self._held: Any = None
+        return self
+
+    def _was_sent(self) -> None:
+        for slot in self.slots:
+            slot._was_sent()
+
+    @property
+    def published(self) -> int:
+        """The number of the last frame that compute released."""
+        return int(c.gpb_ring_get_info(self._handle).published)
+
+    @property
+    def taken(self) -> int:
+        """The number of the last frame that graphics was given."""
+        return int(c.gpb_ring_get_info(self._handle).taken)
+
+    def _wait_for_slot(self, timeout: float | None, stream: int) -> int:
+        steps = _steps(timeout)
+        while True:
+            step, is_last = next(steps)
+            try:
+                return int(c.gpb_ring_acquire_blocking(self._handle, step, stream))
+            except WaitTimeoutError:
+                if is_last:
+                    raise
+
+    def acquire(self, stream: Stream | None = None, *, timeout: float | None = 10) -> Any:
+        """Begin compute's turn on a free slot, and give its view. ``view.slot`` is the object.
+
+        The slot holds some earlier frame, so write all of it. If the ring stays full for
+        ``timeout`` seconds, this raises ``WaitTimeoutError``.
+        """
+        device = self.slots[0]._index
+        current = current_streams(device) if device >= 0 else (LEGACY,)
+        first = current[0] if stream is None else stream_handle(stream)
+        try:
+            index = None if self._blocks else c.gpb_ring_acquire(self._handle, 0, first)
+        except WaitTimeoutError:
+            index = None
+        slot = self.slots[self._wait_for_slot(timeout, first) if index is None else index]
+        try:
+            for other in current:
+                if other != first:
+                    c.gpb_join(slot._handles, other)
+            view: Any = (BufferSlotView if isinstance(slot, Buffer) else ImageSlotView)(slot)
+        except BaseException:
+            c.gpb_ring_release_blocking(self._handle, c.GPB_RING_DISCARD)
+            raise
+        slot._streams, self._held = current, slot
+        view._ring, view.slot = self, slot
+        return view
+
+    def release(self, *, discard: bool = False) -> None:
+        """End that turn. The slot becomes the next frame, unless you ``discard`` it."""
+        slot = self._held
+        if slot is not None:
+            join_current_streams((slot,))
+            slot._turn += 1
+        release = c.gpb_ring_release_blocking if self._blocks else c.gpb_ring_release
+        release(self._handle, c.GPB_RING_DISCARD if discard else 0)
+        self._held = None
+
+    def write(
+        self,
+        array: Any,
+        *,
+        stream: Stream | None = None,
+        timeout: float | None = 10,
+        **options: Any,
+    ) -> None:
+        """Make any array the next frame. ``options`` are those of the slots' ``write``."""
+        with self.acquire(stream, timeout=timeout) as view:
+            view.slot.write(array, stream=stream, **options)
+
+    def begin(self, timeout: float | None = 0, *, own_turn: bool = False) -> Frame | None:
+        """Begin graphics' turn on the next frame.
+
+        After ``timeout`` seconds without one it gives the last frame again, or None if the ring no
+        longer has that; then no turn was begun. With ``own_turn`` it only chooses the slot, for a
+        ``use`` or ``Vulkan.record`` of your own.
+        """
+        flags = c.GPB_RING_OWN_TURN if own_turn else 0
+        if timeout == 0 and not (self._blocks or self._submits):
+            frame = c.gpb_ring_begin(self._handle, flags, 0)
+        else:
+            for step, is_last in _steps(timeout):
+                frame = c.gpb_ring_begin_blocking(self._handle, flags, step)
+                if frame.flags or is_last:
+                    break
+                if frame.slot != c.GPB_NO_SLOT:
+                    self.end()
+        index = frame.slot
+        if index == c.GPB_NO_SLOT:
+            return None
+        return Frame(self.slots[index], frame.number, frame.flags != 0)
+
+    def end(self) -> None:
+        """End graphics' turn."""
+        (c.gpb_ring_end_blocking if self._blocks or self._submits else c.gpb_ring_end)(self._handle)
+
+    def use(self, timeout: float | None = 0, *, own_turn: bool = False) -> _Use:
+        """``begin`` now, and ``end`` at the end of the ``with`` block, which gets the frame."""
+        return _Use(self, self.begin(timeout, own_turn=own_turn))
+
+    def __repr__(self) -> str:
+        return f"<gpubaton.Ring of {len(self.slots)}, {self.mode}: {self.slots[0]!r}>"

@@ -1,0 +1,109 @@
+"""Drawable memory for the frameworks' pools. ``borrow`` takes its arrays without a copy."""
+
+import contextlib
+import functools
+import importlib
+import sys
+import threading
+from collections.abc import Iterator
+from typing import Any
+
+from . import _native as c
+from ._arguments import DType, Shape, layout
+from ._device import DeviceLike, open_device
+from ._errors import OutOfMemoryError
+from ._graphics import Graphics
+from ._plain import Allocation
+
+__all__ = ["cupy_pool", "drawable", "empty", "rmm_resource", "torch_pool", "trim"]
+
+_CUDA_OUT_OF_MEMORY = 2
+_torch_pools: dict[int, Any] = {}
+_cupy_pools: list[Any] = []
+_inside = threading.local()
+
+
+def empty(shape: Shape, dtype: DType = "uint8", *, device: DeviceLike = None) -> Allocation:
+    """Drawable memory with undefined contents. Freeing it waits for the whole device."""
+    handle, index = open_device(device)
+    made = c.gpb_drawable_allocate(handle, layout(shape, dtype))
+    made.blocks = True
+    return Allocation(made, index)
+
+
+@functools.cache
+def _torch_allocator() -> Any:
+    cuda = importlib.import_module("torch.cuda")
+    # The extension links to the library, so a search of the one finds the other's symbols.
+    names = c._extension.__file__, "gpb_drawable_malloc", "gpb_drawable_free"
+    return cuda.memory.CUDAPluggableAllocator(*names)
+
+
+def torch_pool(device: DeviceLike = None) -> Any:
+    """The device's ``torch.cuda.MemPool`` of drawable memory."""
+    index, cuda = open_device(device)[1], importlib.import_module("torch.cuda")
+    if index not in _torch_pools:
+        with cuda.device(index):
+            _torch_pools[index] = cuda.MemPool(_torch_allocator().allocator())
+    return _torch_pools[index]
+
+
+def _cupy_malloc(size: int) -> Any:
+    cuda = importlib.import_module("cupy.cuda")
+    index = cuda.runtime.getDevice()
+    try:
+        owner = empty(size, device=index)
+    except OutOfMemoryError:  # on this one the pool frees what it can, and tries again
+        raise cuda.runtime.CUDARuntimeError(_CUDA_OUT_OF_MEMORY) from None
+    return cuda.MemoryPointer(cuda.UnownedMemory(owner.ptr, size, owner, index), 0)
+
+
+def cupy_pool() -> Any:
+    """The ``cupy.cuda.MemoryPool`` of drawable memory, which serves all devices."""
+    if not _cupy_pools:
+        _cupy_pools.append(importlib.import_module("cupy.cuda").MemoryPool(_cupy_malloc))
+    return _cupy_pools[0]
+
+
+def rmm_resource(device: DeviceLike = None) -> Any:
+    """A new RMM resource of drawable memory, as the upstream of a ``PoolMemoryResource``."""
+    index, live = open_device(device)[1], {}
+
+    def allocate(size: int, *stream: object) -> int:
+        made = empty(max(size, 1), device=index)
+        live[made.ptr] = made
+        return made.ptr
+
+    def deallocate(pointer: int, *size_and_stream: object) -> None:
+        del live[pointer]
+
+    return importlib.import_module("rmm.mr").CallbackMemoryResource(allocate, deallocate)
+
+
+def trim() -> None:
+    """Free what the pools of PyTorch and CuPy keep for reuse. Call it outside ``drawable``."""
+    c.gpb_get_stats()  # lets go of borrowed arrays that graphics has finished with
+    c.run_releases()
+    if _torch_pools:
+        _torch_pools.clear()
+        sys.modules["torch.cuda"].empty_cache()
+    for pool in _cupy_pools:
+        pool.free_all_blocks()
+
+
+@contextlib.contextmanager
+def drawable(graphics: Graphics) -> Iterator[None]:
+    """In the block, this thread's new PyTorch and CuPy arrays are in drawable memory.
+
+    Import those libraries first. Off the shared route it does nothing, and ``borrow`` copies.
+    """
+    index, devices = graphics.device.index, vars(_inside).setdefault("devices", set())
+    with contextlib.ExitStack() as stack:
+        if graphics.route == "shared" and index not in devices:
+            devices.add(index)  # PyTorch refuses to enter one pool twice
+            stack.callback(devices.remove, index)
+            if (cuda := sys.modules.get("torch.cuda")) and cuda.is_available():
+                stack.enter_context(cuda.use_mem_pool(torch_pool(index), index))
+            if cuda := sys.modules.get("cupy.cuda"):
+                stack.enter_context(cuda.using_allocator(cupy_pool().malloc))
+        yield

@@ -1,0 +1,68 @@
+// Drawable memory, and borrowing arrays.
+#include <unordered_map>
+
+#include "api/arguments.hpp"
+#include "routes/arena.hpp"
+#include "routes/borrow.hpp"
+
+using namespace gpb;
+using routes::DrawableAllocation;
+
+namespace {
+
+struct Mallocs {
+  std::mutex mutex;
+  std::unordered_map<void*, std::shared_ptr<DrawableAllocation>> by_address;
+};
+
+}  // namespace
+
+gpb_status gpb_drawable_allocate(gpb_device device, const gpb_layout* layout,
+                                 gpb_allocation* allocation) {
+  return api::create(__func__, allocation, [&] {
+    return std::make_shared<DrawableAllocation>(api::device_or_default(device),
+                                                Layout(api::require(layout, "layout")));
+  });
+}
+
+void* gpb_drawable_malloc(size_t size, int device_index, gpb_stream /*stream*/) {
+  void* address = nullptr;
+  api::call(__func__, [&] {
+    auto made = std::make_shared<DrawableAllocation>(
+        routes::open_device(device_index), Layout::of_bytes(std::min<size_t>(size, INT64_MAX)));
+    void* start = made->extent().compute.get();
+    auto& mallocs = immortal<Mallocs>();
+    const std::scoped_lock lock(mallocs.mutex);
+    mallocs.by_address.emplace(start, std::move(made));
+    address = start;
+  });
+  return address;
+}
+
+void gpb_drawable_free(void* memory, size_t /*size*/, int /*device_index*/, gpb_stream /*stream*/) {
+  api::call(__func__, [&] {
+    auto& mallocs = immortal<Mallocs>();
+    std::unique_lock lock(mallocs.mutex);
+    const auto freed = mallocs.by_address.extract(memory);
+    lock.unlock();
+  });
+}
+
+gpb_status gpb_is_drawable(gpb_device device, const gpb_array* array, uint32_t* drawable) {
+  return api::call(__func__, [&] {
+    api::require(drawable, "drawable") =
+        routes::is_drawable(api::device_or_default(device), api::read_array(array)) ? 1 : 0;
+  });
+}
+
+gpb_status gpb_borrow(gpb_graphics graphics, const gpb_array* array, uint32_t flags,
+                      gpb_stream stream, gpb_buffer* buffer) {
+  return api::call(__func__, [&] {
+    api::require(buffer, "the pointer for the result") = nullptr;
+    api::check_flags(flags, GPB_BORROW_NO_COPY, "flags");
+    const gpb_array given = api::read_array(array);
+    const auto made = routes::borrow(*handles::get<Graphics>(graphics), given, flags == 0, stream);
+    *buffer = static_cast<gpb_buffer>(handles::open(made));
+    if (!made->is_copy) made->borrowed.arm(given.release, given.user);
+  });
+}

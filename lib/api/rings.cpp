@@ -1,0 +1,70 @@
+// Rings, and parcels for other processes.
+#include "api/call.hpp"
+#include "core/ring.hpp"
+#include "routes/parcel.hpp"
+
+using namespace gpb;
+
+gpb_status gpb_ring_create(const gpb_object* objects, uint32_t count, gpb_ring_mode mode,
+                           gpb_ring* ring) {
+  return api::create(__func__, ring,
+                     [&] { return std::make_shared<Ring>(checked_handles(objects, count), mode); });
+}
+
+gpb_status gpb_ring_get_info(gpb_ring ring, gpb_ring_info* info) {
+  return api::fill(__func__, info, [&] { return handles::get<Ring>(ring)->info(); });
+}
+
+gpb_status gpb_ring_get_slot(gpb_ring ring, uint32_t slot, gpb_object* object) {
+  return api::call(__func__, [&] {
+    api::require(object, "the pointer for the result") = nullptr;
+    const auto found = handles::get<Ring>(ring);
+    if (slot >= found->slots().size()) {
+      throw Error(GPB_ERROR_OUT_OF_RANGE,
+                  text("there is no slot ", slot, ": the ring has ", found->slots().size()));
+    }
+    handles::retain(found->slots()[slot]);
+    *object = found->slots()[slot];
+  });
+}
+
+gpb_status gpb_ring_acquire(gpb_ring ring, uint64_t timeout_ns, gpb_stream stream, uint32_t* slot) {
+  return api::call(__func__, [&] {
+    api::require(slot, "slot") = GPB_NO_SLOT;
+    *slot = handles::get<Ring>(ring)->acquire(stream, Deadline(timeout_ns));
+  });
+}
+
+gpb_status gpb_ring_release(gpb_ring ring, uint32_t flags) {
+  return api::call(__func__, [&] {
+    api::check_flags(flags, GPB_RING_DISCARD, "flags");
+    handles::get<Ring>(ring)->release(flags == 0);
+  });
+}
+
+gpb_status gpb_ring_begin(gpb_ring ring, uint32_t flags, uint64_t timeout_ns, gpb_frame* frame) {
+  return api::fill(__func__, frame, [&] {
+    api::check_flags(flags, GPB_RING_OWN_TURN, "flags");
+    return handles::get<Ring>(ring)->begin(flags == 0, Deadline(timeout_ns));
+  });
+}
+
+gpb_status gpb_ring_end(gpb_ring ring) {
+  return api::call(__func__, [&] { handles::get<Ring>(ring)->end(); });
+}
+
+gpb_status gpb_parcel_create(gpb_object object, gpb_parcel* parcel) {
+  return api::fill(__func__, parcel, [&] {
+    if (parcel->struct_size < offsetof(gpb_parcel, description) + GPB_DESCRIPTION_SIZE) {
+      throw Error(GPB_ERROR_INVALID_ARGUMENT, "the struct_size leaves no room for the parcel");
+    }
+    return routes::create_parcel(object);
+  });
+}
+
+gpb_status gpb_parcel_open(gpb_graphics graphics, const gpb_parcel* parcel, gpb_object* object) {
+  return api::create(__func__, object, [&] {
+    return routes::open_parcel(handles::get_or_null<Graphics>(graphics),
+                               api::read(parcel, "gpb_parcel"));
+  });
+}

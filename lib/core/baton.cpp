@@ -1,0 +1,96 @@
+#include "core/baton.hpp"
+
+#include <algorithm>
+#include <ranges>
+
+#include "core/error.hpp"
+#include "core/resource.hpp"
+
+namespace gpb {
+namespace {
+
+constexpr uint64_t kPatienceNs = 10'000'000'000;
+/// How long a side stands back for the other, which may have been stopped while it waited.
+constexpr uint64_t kPolitenessNs = 5'000'000;
+
+bool has_baton(const Resource* resource) { return resource->baton != nullptr; }
+
+}  // namespace
+
+template <class Done>
+void Baton::await(const Deadline& deadline, Done done) {
+  const bool in_time = deadline.poll([&] {
+    if (done()) return true;
+    if (!meeting_->other_is_gone()) return false;
+    if (!done()) meeting_->report_gone();
+    return true;
+  });
+  if (!in_time) {
+    throw Error(GPB_ERROR_TIMEOUT, "timed out waiting for the other process to end its turn",
+                "check that it has not been stopped");
+  }
+}
+
+bool Baton::last_turn_has_run() {
+  const uint64_t turn = board_.turn;
+  return turn == known_ || turn <= board_.forgiven || has_run(turn);
+}
+
+bool Baton::ready() { return board_.holder != meeting_->other() && last_turn_has_run(); }
+
+void Baton::wait(const Deadline& deadline) {
+  await(deadline, [this] { return ready(); });
+}
+
+bool Baton::try_claim(bool polite) {
+  Side holder = board_.holder;
+  if (holder == meeting_->side()) return true;
+  if (holder == Side::kNobody) {
+    if (polite && board_.waiter == meeting_->other()) return false;
+    if (board_.holder.compare_exchange_strong(holder, meeting_->side())) {
+      board_.waiter = Side::kNobody;
+      return true;
+    }
+  }
+  board_.waiter = meeting_->side();
+  return false;
+}
+
+void Baton::let_go() {
+  Side ours = meeting_->side();
+  board_.holder.compare_exchange_strong(ours, Side::kNobody);
+}
+
+Claims::Claims(Group group) : group_(std::ranges::any_of(group, has_baton) ? group : Group()) {}
+
+Claims::~Claims() {
+  for (Resource* resource : group_ | std::views::filter(has_baton)) {
+    if (!resource->in_turn()) resource->baton->let_go();
+  }
+}
+
+void Claims::take() const {
+  if (group_.empty()) return;
+  auto sent = group_ | std::views::filter(has_baton);
+  const Deadline deadline(kPatienceNs);
+  // All or none, so that two processes which take them in different orders cannot deadlock.
+  for (auto next = sent.begin(); next != sent.end();) {
+    Baton& baton = *(*next++)->baton;
+    const auto claim = [&] { return baton.try_claim(deadline.elapsed_ns() < kPolitenessNs); };
+    if (claim()) continue;
+    for (Resource* resource : sent) {
+      if (!resource->in_turn()) resource->baton->let_go();
+    }
+    baton.await(deadline, claim);
+    next = sent.begin();
+  }
+  for (Resource* resource : sent) {
+    Baton& baton = *resource->baton;
+    baton.await(deadline, [&] { return baton.last_turn_has_run(); });
+    const uint64_t turn = baton.board_.turn;
+    if (turn != baton.known_ && baton.has_run(turn)) baton.follow(*resource, turn);
+    baton.known_ = turn;
+  }
+}
+
+}  // namespace gpb

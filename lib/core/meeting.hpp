@@ -1,0 +1,52 @@
+// The memory that two processes share for one ring or object, and whether the other is still there.
+#pragma once
+
+#include <span>
+
+#include "core/board.hpp"
+#include "core/fd.hpp"
+#include "core/host_memory.hpp"
+#include "core/object.hpp"
+
+namespace gpb {
+
+class Meeting : Immovable {
+ public:
+  /// The sender's. After the board come `payload` bytes.
+  Meeting(const DescriptionBytes& description, uint64_t payload);
+  /// The receiver's. It takes the place of an earlier receiver that is gone.
+  Meeting(const DescriptionBytes& description, uint64_t payload, Fd memory);
+  ~Meeting();
+
+  Side side() const { return side_; }
+  Side other() const { return side_ == Side::kSender ? Side::kReceiver : Side::kSender; }
+  Board& board() const { return *reinterpret_cast<Board*>(mapping_.get()); }
+  std::byte* payload() const { return mapping_.get() + kPayloadOffset; }
+  Fd export_fd() const { return memory_.duplicate(); }
+
+  /// The receiver has opened all of the parcel. One that fails before this was never there.
+  void arrive();
+  /// Whether the other side came, and has closed it or ended. A stopped process is still there.
+  bool other_is_gone() const;
+  [[noreturn]] void report_gone() const;
+
+ private:
+  static constexpr uint64_t kPayloadOffset = 4096;
+  static_assert(sizeof(Board) <= kPayloadOffset);
+
+  void map(uint64_t payload);
+  void announce();
+  void clear_up_after_receiver(bool killed) const;
+  std::atomic<Board::Presence>& presence(Side side) const {
+    return board().presence.at(side == Side::kSender ? 0 : 1);
+  }
+
+  Side side_;
+  bool arrived_ = false;
+  Fd memory_;
+  Memory mapping_;
+  /// Holds a lock on one byte of the file, which the kernel drops when the process ends.
+  Fd lock_;
+};
+
+}  // namespace gpb

@@ -1,0 +1,92 @@
+// Chooses which slot compute fills and which graphics draws. The turns themselves are the usual
+// ones.
+#pragma once
+
+#include <functional>
+#include <mutex>
+#include <optional>
+#include <vector>
+
+#include "core/batch.hpp"
+#include "core/baton.hpp"
+#include "core/handles.hpp"
+#include "core/stats.hpp"
+
+namespace gpb {
+
+class Ring final : public Object {
+ public:
+  static constexpr const char* kNoun = "a ring";
+  const char* noun() const override { return kNoun; }
+  gpb_kind kind() const override { return GPB_KIND_RING; }
+
+  /// Retains the handles. If the slots came from another process, so does the ring's state.
+  Ring(std::span<const gpb_object> slots, gpb_ring_mode mode, bool received = false);
+  ~Ring() override;
+  void on_close() noexcept override { closed_ = true; }
+
+  std::span<const gpb_object> slots() const { return slots_.all(); }
+  gpb_ring_info info() const;
+
+  uint32_t acquire(Stream stream, const Deadline& deadline);
+  void release(bool publish);
+  /// Without `with_turn`, graphics' turn on the slot is left to the caller.
+  gpb_frame begin(bool with_turn, const Deadline& deadline);
+  void end();
+
+  /// Moves the ring's state to the meeting of the batons that `give_batons` gives its slots.
+  void share(const std::function<void()>& give_batons);
+
+ private:
+  struct Frame {
+    uint32_t slot;
+    uint64_t number;
+  };
+
+  RingBoard& board() const { return *board_; }
+  uint32_t size() const { return slots_.all().size(); }
+  void take_batons();
+  void claim(std::atomic<Side>& role, const char* verb) const;
+  /// Polls until `done`; false if time ran out. Throws once nobody is left to bring that about.
+  bool await(const Deadline& deadline, const std::function<bool()>& done) const;
+
+  bool is_drawn(uint32_t slot);
+  bool is_ready(uint32_t slot) const { return batons_.empty() || batons_[slot]->ready(); }
+  bool try_take_for_compute();
+  bool try_take_next();
+  bool try_pin(const Frame& frame) const;
+  void unpin(const Frame& frame) const {
+    board().slots.at(frame.slot) = {frame.number, SlotWord::kIdle};
+  }
+  /// Whether graphics holds on to the last frame, so that it can always be drawn again.
+  bool keeps_shown() const { return mode_ == GPB_RING_NEWEST && size() > 2; }
+  void drop_pins();
+
+  handles::Owned slots_;
+  gpb_ring_mode mode_;
+  RingBoard own_board_{};
+  std::atomic<RingBoard*> board_ = &own_board_;
+  std::vector<std::shared_ptr<Baton>> batons_;
+  std::atomic<bool> closed_ = false;
+
+  // Each side has a lock of its own, so that neither can hold up the other.
+  std::mutex compute_mutex_;
+  std::optional<uint32_t> writing_;
+  /// The frame that was in that slot.
+  uint64_t replaced_ = 0;
+
+  std::mutex graphics_mutex_;
+  std::optional<Frame> shown_;
+  /// Pinned, and waiting for the other process's stream.
+  std::optional<Frame> next_;
+  bool drawing_ = false;
+  bool owns_turn_ = false;
+
+  std::mutex marks_mutex_;
+  /// The end of each slot's last draw.
+  std::array<Mark, GPB_MAX_SLOTS> drawn_;
+
+  Live<stats::rings> live_;
+};
+
+}  // namespace gpb

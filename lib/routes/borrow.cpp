@@ -1,0 +1,79 @@
+#include "routes/borrow.hpp"
+
+#include "core/array.hpp"
+#include "core/transfer.hpp"
+#include "core/turns.hpp"
+#include "routes/arena.hpp"
+
+namespace gpb::routes {
+namespace {
+
+constexpr size_t kBlocksForCopies = 4;
+
+/// Why graphics cannot draw from the array where it lies, or null.
+const char* obstacle(const Array& array, const Block* block, const Device& device) {
+  if (block == nullptr || &block->device() != &device)
+    return "it is not in this device's drawable memory";
+  if (array.strides != Array(array.data, array.layout).strides)
+    return "it is not contiguous in C order";
+  return array.aligned() ? nullptr : "its elements are not aligned";
+}
+
+std::shared_ptr<Buffer> lay_over(const std::shared_ptr<Sharing>& link, Block& block,
+                                 const Layout& layout, Memory memory) {
+  const uint64_t offset = memory.get() - block.bytes().data();
+  auto buffer = link->lay_over(link, block.storage_in(*link), offset, layout, std::move(memory));
+  buffer->state = State::kFree;
+  return buffer;
+}
+
+std::shared_ptr<Buffer> room_for_copy(Graphics& graphics, const std::shared_ptr<Sharing>& link,
+                                      const Layout& layout) {
+  if (!link) return graphics.create_buffer(layout, {});
+  Memory memory = arena::allocate(graphics.device(), layout.bytes());
+  const std::shared_ptr<Block> block = arena::find({memory.get(), layout.bytes()});
+  std::shared_ptr<Block> oldest;  // freed after the lock is gone
+  {
+    const std::scoped_lock lock(link->blocks->mutex);
+    auto& recent = link->blocks->for_copies;
+    std::erase(recent, block);
+    recent.insert(recent.begin(), block);
+    if (recent.size() > kBlocksForCopies) {
+      oldest = std::move(recent.back());
+      recent.pop_back();
+    }
+  }
+  return lay_over(link, *block, layout, std::move(memory));
+}
+
+}  // namespace
+
+bool is_drawable(const Device& device, const gpb_array& given) {
+  const Array array(given.data, Layout(given.layout), given.strides);
+  return obstacle(array, arena::find(array.bytes()).get(), device) == nullptr;
+}
+
+std::shared_ptr<Buffer> borrow(Graphics& graphics, gpb_array given, bool may_copy, Stream stream) {
+  const Array array(given.data, Layout(given.layout), given.strides);
+  graphics.require_context();
+  const std::shared_ptr<Sharing> link = Sharing::of(graphics);
+  const std::shared_ptr<Block> block = arena::find(array.bytes());
+  if (const char* why = link ? obstacle(array, block.get(), graphics.device())
+                             : "graphics is not on the shared route") {
+    if (!may_copy) {
+      throw Error(GPB_ERROR_UNSUPPORTED, text("the array would have to be copied, because ", why),
+                  "allocate it with the drawable allocator, or allow a copy");
+    }
+    auto buffer = room_for_copy(graphics, link, array.layout);
+    buffer->is_copy = true;
+    transfer(buffer, given, {}, true, stream);
+    return buffer;
+  }
+  auto buffer = lay_over(link, *block, array.layout, Memory(block, array.bytes().data()));
+  const Batch batch(*buffer);
+  turns::acquire(batch, stream, turns::Form::kExplicit);
+  turns::release(batch);
+  return buffer;
+}
+
+}  // namespace gpb::routes

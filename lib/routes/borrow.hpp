@@ -1,0 +1,14 @@
+// A caller's array as a buffer: the same bytes if they are in the arena, and otherwise a copy.
+#pragma once
+
+#include "core/buffer.hpp"
+#include "core/graphics.hpp"
+
+namespace gpb::routes {
+
+bool is_drawable(const Device& device, const gpb_array& given);
+
+/// Implements gpb_borrow, apart from the array's callback if nothing was copied.
+std::shared_ptr<Buffer> borrow(Graphics& graphics, gpb_array given, bool may_copy, Stream stream);
+
+}  // namespace gpb::routes
