@@ -38,6 +38,12 @@ bool Baton::last_turn_has_run() {
 
 bool Baton::ready() { return board_.holder != meeting_->other() && last_turn_has_run(); }
 
+bool Baton::was_cut_short() {
+  const uint64_t turn = board_.turn;
+  return meeting_->side() == Side::kSender && turn != known_ && turn <= board_.forgiven &&
+         !has_run(turn);
+}
+
 void Baton::wait(const Deadline& deadline) {
   await(deadline, [this] { return ready(); });
 }

@@ -20,7 +20,9 @@ class Baton : Immovable {
   const std::shared_ptr<Meeting>& meeting() const { return meeting_; }
   /// Whether a turn could begin now.
   bool ready();
-  /// Blocks until then.
+  /// Whether its last turn is one that will never end, because that receiver was killed.
+  bool was_cut_short();
+  /// Blocks until it is ready.
   void wait(const Deadline& deadline);
 
   // Around the link's hand-offs: after the first, and before and after the last.

@@ -193,7 +193,11 @@ bool Ring::try_take_next() {
     if (!leaves_one) return false;
     if (try_pin(*best)) next_ = best;
   }
-  return is_ready(next_->slot);
+  if (!is_ready(next_->slot)) return false;
+  if (batons_.empty() || !batons_[next_->slot]->was_cut_short()) return true;
+  if (mode_ == GPB_RING_EVERY) board().taken = next_->number;
+  unpin({std::exchange(next_, std::nullopt)->slot, 0});
+  return try_take_next();
 }
 
 gpb_frame Ring::begin(bool with_turn, const Deadline& deadline) {

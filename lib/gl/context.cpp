@@ -4,6 +4,7 @@
 #include <random>
 
 #include "core/error.hpp"
+#include "gl/functions.hpp"
 
 namespace gpb::gl {
 namespace {
@@ -87,7 +88,9 @@ std::shared_ptr<Context> Context::create_headless(
 }
 
 Context::Context(WindowSystem system, std::unique_ptr<Headless> headless)
-    : system_(system), headless_(std::move(headless)), capabilities_(Capabilities::query()) {}
+    : system_(system), headless_(std::move(headless)), capabilities_(Capabilities::query()) {
+  resolve_functions(system_);
+}
 
 Context::~Context() {
   attempt([&] {

@@ -21,11 +21,6 @@ constexpr std::array<Candidate, 3> kCandidates = {{
     {"libGL.so.1", "glXGetCurrentContext", "glXGetProcAddressARB"},
 }};
 
-template <class Function>
-void find(void* library, const char* name, Function*& function) {
-  function = reinterpret_cast<Function*>(dlsym(library, name));
-}
-
 bool loads(const char* library) { return dlopen(library, RTLD_LAZY | RTLD_LOCAL) != nullptr; }
 
 }  // namespace
@@ -34,25 +29,15 @@ std::optional<WindowSystem> WindowSystem::current() {
   for (const Candidate& candidate : kCandidates) {
     void* library = dlopen(candidate.library, RTLD_LAZY | RTLD_NOLOAD);
     if (library == nullptr) continue;
-    WindowSystem system{};
-    find(library, candidate.current_context, system.get_context);
-    find(library, candidate.get_proc, system.get_proc);
-    find(library, "eglGetCurrentDisplay", system.get_display);
-    find(library, "eglQueryContext", system.query_context);
-    if (system.get_context != nullptr && system.get_proc != nullptr &&
+    const WindowSystem system{
+        reinterpret_cast<void* (*)()>(dlsym(library, candidate.current_context)),
+        reinterpret_cast<void* (*)(const char*)>(dlsym(library, candidate.get_proc))};
+    if (system.current_context != nullptr && system.get_proc != nullptr &&
         system.current_context() != nullptr) {
       return system;
     }
   }
   return std::nullopt;
-}
-
-void* WindowSystem::current_context() const {
-  constexpr int kClientType = 0x3097;
-  void* context = get_context();
-  if (context == nullptr || query_context == nullptr) return context;
-  int type = 0;
-  return query_context(get_display(), context, kClientType, &type) != 0 ? context : nullptr;
 }
 
 void require_gl_library() {

@@ -42,16 +42,17 @@ def milliseconds(canvas, update, frames):
 
 
 def compare(title, kind, shape, each=None, with_host=True, **options):
-    each = each or {}
+    each, frames = each or {}, 16 if with_host else 4
     arrays = [cupy.random.random(shape, "float32") for _ in range(2)]
     ours, visual = open_canvas(gv, kind, arrays[0], **options, **each)
     ways = {
-        "unchanged": (ours, lambda which: None, 30),
-        "gpubaton": (ours, lambda which: visual.set_data(arrays[which], **each), 30),
+        "unchanged": (ours, lambda which: None, frames),
+        "gpubaton": (ours, lambda which: visual.set_data(arrays[which], **each), frames),
     }
     if with_host:
         theirs, own = open_canvas(scene.visuals, kind, arrays[0].get(), **options, **each)
         ways["host"] = theirs, lambda which: own.set_data(arrays[which].get(), **each), 2
+        ways["own unchanged"] = theirs, lambda which: None, 6
     rounds = [{name: milliseconds(*way) for name, way in ways.items()} for _ in range(4)][1:]
     ms = {name: statistics.median(one[name] for one in rounds) for name in ways}
     tracemalloc.start()
@@ -64,17 +65,17 @@ def compare(title, kind, shape, each=None, with_host=True, **options):
     if with_host:
         theirs.set_current()
         assert np.abs(picture - gloo.read_pixels((0, 0, 1280, 720))).mean() < 0.01
-        host = f"{ms['host']:.1f} ({ms['host'] / ms['gpubaton']:.0f}x)"
+        host = f"{ms['own unchanged']:.2f}, {ms['host']:.1f} ({ms['host'] / ms['gpubaton']:.0f}x)"
         theirs.close()
     ours.close()
     extra = ms["gpubaton"] - ms["unchanged"]
     print(
-        f"{title:26} {ms['unchanged']:9.2f} {ms['gpubaton']:8.2f} {extra:6.2f} {host:>14}"
+        f"{title:26} {ms['unchanged']:9.2f} {ms['gpubaton']:8.2f} {extra:6.2f} {host:>22}"
         f" {peak >> 10:9}"
     )
 
 
-print(f"{'ms a frame':26} unchanged  updated  extra  through .get()  host KiB")
+print(f"{'ms a frame':26} unchanged  updated  extra  vispy: unchanged, .get()  KiB")
 small = {"size": 2, "edge_width": 0}
 compare("1M markers", "Markers", (1_000_000, 3), small)
 compare("10M markers", "Markers", (10_000_000, 3), small, with_host=False)

@@ -27,6 +27,7 @@ PRINTS = {
     "vulkan_frames.c": f"route: {ROUTE}\n200 frames, 1 dropped, 0 wrong\n",
     "pinned_add.py": ADDED,
     "pinned_add.c": ADDED,
+    "watched_job.py": "the viewer saw the last frame, 100\n",
     "memory_ops.py": "kernel: 4.0 9.0\ncopies: True\nclosed: [0, 0, 0]\n",
     "runtime_and_driver.py": "runtime: all accepted\ndriver: all accepted\n",
 }

@@ -1,6 +1,7 @@
 """The library and the package, as their users install them."""
 
 import os
+import re
 import subprocess
 import sys
 
@@ -69,3 +70,10 @@ print(kept.sum())
 
 def test_glx_context():
     assert run("xvfb-run", "-a", sys.executable, "-c", GLX_PROGRAM) == "56\n28\n"
+
+
+@pytest.mark.checkout
+def test_every_gl_function_is_looked_up_at_once():
+    imported = run("nm", "-uD", BUILD / "prefix/lib/libgpubaton.so")
+    listed = re.findall(r"X\((\w+)\)", (ROOT / "lib/gl/functions.cpp").read_text())
+    assert set(re.findall(r"epoxy_gl([A-Z]\w+)", imported)) == set(listed)

@@ -63,8 +63,9 @@ def test_a_ring_in_both_directions(side, spawn):
         ring.use()
 
     ring = make_ring(side, "every")
+    other = "vulkan" if side.api == "gl" and side.route != "registered" else "gl"
     produce(ring, [1])  # a frame from before it was sent
-    peer("open", ring.parcel(), "vulkan" if side.api == "gl" else "gl", side.route)
+    peer("open", ring.parcel(), other, side.route)
     peer.tell("draw", 20)
     produce(ring, numbers[1:])
     assert peer.answer() == [(n, {n}) for n in numbers]

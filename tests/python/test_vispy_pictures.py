@@ -146,11 +146,12 @@ def test_mesh_filters(twins):
 def test_image_formats(twins, texture_format, dtype, channels):
     top = np.iinfo(dtype).max if "int" in dtype else 1
     data = (top * random(9, 14, *channels)).astype(dtype)
+    if dtype == "uint16":  # whole 8-bit steps, because a driver may truncate where we round
+        data -= data % 257
     twins.make("Image", data=data, texture_format=texture_format, cmap="grays")
     twins.check()
     assert twins.visual.clim == pytest.approx(twins.their_visual.clim)
-    # A driver may cut 16 bits to 8 where we round, and narrow limits would magnify that.
-    twins.set(clim=(0.0, 2.0 * top) if dtype == "uint16" else (0.2 * top, 0.7 * top))
+    twins.set(clim=(0.2 * top, 0.7 * top))
     twins.check()
 
 

@@ -45,39 +45,29 @@ def stream_handle(stream: Stream) -> int:
     return int(handle) or LEGACY
 
 
-class _Frameworks:
-    """Finds each framework's current-stream function, once that framework is in use."""
+# Each framework's function for its current stream, once that framework is in use.
+_of_cupy: Callable[[int], Any] | None = None
+_of_torch: Callable[[int], int] | None = None
 
-    cupy: Callable[[int], Any] | None = None
-    torch: Callable[[int], int] | None = None
 
-    @classmethod
-    def find_cupy(cls) -> None:
-        cls.cupy = getattr(modules.get("cupy.cuda"), "get_current_stream", None)
-
-    @classmethod
-    def find_torch(cls) -> None:
-        cuda = modules.get("torch.cuda")
-        # Asking a PyTorch that has not touched the GPU would make it start CUDA.
-        if cuda is not None and getattr(cuda, "is_initialized", bool)():
-            cls.torch = getattr(
-                modules["torch._C"],
-                "_cuda_getCurrentRawStream",
-                lambda index: cuda.current_stream(index).cuda_stream,
-            )
+def _find_torch(cuda: Any) -> Callable[[int], int]:
+    fastest = getattr(modules["torch._C"], "_cuda_getCurrentRawStream", None)
+    return fastest or (lambda index: cuda.current_stream(index).cuda_stream)
 
 
 def current_streams(index: int) -> tuple[int, ...]:
     """CuPy's and PyTorch's current streams on a CUDA device; the legacy one if neither is used."""
-    if _Frameworks.cupy is None and "cupy" in modules:
-        _Frameworks.find_cupy()
-    if _Frameworks.torch is None and "torch" in modules:
-        _Frameworks.find_torch()
-    of_cupy, of_torch = _Frameworks.cupy, _Frameworks.torch
-    if of_torch is None:
-        return _ONLY_LEGACY if of_cupy is None else (of_cupy(index).ptr or LEGACY,)
-    first = of_torch(index) or LEGACY
-    second = first if of_cupy is None else of_cupy(index).ptr or LEGACY
+    global _of_cupy, _of_torch
+    if _of_cupy is None and "cupy.cuda" in modules:
+        _of_cupy = getattr(modules["cupy.cuda"], "get_current_stream", None)
+    if _of_torch is None:
+        cuda = modules.get("torch.cuda")
+        # Asking a PyTorch that has not touched the GPU would make it start CUDA.
+        if cuda is None or not getattr(cuda, "is_initialized", bool)():
+            return _ONLY_LEGACY if _of_cupy is None else (_of_cupy(index).ptr or LEGACY,)
+        _of_torch = _find_torch(cuda)
+    first = _of_torch(index) or LEGACY
+    second = first if _of_cupy is None else _of_cupy(index).ptr or LEGACY
     if first == second:
         return (first,)
     return (second, first) if first == LEGACY else (first, second)
