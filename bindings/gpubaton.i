@@ -42,6 +42,7 @@ GPB_ADDRESS(VkSemaphore_T*)
 
 GPB_RESULT(gpb_error_info)
 GPB_RESULT(gpb_stats)
+GPB_RESULT(gpb_diagnosis)
 GPB_RESULT(gpb_device_info)
 GPB_RESULT(gpb_graphics_info)
 GPB_RESULT(gpb_memory_info)
@@ -66,6 +67,8 @@ GPB_RESULT(gpb_vulkan_sync)
 %immutable driver;
 %immutable name;
 %immutable warning;
+%immutable text;
+%immutable json;
 %immutable min;
 %immutable max;
 %immutable mean;

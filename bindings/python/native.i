@@ -154,6 +154,7 @@ GPB_INTEGER(uint64_t, PyLong_FromUnsignedLongLong)
 %thread gpb_pinned_pool_set_limit;
 %thread gpb_pinned_pool_trim;
 %thread gpb_copy;
+%thread gpb_doctor;
 %thread gpb_parcel_create;
 %thread gpb_parcel_open;
 %thread gpb_drawable_allocate;

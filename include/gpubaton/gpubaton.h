@@ -12,6 +12,8 @@
  * - **Blocking.** Calls that create or close an object may block. Others say so where they do.
  * - **Contexts.** No CUDA context needs to be current, and the current one stays current. A call
  *   that needs the GL context current says so.
+ * - **Fork.** In a child that was forked after the first handle was made or CUDA was started, every
+ *   call gives GPB_ERROR_FORKED, and closing does nothing.
  * - **Structs.** Set `struct_size` to `sizeof` the struct, also in one that the call fills. Zero
  *   is the default of every other field. Structs grow only at the end.
  */
@@ -64,7 +66,8 @@ enum {
   GPB_ERROR_DEVICE_LOST = 16,      /**< The GPU faulted or was reset. */
   GPB_ERROR_DRIVER = 17,           /**< Any other failure of a driver. */
   GPB_ERROR_INTERNAL = 18,         /**< A bug in gpubaton. */
-  GPB_ERROR_PEER_LOST = 19         /**< The other process has closed its end, or ended. */
+  GPB_ERROR_PEER_LOST = 19,        /**< The other process has closed its end, or ended. */
+  GPB_ERROR_FORKED = 20 /**< The process was forked from one that had used the library. */
 };
 
 /** The parts of an error. The strings are never NULL, and last as gpb_error_message()'s does. */
@@ -240,6 +243,18 @@ typedef struct gpb_graphics_info {
 
 /** Describes a graphics object. */
 GPB_API gpb_status gpb_graphics_get_info(gpb_graphics graphics, gpb_graphics_info* info);
+
+/** What gpb_doctor() found. The strings last until this thread calls it again. */
+typedef struct gpb_diagnosis {
+  uint32_t struct_size;    /**< `sizeof(gpb_diagnosis)`. */
+  uint32_t working_routes; /**< Bit `1 << route` is set if that route worked on some device. */
+  const char* text;        /**< For a person: devices, pairs, routes, causes and remedies. */
+  const char* json;        /**< The same for a program. */
+} gpb_diagnosis;
+
+/** Lists the CUDA, GL and Vulkan devices, and tries each route on each with a write and a read. It
+ * includes the current GL context, if there is one. Blocks for some seconds. */
+GPB_API gpb_status gpb_doctor(gpb_diagnosis* diagnosis);
 
 /* ---- Buffers --------------------------------------------------------------------------------- */
 

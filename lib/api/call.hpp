@@ -9,20 +9,28 @@
 
 #include "core/error.hpp"
 #include "core/handles.hpp"
+#include "core/process.hpp"
 
 namespace gpb::api {
 
 /// Records the exception that is being handled as this thread's last error.
 gpb_status report(const char* operation) noexcept;
+gpb_status report_fork(const char* operation) noexcept;
 
 template <class Body>
-gpb_status call(const char* operation, Body&& body) noexcept {
+gpb_status call_even_if_forked(const char* operation, Body&& body) noexcept {
   try {
     std::forward<Body>(body)();
     return GPB_OK;
   } catch (...) {
     return report(operation);
   }
+}
+
+template <class Body>
+gpb_status call(const char* operation, Body&& body) noexcept {
+  return process::forked() ? report_fork(operation)
+                           : call_even_if_forked(operation, std::forward<Body>(body));
 }
 
 template <class Pointee>
@@ -34,8 +42,9 @@ Pointee& require(Pointee* pointer, const char* name) {
 /// A `call` whose body makes the object for a new handle.
 template <class Handle, class Body>
 gpb_status create(const char* operation, Handle* handle, Body&& body) noexcept {
+  if (handle != nullptr) *handle = nullptr;
   return call(operation, [&] {
-    require(handle, "the pointer for the result") = nullptr;
+    require(handle, "the pointer for the result");
     *handle = static_cast<Handle>(handles::open(std::forward<Body>(body)()));
   });
 }

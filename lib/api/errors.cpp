@@ -37,6 +37,13 @@ gpb_status record(const char* operation, gpb_status status, const char* cause,
 
 }  // namespace
 
+gpb_status report_fork(const char* operation) noexcept {
+  return record(
+      operation, GPB_ERROR_FORKED,
+      "this process was forked from one that had used gpubaton, and no GPU driver survives that",
+      "start it with exec instead; in Python, use multiprocessing's spawn or forkserver");
+}
+
 gpb_status report(const char* operation) noexcept {
   try {
     try {
@@ -85,6 +92,7 @@ const char* gpb_status_name(gpb_status status) {
     GPB_NAME(GPB_ERROR_DRIVER)
     GPB_NAME(GPB_ERROR_INTERNAL)
     GPB_NAME(GPB_ERROR_PEER_LOST)
+    GPB_NAME(GPB_ERROR_FORKED)
     default:
       return "an unknown status";
   }
@@ -94,14 +102,16 @@ const char* gpb_status_name(gpb_status status) {
 const char* gpb_error_message() { return api::last.message.data(); }
 
 gpb_status gpb_get_error_info(gpb_error_info* info) {
-  return api::fill(__func__, info, [] {
+  return api::call_even_if_forked(__func__, [&] {
     const api::LastError& last = api::last;
-    return gpb_error_info{.struct_size = 0,
-                          .status = last.status,
-                          .operation = last.operation,
-                          .cause = last.cause.data(),
-                          .remedy = last.remedy.data(),
-                          .driver = last.code.driver,
-                          .driver_code = last.code.code};
+    const gpb_error_info known{.struct_size = 0,
+                               .status = last.status,
+                               .operation = last.operation,
+                               .cause = last.cause.data(),
+                               .remedy = last.remedy.data(),
+                               .driver = last.code.driver,
+                               .driver_code = last.code.code};
+    api::struct_size(info, "the struct for the result");
+    api::write_struct(info, &known, sizeof known);
   });
 }

@@ -18,15 +18,18 @@ Allocation::Allocation(Device& device, const Layout& layout, gpb_memory_pool poo
 // No stream of the caller's is sure to exist by now, except the legacy one.
 Allocation::~Allocation() {
   if (compute_ == nullptr) return;
-  attempt([&] {
-    Stream legacy = device().resolve(nullptr);
+  Stream legacy = device().resolve(nullptr);
+  const bool fenced = attempt([&] {
     if (!device().capturing(legacy)) used_until(device().fence(legacy));
-    free_on(device().own_stream());
   });
+  if (!fenced) attempt([&] { device().synchronize(legacy); });
+  attempt([&] { free_on(device().own_stream()); });
 }
 
 void Allocation::free_on(Stream stream) {
-  for (const std::shared_ptr<Fence>& fence : fences_) fence->precede(stream);
+  for (const std::shared_ptr<Fence>& fence : fences_) {
+    if (!attempt([&] { fence->precede(stream); })) attempt([&] { fence->wait(); });
+  }
   device().free_on(stream, std::exchange(compute_, nullptr));
 }
 

@@ -5,6 +5,7 @@
 
 #include "core/error.hpp"
 #include "core/plain.hpp"
+#include "core/process.hpp"
 #include "core/stats.hpp"
 
 namespace gpb::dlpack {
@@ -33,7 +34,7 @@ struct Export {
 
 template <class Header>
 void delete_export(Header* header) {
-  delete static_cast<Export*>(header->context);
+  if (!process::forked()) delete static_cast<Export*>(header->context);
 }
 
 Memory copy_of(Device& device, const Memory& source, uint64_t bytes, bool to_host, Stream stream) {

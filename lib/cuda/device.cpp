@@ -73,6 +73,10 @@ Device& Device::get(int index) {
   return opened.devices.try_emplace(index, index, handle_of(index)).first->second;
 }
 
+std::pair<std::string, Uuid> Device::identify(int index) {
+  return {name_of(handle_of(index)), uuid_of(handle_of(index))};
+}
+
 Device* Device::find(const Uuid& uuid) {
   for (int index = 0, end = count(); index < end; ++index) {
     if (uuid_of(handle_of(index)) == uuid) return &get(index);

@@ -25,6 +25,8 @@ class Device final : public gpb::Device {
   /// 0 where there is no driver.
   static int count();
   static Device& get(int index);
+  /// Its name and UUID. Asking starts no context.
+  static std::pair<std::string, Uuid> identify(int index);
   /// Null if there is none. Looking starts no context.
   static Device* find(const Uuid& uuid);
   /// That of this thread's current context, else device 0.

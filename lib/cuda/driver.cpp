@@ -5,11 +5,42 @@
 #include <optional>
 
 #include "core/object.hpp"
+#include "core/process.hpp"
 
 namespace gpb::cuda {
 namespace {
 
 constexpr const char* kTooOld = "install an NVIDIA driver for CUDA 12.0 or later (525 or later)";
+
+const char* remedy_for_start(CUresult result) {
+  switch (result) {
+    case CUDA_ERROR_NO_DEVICE:
+    case CUDA_ERROR_INVALID_DEVICE:
+      return std::getenv("CUDA_VISIBLE_DEVICES") != nullptr
+                 ? "CUDA_VISIBLE_DEVICES names no GPU of this machine; correct it, or unset it"
+                 : "check that nvidia-smi sees a GPU; start a container with --gpus";
+    case CUDA_ERROR_NOT_INITIALIZED:
+      return "CUDA does not survive a fork; start this process with exec, or multiprocessing's "
+             "spawn";
+    case CUDA_ERROR_SYSTEM_DRIVER_MISMATCH:
+    case CUDA_ERROR_COMPAT_NOT_SUPPORTED_ON_DEVICE:
+      return "the driver's library and its kernel module differ; reboot after an update";
+    case CUDA_ERROR_STUB_LIBRARY:
+      return "this is the toolkit's stub; take its folder out of LD_LIBRARY_PATH";
+    default:
+      return "check nvidia-smi; after a suspend, reloading the nvidia_uvm module often helps";
+  }
+}
+
+const char* remedy_for(CUresult result, gpb_status status) {
+  if (status == GPB_ERROR_DEVICE_LOST)
+    return "a kernel faulted, and CUDA stays unusable until the process restarts";
+  const bool says_nothing = result == CUDA_ERROR_UNKNOWN || result == CUDA_ERROR_OPERATING_SYSTEM ||
+                            result == CUDA_ERROR_INVALID_GRAPHICS_CONTEXT;
+  return says_nothing
+             ? "run `python -m gpubaton doctor`, or gpb_doctor, to see which routes work here"
+             : "";
+}
 
 struct Loaded {
   Driver driver;
@@ -46,8 +77,9 @@ struct Loaded {
 #undef GPB_LOAD
     if (const CUresult result = driver.Init(0); result != CUDA_SUCCESS) {
       throw Error(GPB_ERROR_UNAVAILABLE, text("CUDA did not start: cuInit gave ", name(result)),
-                  "check nvidia-smi and CUDA_VISIBLE_DEVICES", {"CUDA", result});
+                  remedy_for_start(result), {"CUDA", result});
     }
+    process::note_use();
   }
 
   std::string name(CUresult result) const {
@@ -91,9 +123,7 @@ Error error(CUresult result, const char* function) {
   const gpb_status status = status_of(result);
   return {status,
           text(function, " gave ", immortal<Loaded>().name(result)),
-          status == GPB_ERROR_DEVICE_LOST
-              ? "a kernel faulted, and CUDA stays unusable until the process restarts"
-              : "",
+          remedy_for(result, status),
           {"CUDA", result}};
 }
 

@@ -29,6 +29,7 @@ using PFN_cuGraphicsGLRegisterImage_v3000 = CUresult (*)(CUgraphicsResource*, un
   X(DeviceGetName, 2000)                           \
   X(DeviceGetUuid, 11040)                          \
   X(DevicePrimaryCtxRetain, 7000)                  \
+  X(DriverGetVersion, 2020)                        \
   X(EventCreate, 2000)                             \
   X(EventQuery, 2000)                              \
   X(EventRecord, 2000)                             \

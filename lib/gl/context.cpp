@@ -79,7 +79,11 @@ std::shared_ptr<Context> Context::attach() {
 
 std::shared_ptr<Context> Context::create_headless(
     const std::function<bool(const Uuid&)>& preferred) {
-  auto headless = Headless::create([&] { return preferred(Capabilities::query().uuid); });
+  return adopt(Headless::create([&] { return preferred(Capabilities::query().uuid); }));
+}
+
+std::shared_ptr<Context> Context::adopt(std::unique_ptr<Headless> headless) {
+  headless->make_current();
   auto context = std::make_shared<Context>(require_window_system(), std::move(headless));
   auto& registry = immortal<Registry>();
   const std::scoped_lock lock(registry.mutex);

@@ -46,6 +46,9 @@ class Context : Immovable {
   static std::shared_ptr<Context> create_headless(
       const std::function<bool(const Uuid&)>& preferred);
 
+  /// Makes it current.
+  static std::shared_ptr<Context> adopt(std::unique_ptr<Headless> headless);
+
   Context(WindowSystem system, std::unique_ptr<Headless> headless);
   ~Context();
 

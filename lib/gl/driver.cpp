@@ -17,13 +17,14 @@ std::string string_of(GLenum name) {
 Capabilities Capabilities::query() {
   Capabilities found;
   found.renderer = string_of(GL_RENDERER);
+  found.version = string_of(GL_VERSION);
   const auto has = epoxy_has_gl_extension;
   const bool modern =
       epoxy_gl_version() >= 45 || (epoxy_gl_version() >= 32 && has("GL_ARB_direct_state_access") &&
                                    has("GL_ARB_buffer_storage") && has("GL_KHR_debug"));
   if (!epoxy_is_desktop_gl() || !modern) {
     throw Error(GPB_ERROR_UNSUPPORTED,
-                text("the context is \"", string_of(GL_VERSION), "\" on ", found.renderer),
+                text("the context is \"", found.version, "\" on ", found.renderer),
                 "use desktop GL 4.5, or 3.2 with ARB_direct_state_access, ARB_buffer_storage and "
                 "KHR_debug");
   }

@@ -15,6 +15,7 @@ struct Capabilities {
   static Capabilities query();
 
   std::string renderer;
+  std::string version;
   Uuid uuid;
   Uuid driver_uuid;
   /// NVIDIA's own driver, the only one whose objects CUDA can register.

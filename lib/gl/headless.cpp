@@ -39,32 +39,36 @@ Function client_function(const char* name) {
 
 }  // namespace
 
-std::unique_ptr<Headless> Headless::create(const std::function<bool()>& preferred) {
+std::vector<void*> Headless::devices() {
   require_gl_library();
-  RestoreCurrent restore;
-  std::array<EGLDeviceEXT, 64> devices{};
+  require_egl_library();
+  std::vector<EGLDeviceEXT> found(64);
   EGLint count = 0;
   if (client_function<PFNEGLQUERYDEVICESEXTPROC>("eglQueryDevicesEXT")(
-          devices.size(), devices.data(), &count) == EGL_FALSE) {
+          static_cast<EGLint>(found.size()), found.data(), &count) == EGL_FALSE) {
     fail("eglQueryDevicesEXT");
   }
+  if (count == 0) throw Error(GPB_ERROR_UNAVAILABLE, "EGL sees no device", kInstallDriver);
+  found.resize(count);
+  return found;
+}
 
+std::unique_ptr<Headless> Headless::create(const std::function<bool()>& preferred) {
+  RestoreCurrent restore;
   std::unique_ptr<Headless> chosen;
-  std::optional<Error> failure;
-  for (EGLDeviceEXT device : std::span(devices).first(count)) {
+  std::exception_ptr failure;
+  for (EGLDeviceEXT device : devices()) {
     try {
       auto candidate = std::make_unique<Headless>(device);
       candidate->make_current();
       const bool best = preferred();
       if (best || !chosen) chosen = std::move(candidate);
       if (best) break;
-    } catch (const Error& error) {
-      failure = error;
+    } catch (const Error&) {
+      failure = std::current_exception();
     }
   }
-  if (!chosen) {
-    throw failure.value_or(Error(GPB_ERROR_UNAVAILABLE, "EGL sees no device", kInstallDriver));
-  }
+  if (!chosen) std::rethrow_exception(failure);
   chosen->make_current();
   restore.cancel();
   return chosen;
@@ -72,8 +76,10 @@ std::unique_ptr<Headless> Headless::create(const std::function<bool()>& preferre
 
 // The display is never terminated: every library in the process gets the same one.
 Headless::Headless(void* egl_device)
-    : display_(client_function<PFNEGLGETPLATFORMDISPLAYEXTPROC>("eglGetPlatformDisplayEXT")(
-          EGL_PLATFORM_DEVICE_EXT, egl_device, nullptr)) {
+    : display_(egl_device == nullptr
+                   ? eglGetDisplay(EGL_DEFAULT_DISPLAY)
+                   : client_function<PFNEGLGETPLATFORMDISPLAYEXTPROC>("eglGetPlatformDisplayEXT")(
+                         EGL_PLATFORM_DEVICE_EXT, egl_device, nullptr)) {
   if (display_ == EGL_NO_DISPLAY) fail("eglGetPlatformDisplayEXT");
   if (eglInitialize(display_, nullptr, nullptr) == EGL_FALSE) fail("eglInitialize");
   const EGLenum bound = eglQueryAPI();

@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <memory>
+#include <vector>
 
 #include "core/object.hpp"
 
@@ -14,6 +15,10 @@ class Headless : Immovable {
   /// is true, else the first for which it does not throw. That one is left current.
   static std::unique_ptr<Headless> create(const std::function<bool()>& preferred);
 
+  /// There is at least one.
+  static std::vector<void*> devices();
+
+  /// With no device, on the default display.
   explicit Headless(void* egl_device);
   ~Headless();
 

@@ -101,10 +101,13 @@ void give_storage(GLuint name, const ImageShape& shape, GLuint memory) {
     three ? glTextureStorage3D(name, levels, format, width, height, depth)
           : glTextureStorage2D(name, levels, format, width, height);
   }
-  if (glGetError() != GL_NO_ERROR) {
+  try {
+    check("giving a GL image its storage");
+  } catch (const Error& error) {
+    if (error.status() != GPB_ERROR_DRIVER) throw;
     throw Error(GPB_ERROR_OUT_OF_RANGE,
-                text("GL cannot make an image of ", describe(shape.layout(0))),
-                "use a smaller one");
+                text("GL cannot make an image of ", describe(shape.layout(0))), "use a smaller one",
+                error.code());
   }
 }
 

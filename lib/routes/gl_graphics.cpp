@@ -40,7 +40,12 @@ std::shared_ptr<vulkan::Context> open_exporter(const gl::Capabilities& gl) {
 std::shared_ptr<GlGraphics> create(std::shared_ptr<gl::Context> context, const Request& request) {
   const gl::Capabilities& gl = context->capabilities();
   Device& device = request.device_for(gl.uuid);
-  Offer offer{.label = "GL on " + gl.renderer, .uuid = gl.uuid, .no_shared{}, .no_registered{}};
+  Offer offer{.label = "GL on " + gl.renderer,
+              .uuid = gl.uuid,
+              .vulkan = false,
+              .nvidia = gl.nvidia,
+              .no_shared{},
+              .no_registered{}};
   if (!gl.nvidia) {
     offer.no_registered.emplace(GPB_ERROR_UNSUPPORTED, offer.label + " is not NVIDIA's driver");
   }

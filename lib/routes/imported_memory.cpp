@@ -76,6 +76,9 @@ std::shared_ptr<vulkan::Allocation> import_into_vulkan(const Fd& fd,
                                     .dedicated{},
                                     .import = &fd});
   } catch (const vk::SystemError& error) {
+    if (error.code() == vk::Result::eErrorOutOfDeviceMemory ||
+        error.code() == vk::Result::eErrorDeviceLost)
+      throw;
     throw Error(GPB_ERROR_INVALID_OS_HANDLE,
                 text("the descriptor is not ", desc.size, " bytes of host-visible GPU memory of ",
                      gpu.name, ": ", error.what()),

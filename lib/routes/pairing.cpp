@@ -6,16 +6,10 @@
 
 #include "cuda/device.hpp"
 #include "host/device.hpp"
+#include "routes/remedies.hpp"
 
 namespace gpb::routes {
 namespace {
-
-Error different_gpus(const Device& device, const Offer& offer) {
-  return {GPB_ERROR_DEVICE_MISMATCH, text(offer.label, " is not the GPU of ", device.label()),
-          "draw on the NVIDIA GPU: on a hybrid laptop set __NV_PRIME_RENDER_OFFLOAD=1 and "
-          "__GLX_VENDOR_LIBRARY_NAME=nvidia, and in a container add graphics to "
-          "NVIDIA_DRIVER_CAPABILITIES"};
-}
 
 struct Warned {
   std::mutex mutex;

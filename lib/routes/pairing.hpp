@@ -34,6 +34,9 @@ struct Offer {
   /// For messages, such as "GL on llvmpipe".
   std::string label;
   Uuid uuid;
+  bool vulkan;
+  /// Whether the driver is NVIDIA's own.
+  bool nvidia;
   /// Why the route cannot be had, if it cannot.
   std::optional<Error> no_shared;
   std::optional<Error> no_registered;

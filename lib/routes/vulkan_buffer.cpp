@@ -30,7 +30,10 @@ VulkanBuffer::VulkanBuffer(const std::shared_ptr<VulkanLink>& link, const Layout
   }
   storage_ = allocation.mapping();
   std::memset(storage_.get(), 0, layout.bytes());
-  if (link->route() == GPB_ROUTE_STAGED) add_mirror();
+  if (link->route() != GPB_ROUTE_STAGED) return;
+  add_mirror();
+  // Where a driver's mapping cannot be pinned, CUDA copies through pinned memory of its own.
+  attempt([&] { pin_.emplace(device(), std::span(storage_.get(), layout.bytes()), false); });
 }
 
 VulkanBuffer::VulkanBuffer(const std::shared_ptr<VulkanLink>& link, const Layout& layout,

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "core/buffer.hpp"
+#include "core/pins.hpp"
 #include "routes/vulkan_link.hpp"
 #include "vulkan/allocation.hpp"
 
@@ -39,6 +40,7 @@ class VulkanBuffer final : public Buffer {
 
   VulkanLink& link_;
   std::shared_ptr<vulkan::Buffer> buffer_;
+  std::optional<Pin> pin_;
 };
 
 }  // namespace gpb::routes

@@ -7,7 +7,12 @@ namespace gpb::routes {
 namespace {
 
 Pairing pair_with(const vulkan::Gpu& gpu, bool has_extensions, const Request& request) {
-  Offer offer{.label = "Vulkan on " + gpu.name, .uuid = gpu.uuid, .no_shared{}, .no_registered{}};
+  Offer offer{.label = "Vulkan on " + gpu.name,
+              .uuid = gpu.uuid,
+              .vulkan = true,
+              .nvidia = gpu.nvidia,
+              .no_shared{},
+              .no_registered{}};
   offer.no_registered.emplace(GPB_ERROR_UNSUPPORTED, "Vulkan has no registered route");
   if (!has_extensions) {
     offer.no_shared.emplace(
@@ -18,15 +23,15 @@ Pairing pair_with(const vulkan::Gpu& gpu, bool has_extensions, const Request& re
   return pair(request, request.device_for(gpu.uuid), offer);
 }
 
-std::shared_ptr<VulkanGraphics> create(std::shared_ptr<vulkan::Context> context,
-                                       const Request& request) {
+}  // namespace
+
+std::shared_ptr<VulkanGraphics> VulkanGraphics::create(std::shared_ptr<vulkan::Context> context,
+                                                       const Request& request) {
   Pairing pairing =
       pair_with(context->gpu(), context->memory_fd() && context->semaphore_fd(), request);
   warn_once(request, pairing);
   return std::make_shared<VulkanGraphics>(std::move(pairing), std::move(context));
 }
-
-}  // namespace
 
 std::shared_ptr<VulkanGraphics> VulkanGraphics::attach(const gpb_vulkan_device& borrowed,
                                                        const Request& request) {

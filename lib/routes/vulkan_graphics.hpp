@@ -13,6 +13,8 @@ class VulkanGraphics final : public Graphics, public std::enable_shared_from_thi
   static constexpr const char* kNoun = "a Vulkan graphics object";
   const char* noun() const override { return kNoun; }
 
+  static std::shared_ptr<VulkanGraphics> create(std::shared_ptr<vulkan::Context> context,
+                                                const Request& request);
   static std::shared_ptr<VulkanGraphics> attach(const gpb_vulkan_device& borrowed,
                                                 const Request& request);
   static std::shared_ptr<VulkanGraphics> create_headless(const Request& request);

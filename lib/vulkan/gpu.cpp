@@ -56,9 +56,13 @@ Gpu::Gpu(std::shared_ptr<Instance> owner, VkPhysicalDevice handle)
   type = properties.deviceType;
   if (api_version < kApiVersion) return;
 
-  const auto ids =
-      physical.getProperties2<vk::PhysicalDeviceProperties2, vk::PhysicalDeviceIDProperties>()
-          .get<vk::PhysicalDeviceIDProperties>();
+  const auto more =
+      physical.getProperties2<vk::PhysicalDeviceProperties2, vk::PhysicalDeviceIDProperties,
+                              vk::PhysicalDeviceDriverProperties>();
+  const auto& ids = more.get<vk::PhysicalDeviceIDProperties>();
+  const auto& maker = more.get<vk::PhysicalDeviceDriverProperties>();
+  driver = text(maker.driverName.data(), ' ', maker.driverInfo.data());
+  nvidia = maker.driverID == vk::DriverId::eNvidiaProprietary;
   uuid = Uuid::from(ids.deviceUUID.data());
   driver_uuid = Uuid::from(ids.driverUUID.data());
   for (const vk::ExtensionProperties& extension : physical.enumerateDeviceExtensionProperties()) {

@@ -47,6 +47,8 @@ struct Gpu {
   std::shared_ptr<Instance> instance;
   vk::raii::PhysicalDevice physical;
   std::string name;
+  std::string driver;
+  bool nvidia = false;
   Uuid uuid;
   Uuid driver_uuid;
   uint32_t api_version = 0;

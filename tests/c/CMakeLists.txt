@@ -18,3 +18,9 @@ foreach(source ${suites})
   target_link_libraries(${name} PRIVATE test_support)
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
+
+# Too long for every run: tests/python/test_soak.py runs it on a GPU.
+add_executable(soak soak.c)
+target_link_libraries(soak PRIVATE test_support)
+
+add_subdirectory(double)

@@ -1,5 +1,6 @@
 """One route, with a way to work on each of its sides, so that one test serves every route."""
 
+import ctypes
 import functools
 import importlib
 import os
@@ -162,3 +163,46 @@ def run(*command, **options):
 
 def run_python(*arguments, **options):
     return run(sys.executable, *arguments, **options)
+
+
+def loaded_path(soname):
+    """Where the system's library is, or None."""
+    try:
+        ctypes.CDLL(soname)
+    except OSError:
+        return None
+    return re.search(
+        rf"/\S*/{re.escape(soname.partition('.so')[0])}\.so\S*", Path("/proc/self/maps").read_text()
+    )[0]
+
+
+def with_libraries(folder, **variables):
+    """An environment in which that folder's libraries come first."""
+    path = f"{folder}:{os.environ.get('LD_LIBRARY_PATH', '')}".rstrip(":")
+    return {**os.environ, "LD_LIBRARY_PATH": path, **variables}
+
+
+def without_libraries(tmp_path, *sonames):
+    """The dynamic loader gives up at the first file of the name."""
+    for soname in sonames:
+        (tmp_path / soname).touch()
+    return with_libraries(tmp_path)
+
+
+def with_doubles(real_cuda=False, **variables):
+    variables["GPUBATON_REAL_VULKAN"] = loaded_path("libvulkan.so.1")
+    if real_cuda:
+        variables["GPUBATON_REAL_CUDA"] = loaded_path("libcuda.so.1")
+    return with_libraries(BUILD / "tests/c/double", **variables)
+
+
+def with_only_mesa():
+    if folder := os.environ.get("GPUBATON_TEST_MESA"):
+        egl, vulkan = f"{folder}/egl.json", f"{folder}/vulkan.json"
+        env = with_libraries(folder, LIBGL_DRIVERS_PATH=folder)
+    else:
+        egl = "/usr/share/glvnd/egl_vendor.d/50_mesa.json"
+        vulkan = str(next(Path("/usr/share/vulkan/icd.d").glob("lvp_icd*.json")))
+        env = dict(os.environ)
+    chosen = {"__EGL_VENDOR_LIBRARY_FILENAMES": egl, "VK_DRIVER_FILES": vulkan}
+    return {**env, **chosen, "EGL_PLATFORM": "surfaceless", "LIBGL_ALWAYS_SOFTWARE": "1"}

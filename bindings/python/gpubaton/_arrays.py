@@ -1,5 +1,6 @@
 """The caller's arrays, of any library, as the C functions take them."""
 
+import operator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -101,14 +102,19 @@ class Exchange(Work):
         try:
             interface = array.__cuda_array_interface__
             data, read_only = interface["data"]
-            wanted = layout(tuple(interface["shape"]) or 1, interface["typestr"])
-            strides = tuple(interface.get("strides") or ()) or None
-        except (KeyError, TypeError, AttributeError) as cause:
+            data = operator.index(data)
+            wanted = layout(
+                tuple(map(operator.index, interface["shape"])) or 1, interface["typestr"]
+            )
+            strides = tuple(map(operator.index, interface.get("strides") or ())) or None
+        except (KeyError, TypeError, AttributeError, ValueError) as cause:
             raise invalid(f"malformed __cuda_array_interface__: {cause!r}") from None
         if interface.get("mask") is not None:
             raise invalid("masked arrays are not supported", "fill the masked elements first")
         if written and read_only:
             _refuse_read_only(array)
+        if interface.get("stream") == 0:
+            raise invalid("__cuda_array_interface__ has the stream 0, which it does not allow")
         if interface.get("stream") is not None:
             self.others.append(stream_handle(interface["stream"]))
         return CArray(data, wanted, strides, 0, array)

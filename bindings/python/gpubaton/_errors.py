@@ -75,6 +75,10 @@ class PeerLostError(Error, ConnectionError):
     """The other process has closed its end, or ended."""
 
 
+class ForkedError(Error):
+    """The process was forked from one that had used gpubaton."""
+
+
 class StagingWarning(RuntimeWarning):
     """CUDA and graphics cannot share memory here, so every turn copies through the host."""
 
@@ -97,6 +101,7 @@ _CLASSES: dict[int, type[Error]] = {
     c.GPB_ERROR_UNSUPPORTED: UnsupportedError,
     c.GPB_ERROR_DEVICE_LOST: DriverError,
     c.GPB_ERROR_DRIVER: DriverError,
+    c.GPB_ERROR_FORKED: ForkedError,
     c.GPB_ERROR_PEER_LOST: PeerLostError,
 }
 

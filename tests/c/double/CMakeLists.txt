@@ -1,0 +1,18 @@
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+add_compile_definitions(_GNU_SOURCE)
+# The doubles read more arguments than were passed, which a sanitizer would object to.
+add_library(faults SHARED faults.c)
+add_library(cuda_double MODULE cuda.c cuda_imitation.c)
+add_library(vulkan_double MODULE vulkan.c)
+target_include_directories(cuda_double SYSTEM PRIVATE ${CUDA_INCLUDE_DIR})
+foreach(driver cuda vulkan)
+  target_link_libraries(${driver}_double PRIVATE faults ${CMAKE_DL_LIBS})
+  set_target_properties(${driver}_double PROPERTIES OUTPUT_NAME ${driver} SUFFIX .so.1)
+endforeach()
+foreach(target faults cuda_double vulkan_double)
+  target_compile_options(${target} PRIVATE -fno-sanitize=all -Wno-cast-function-type)
+endforeach()
+
+add_executable(fail_in_turn fail_in_turn.c)
+target_link_libraries(fail_in_turn PRIVATE gpubaton faults PkgConfig::EPOXY)
+set_target_properties(fail_in_turn PROPERTIES ENABLE_EXPORTS ON)
