@@ -20,7 +20,7 @@ foreach(source ${benchmarks})
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY bench)
 endforeach()
 
-file(GLOB examples CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/docs/examples/*.c)
+file(GLOB examples CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/docs/examples/*.c ${PROJECT_SOURCE_DIR}/docs/examples/*.cpp)
 foreach(source ${examples})
   cmake_path(GET source STEM name)
   add_executable(${name} ${source})

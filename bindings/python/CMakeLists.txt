@@ -30,7 +30,11 @@ foreach(module ${modules})
   file(CREATE_LINK ${module} ${package}/${name} SYMBOLIC)
 endforeach()
 
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/include ${package}/include SYMBOLIC)
+file(CREATE_LINK ${PROJECT_BINARY_DIR}/lib/libgpubaton.so.1 ${package}/libgpubaton.so.1 SYMBOLIC)
+
 if(SKBUILD)
+  install(DIRECTORY ${PROJECT_SOURCE_DIR}/include DESTINATION gpubaton)
   install(TARGETS _extension DESTINATION gpubaton)
   install(FILES ${package}/_native.py DESTINATION gpubaton)
   # A wheel cannot hold links, so the library goes in under its soname alone.

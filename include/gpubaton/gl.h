@@ -4,6 +4,8 @@
  * "The context" is the one that was attached, or any other of its share group. It needs GL 4.5, or
  * the extensions for direct state access, buffer storage and debug labels. Bindings and pixel-store
  * state stay as they were. Calls that create or copy an object clear a pending `glGetError`.
+ *
+ * The rules at the top of gpubaton.h, on ownership, threads, blocking and contexts, hold here too.
  */
 #ifndef GPUBATON_GL_H
 #define GPUBATON_GL_H

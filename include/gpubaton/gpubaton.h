@@ -685,7 +685,8 @@ typedef struct gpb_os_handle {
 
 /** Flags of gpb_external_memory_desc. */
 enum {
-  GPB_MEMORY_DEDICATED = 1 /**< The exporter dedicated the allocation to one buffer or image. */
+  GPB_EXTERNAL_MEMORY_DEDICATED =
+      1 /**< The exporter dedicated the allocation to one buffer or image. */
 };
 
 /** An exported allocation.
@@ -698,7 +699,7 @@ enum {
  * Without them, the exporter must be idle at gpb_acquire(), and gpb_release() blocks. */
 typedef struct gpb_external_memory_desc {
   uint32_t struct_size;               /**< `sizeof(gpb_external_memory_desc)`. */
-  uint32_t flags;                     /**< GPB_MEMORY_ flags. */
+  uint32_t flags;                     /**< GPB_EXTERNAL_MEMORY_ flags. */
   gpb_os_handle handle;               /**< The allocation. */
   uint64_t size;                      /**< The whole allocation's: Vulkan's `allocationSize`. */
   uint8_t device_uuid[GPB_UUID_SIZE]; /**< The exporter's; checked unless zero. */

@@ -1,6 +1,8 @@
 /** @file
  * gpubaton for Vulkan 1.2 and later. Includes no Vulkan header: the pointers to `Vk..._T` below are
  * Vulkan's own handle types, so they pass in both directions without a cast.
+ *
+ * The rules at the top of gpubaton.h, on ownership, threads, blocking and contexts, hold here too.
  */
 #ifndef GPUBATON_VULKAN_H
 #define GPUBATON_VULKAN_H

@@ -10,7 +10,7 @@ gpb_status gpb_external_memory_import(gpb_device device, const gpb_external_memo
                                       gpb_external_memory* memory) {
   return api::create(__func__, memory, [&] {
     const gpb_external_memory_desc known = api::read(desc, "gpb_external_memory_desc");
-    api::check_flags(known.flags, GPB_MEMORY_DEDICATED, "gpb_external_memory_desc::flags");
+    api::check_flags(known.flags, GPB_EXTERNAL_MEMORY_DEDICATED, "gpb_external_memory_desc::flags");
     api::check_flags(known.reserved, 0, "gpb_external_memory_desc::reserved");
     return ImportedMemory::import(handles::get_or_null<Device>(device).get(), known,
                                   {handles::get_or_null<Semaphore>(known.acquire_semaphore),

@@ -76,9 +76,10 @@ std::shared_ptr<vulkan::Allocation> import_into_vulkan(const Fd& fd,
                                     .dedicated{},
                                     .import = &fd});
   } catch (const vk::SystemError& error) {
-    if (error.code() == vk::Result::eErrorOutOfDeviceMemory ||
-        error.code() == vk::Result::eErrorDeviceLost)
-      throw;
+    // Mesa says that memory has run out when the size is wrong.
+    const bool ran_out =
+        error.code() == vk::Result::eErrorOutOfDeviceMemory && !fd.is_shorter_than(desc.size);
+    if (ran_out || error.code() == vk::Result::eErrorDeviceLost) throw;
     throw Error(GPB_ERROR_INVALID_OS_HANDLE,
                 text("the descriptor is not ", desc.size, " bytes of host-visible GPU memory of ",
                      gpu.name, ": ", error.what()),
@@ -127,8 +128,8 @@ ImportedMemory::ImportedMemory(Device& device, const Fd& fd, const gpb_external_
     memory_ = in_vulkan_->mapping();
     return;
   }
-  in_cuda_ = std::make_shared<cuda::ExternalMemory>(cuda::as_cuda(device), fd, size_,
-                                                    (desc.flags & GPB_MEMORY_DEDICATED) != 0);
+  in_cuda_ = std::make_shared<cuda::ExternalMemory>(
+      cuda::as_cuda(device), fd, size_, (desc.flags & GPB_EXTERNAL_MEMORY_DEDICATED) != 0);
   memory_ = in_cuda_->map();
   if (semaphores_.acquire) return;
   // Where there is no Vulkan, the exporter is not Vulkan either.

@@ -40,7 +40,8 @@ Description describe_slot(Resource& slot) {
   slot.export_memory(memory);
   const Fd unused(static_cast<int>(memory.handle.value));
   description.flags |= Description::kOnGpu;
-  if ((memory.flags & GPB_MEMORY_DEDICATED) != 0) description.flags |= Description::kDedicated;
+  if ((memory.flags & GPB_EXTERNAL_MEMORY_DEDICATED) != 0)
+    description.flags |= Description::kDedicated;
   description.allocation_size = memory.size;
   description.vulkan_memory_type = memory.vulkan_memory_type;
   description.device_uuid = Uuid::from(memory.device_uuid);

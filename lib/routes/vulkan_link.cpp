@@ -93,8 +93,8 @@ std::shared_ptr<Image> VulkanLink::import_image(const std::shared_ptr<Sharing>& 
 }
 
 void VulkanLink::finish_with(const Resource& resource) noexcept {
+  attempt([&] { resource.mark.wait(); });
   attempt([&] {
-    resource.mark.wait();
     // A baton's signal may be seen before that of the submit which made it.
     resource.baton ? commands_.finish() : commands_.retire();
   });

@@ -80,7 +80,7 @@ Fd Allocation::export_fd() const {
 }
 
 void Allocation::describe(gpb_external_memory_desc& desc) const {
-  desc.flags = dedicated_ ? GPB_MEMORY_DEDICATED : 0;
+  desc.flags = dedicated_ ? GPB_EXTERNAL_MEMORY_DEDICATED : 0;
   desc.size = size_;
   desc.vulkan_memory_type = type_;
   context_->gpu().uuid.copy_to(desc.device_uuid);

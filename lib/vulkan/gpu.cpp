@@ -85,7 +85,9 @@ Gpu Gpu::borrow(const gpb_vulkan_device& borrowed) {
 }
 
 std::vector<Gpu> Gpu::list() {
-  const auto instance = std::make_shared<Instance>();
+  // It lasts, because the last instance unloads the drivers, and NVIDIA's cannot be loaded again
+  // more than a few dozen times.
+  static const auto& instance = *new std::shared_ptr(std::make_shared<Instance>());
   std::vector<Gpu> gpus;
   for (const vk::raii::PhysicalDevice& found : instance->get().enumeratePhysicalDevices()) {
     Gpu gpu(instance, *found);

@@ -36,7 +36,7 @@ struct Gpu {
   Gpu(std::shared_ptr<Instance> owner, VkPhysicalDevice handle);
 
   static Gpu borrow(const gpb_vulkan_device& borrowed);
-  /// On a new instance: those that we can use, the most capable first.
+  /// On our own instance: those that we can use, the most capable first.
   static std::vector<Gpu> list();
   /// From `list()`: the one with `uuid`, else the first.
   static Gpu choose(const Uuid& uuid);

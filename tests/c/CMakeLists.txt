@@ -11,7 +11,7 @@ target_compile_definitions(test_support PUBLIC _GNU_SOURCE)
 target_link_libraries(test_support
   PUBLIC gpubaton cuda_runtime PkgConfig::CMOCKA PkgConfig::EPOXY PkgConfig::VULKAN)
 
-file(GLOB suites CONFIGURE_DEPENDS test_*.c)
+file(GLOB suites CONFIGURE_DEPENDS test_*.c test_*.cpp)
 foreach(source ${suites})
   cmake_path(GET source STEM name)
   add_executable(${name} ${source})

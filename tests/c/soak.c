@@ -194,8 +194,11 @@ static void all_comes_back(void** state) {
     print_message(
         "%-16s %+ld descriptors, %+ld bytes of heap, %+ld KiB resident, %+ld KiB on the device\n",
         kinds[k].name, more.descriptors, more.host, more.resident >> 10, more.device >> 10);
-    leaks += more.descriptors > 0 || more.host > MIB / 8 || more.resident > 16L * MIB ||
-             more.device > 4L * MIB;
+    /* NVIDIA's GL driver keeps 1.5 KiB of heap for each semaphore that it has imported, and up to
+     * 70 bytes for each memory object. */
+    const long of_driver = gl.gpu ? cycles * (kinds[k].cycle == sent_ring ? 3300 : 70) : 0;
+    leaks += more.descriptors > 0 || more.host > of_driver + (MIB / 16) ||
+             more.resident > 16L * MIB || more.device > 4L * MIB;
   }
   assert_int_equal(leaks, 0);
 }

@@ -61,7 +61,7 @@ static Exporter export_buffer(const Rig* rig, bool dedicated) {
   SUCCEEDS(((PFN_vkGetMemoryFdKHR)vkGetDeviceProcAddr(made.device, "vkGetMemoryFdKHR"))(
       made.device, &which, &fd));
   made.desc = (gpb_external_memory_desc){.struct_size = sizeof made.desc,
-                                         .flags = dedicated ? GPB_MEMORY_DEDICATED : 0,
+                                         .flags = dedicated ? GPB_EXTERNAL_MEMORY_DEDICATED : 0,
                                          .handle = {GPB_OS_HANDLE_OPAQUE_FD, fd},
                                          .size = needs.size};
   return made;

@@ -190,6 +190,7 @@ def without_libraries(tmp_path, *sonames):
 
 
 def with_doubles(real_cuda=False, **variables):
+    variables["VK_INSTANCE_LAYERS"] = ""  # it objects to what a lost device allows
     variables["GPUBATON_REAL_VULKAN"] = loaded_path("libvulkan.so.1")
     if real_cuda:
         variables["GPUBATON_REAL_CUDA"] = loaded_path("libcuda.so.1")

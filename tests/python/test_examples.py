@@ -25,6 +25,7 @@ PRINTS = {
     "vulkan_import.py": DOUBLED,
     "vulkan_buffer.c": BOTH_RIGHT,
     "vulkan_frames.c": f"route: {ROUTE}\n200 frames, 1 dropped, 0 wrong\n",
+    "shared_buffer.cpp": f"route: {ROUTE}\nGL reads 42\n",
     "pinned_add.py": ADDED,
     "pinned_add.c": ADDED,
     "watched_job.py": "the viewer saw the last frame, 100\n",
@@ -42,7 +43,7 @@ NEED_GPU = {
 
 
 def test_no_example_is_left_out():
-    found = {path.name for path in EXAMPLES.iterdir() if path.suffix in (".py", ".c")}
+    found = {path.name for path in EXAMPLES.iterdir() if path.suffix in (".py", ".c", ".cpp")}
     assert found - {"vispy_window.py"} == {*PRINTS, *PICTURES, "particles.py", "vulkan_renderer.c"}
 
 

@@ -1,12 +1,12 @@
 """The library and the package, as their users install them."""
 
+import inspect
 import os
 import re
-import subprocess
 import sys
 
 import pytest
-from support import BUILD, ROOT, run, run_python
+from support import BUILD, ROOT, run, with_libraries
 
 import gpubaton as gb
 
@@ -26,7 +26,16 @@ def test_no_driver_is_linked():
     assert not any(name in needed for name in ("libcuda", "libvulkan", "libGL", "libEGL"))
 
 
-def test_cmake_package(tmp_path):
+@pytest.fixture
+def moved_prefix(tmp_path):
+    run("cmake", "--install", BUILD, "--prefix", tmp_path / "first")
+    return (tmp_path / "first").rename(tmp_path / "moved")
+
+
+EXAMPLE = ROOT / "docs/examples/shared_buffer.cpp"
+
+
+def test_cmake_package(tmp_path, moved_prefix):
     (tmp_path / "CMakeLists.txt").write_text(
         "cmake_minimum_required(VERSION 3.20)\nproject(user C)\n"
         "find_package(gpubaton 1 REQUIRED)\nadd_executable(user main.c)\n"
@@ -35,22 +44,62 @@ def test_cmake_package(tmp_path):
     (tmp_path / "main.c").write_text(
         "#include <gpubaton/gl.h>\n#include <stdio.h>\nint main(void) { puts(gpb_version()); }\n"
     )
-    run("cmake", "-S", tmp_path, "-B", tmp_path / "build", f"-DCMAKE_PREFIX_PATH={BUILD}/prefix")
+    run("cmake", "-S", tmp_path, "-B", tmp_path / "build", f"-DCMAKE_PREFIX_PATH={moved_prefix}")
     run("cmake", "--build", tmp_path / "build")
     assert run(tmp_path / "build/user") == f"{gb.__version__}\n"
 
 
-@pytest.mark.timeout(1200)
-def test_pip_install(tmp_path):
-    pip = [sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--target", tmp_path]
-    subprocess.run([*pip, ROOT], check=True)
-    package = tmp_path / "gpubaton"
-    assert (package / "_extension.abi3.so").exists()
-    assert (package / "py.typed").exists()
-    options = {"cwd": tmp_path, "env": {**os.environ, "PYTHONPATH": str(tmp_path)}}
-    loaded = "import gpubaton; print(open('/proc/self/maps').read())"
-    assert str(package / "libgpubaton.so.1") in run_python("-c", loaded, **options)
-    assert "8192" in run_python(ROOT / "docs/examples/vulkan_buffer.py", **options)
+def test_pkg_config(tmp_path, moved_prefix):
+    env = {**os.environ, "PKG_CONFIG_PATH": f"{moved_prefix}/lib/pkgconfig"}
+    flags = run("pkg-config", "--cflags", "--libs", "gpubaton", env=env).split()
+    run("c++", "-std=c++17", EXAMPLE, "-o", tmp_path / "user", *flags)
+    assert "GL reads 42" in run(tmp_path / "user", env=with_libraries(moved_prefix / "lib"))
+
+
+def test_building_against_the_python_package(tmp_path):
+    rpath = f"-Wl,-rpath,{os.path.dirname(gb.get_library())}"
+    run("c++", EXAMPLE, "-o", tmp_path / "user", "-I", gb.get_include(), gb.get_library(), rpath)
+    assert "GL reads 42" in run(tmp_path / "user")
+
+
+def test_a_c_only_build_needs_neither_python_nor_swig(tmp_path):
+    include = re.search("CUDA_INCLUDE_DIR:PATH=(.*)", (BUILD / "CMakeCache.txt").read_text())[1]
+    banned = [f"-DCMAKE_DISABLE_FIND_PACKAGE_{name}=ON" for name in ("Python", "SWIG")]
+    options = "-GNinja", "--no-warn-unused-cli", f"-DCUDAToolkit_ROOT={include}/..", *banned
+    run("cmake", "-S", ROOT, "-B", tmp_path, *options)
+    programs = {
+        line.split()[0] for line in run("ninja", "-C", tmp_path, "-t", "commands").splitlines()
+    }
+    assert not any(re.search("python|swig", os.path.basename(name)) for name in programs)
+
+
+@pytest.mark.parametrize(
+    "header", sorted(path.name for path in (ROOT / "include/gpubaton").glob("*"))
+)
+def test_a_header_compiles_alone(header):
+    strict = (
+        "-Wall",
+        "-Wextra",
+        "-pedantic",
+        "-Werror",
+        "-fsyntax-only",
+        f"-I{BUILD}/prefix/include",
+    )
+    for language, standard in [("c++", "c++17"), *[("c", "c99")] * header.endswith(".h")]:
+        source = f"#include <gpubaton/{header}>\n"
+        run("cc", f"-x{language}", f"-std={standard}", *strict, "-", input=source)
+
+
+def test_every_public_name_has_a_docstring():
+    import gpubaton.vispy
+
+    for module in (gb, gb.pinned, gb.allocators, gpubaton.vispy):
+        for thing in (getattr(module, name) for name in module.__all__):
+            members = inspect.getmembers(thing) if inspect.isclass(thing) else []
+            for name, member in [("", thing), *members]:
+                function = getattr(member, "fget", member)
+                ours = (getattr(function, "__module__", None) or "").startswith("gpubaton")
+                assert name.startswith("_") or not ours or inspect.getdoc(member), (thing, name)
 
 
 GLX_PROGRAM = """
@@ -72,7 +121,6 @@ def test_glx_context():
     assert run("xvfb-run", "-a", sys.executable, "-c", GLX_PROGRAM) == "56\n28\n"
 
 
-@pytest.mark.checkout
 def test_every_gl_function_is_looked_up_at_once():
     imported = run("nm", "-uD", BUILD / "prefix/lib/libgpubaton.so")
     listed = re.findall(r"X\((\w+)\)", (ROOT / "lib/gl/functions.cpp").read_text())

@@ -53,7 +53,7 @@ def test_a_ring_in_both_directions(side, spawn):
     peer, numbers = spawn(), range(1, 21)
     ring = make_ring(side, "every")
     assert peer("open", ring) == "Ring"
-    peer.tell("produce", numbers)
+    peer.tell("produce", numbers, 15_000)  # longer than the GPU lets one process run
     assert [shown(ring, 10) for _ in numbers] == [(n, {n}) for n in numbers]
     peer.answer()
     with pytest.raises(gb.OwnershipError, match="other process that fills"):

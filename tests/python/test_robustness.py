@@ -45,7 +45,10 @@ def in_a_child(work):
     sys.stdout.flush()
     if (pid := os.fork()) == 0:
         work()
-        sys.exit(0)  # with every destructor
+        sys.stdout.flush()
+        leave = os._exit  # as multiprocessing does: the drivers' own exit handlers are not ours
+        globals().clear()
+        leave(0)
     print("exit", os.waitpid(pid, 0)[1])
 
 def use_and_drop():
@@ -86,7 +89,7 @@ print(buffer.download())
 def test_fork(api, route):
     """On the staged route the doubles see whether the child calls a driver."""
     env = with_doubles() if route == "staged" else None
-    printed = run_python("-W", "ignore", "-c", FORK, api, route, env=env)
+    printed = run_python("-W", "ignore", "-c", FORK, api, route, env=env, timeout=30)
     assert printed == "[0 0 0]\nexit 0\nTrue True True True True None\nexit 0\n[6 6 6 6]\n"
 
 

@@ -27,6 +27,7 @@ from ._gl import GL, GLBuffer, GLImage
 from ._graphics import Graphics
 from ._image import Image, ImageView
 from ._parcel import Parcel
+from ._paths import get_include, get_library
 from ._plain import Allocation, empty, wrap_pointer
 from ._ring import Frame, Ring
 from ._stats import Stats, stats
@@ -92,6 +93,8 @@ __all__ = [
     "allocators",
     "drawable",
     "empty",
+    "get_include",
+    "get_library",
     "join",
     "min_max",
     "pinned",

@@ -106,7 +106,7 @@ class ExternalMemory(Object):
         desc = c.gpb_external_memory_desc()
         desc.handle = fd
         desc.size = size
-        desc.flags = c.GPB_MEMORY_DEDICATED if dedicated else 0
+        desc.flags = c.GPB_EXTERNAL_MEMORY_DEDICATED if dedicated else 0
         desc.device_uuid = bytes(device_uuid or c.GPB_UUID_SIZE)
         desc.driver_uuid = bytes(driver_uuid or c.GPB_UUID_SIZE)
         desc.acquire_semaphore = _semaphore_handle(acquire_semaphore)

@@ -40,8 +40,8 @@ class Operand(HasMemory):
     def copy_to(
         self,
         destination: "Operand",
-        stream: Stream | None = None,
         *,
+        stream: Stream | None = None,
         wait_event: Event | None = None,
         record_event: Event | None = None,
     ) -> None:
@@ -61,8 +61,8 @@ class Operand(HasMemory):
     def fill(
         self,
         value: Any,
-        stream: Stream | None = None,
         *,
+        stream: Stream | None = None,
         wait_event: Event | None = None,
         record_event: Event | None = None,
     ) -> None:

@@ -93,7 +93,7 @@ class Shared(Object, Sendable):
         return ExportedMemory(
             desc.handle,
             desc.size,
-            bool(desc.flags & c.GPB_MEMORY_DEDICATED),
+            bool(desc.flags & c.GPB_EXTERNAL_MEMORY_DEDICATED),
             desc.device_uuid,
             desc.driver_uuid,
             desc.vulkan_memory_type,

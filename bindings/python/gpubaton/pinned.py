@@ -116,12 +116,12 @@ def stats(device: DeviceLike = None) -> PoolStats:
     return read_counters(PoolStats, c.gpb_pinned_pool_get_stats(open_device(device)[0]))
 
 
-def set_limit(nbytes: int | None, device: DeviceLike = None) -> None:
+def set_limit(nbytes: int | None, *, device: DeviceLike = None) -> None:
     """Cap the pool's used and idle memory. ``None`` is the default: half of the machine's."""
     c.gpb_pinned_pool_set_limit(open_device(device)[0], 0 if nbytes is None else nbytes or 1)
 
 
-def trim(keep: int = 0, device: DeviceLike = None) -> None:
+def trim(keep: int = 0, *, device: DeviceLike = None) -> None:
     """Free idle blocks until at most ``keep`` bytes of them are left."""
     c.gpb_pinned_pool_trim(open_device(device)[0], keep)
 

@@ -180,8 +180,8 @@ static long round_of(Fault fault) {
                   left.pinned + left.allocations + left.drawable_bytes ==
               0,
           "objects leaked", "some call");
-  /* A CUDA device keeps one stream for good. */
-  require(faults_live_objects(false) == (info.route != GPB_ROUTE_HOST), "driver objects leaked",
+  /* A CUDA device keeps one stream for good, and the process one Vulkan instance. */
+  require(faults_live_objects(false) == (info.route != GPB_ROUTE_HOST) + 1, "driver objects leaked",
           "some call");
   return tried;
 }
@@ -191,6 +191,15 @@ int main(int count, char** arguments) {
   vulkan = strcmp(arguments[1], "vulkan") == 0;
   while (desc.route < GPB_ROUTE_HOST && strcmp(arguments[2], gpb_route_name(desc.route)) != 0)
     ++desc.route;
+  gpb_graphics first = NULL;
+  const gpb_graphics_desc on_host = {.struct_size = sizeof on_host, .route = GPB_ROUTE_HOST};
+  for (long calls = 0; first == NULL; ++calls) { /* the instance is made only once */
+    faults_arm(calls, OUT_OF_MEMORY);
+    status = gpb_vulkan_create_headless(&on_host, &first);
+    require(status == GPB_OK || status == GPB_ERROR_OUT_OF_MEMORY, "a wrong status",
+            faults_disarm());
+  }
+  gpb_close(first);
   long tried = round_of(OUT_OF_MEMORY);
   const int descriptors = open_descriptors(); /* the drivers keep some of their own */
   tried += round_of(DEVICE_LOST);

@@ -81,12 +81,12 @@ static int dispatch(const Wrapped* self, const Word* a) {
 }
 
 /* C has no closures, so there is one function for each entry of `wrapped`. */
-#define SIXTEEN(X, p)                                                                             \
-  X(p##0)                                                                                         \
-  X(p##1)                                                                                         \
-  X(p##2)                                                                                         \
-  X(p##3) X(p##4) X(p##5) X(p##6) X(p##7) X(p##8) X(p##9) X(p##a) X(p##b) X(p##c) X(p##d) X(p##e) \
-      X(p##f)
+#define SIXTEEN(X, p) \
+  X(p##0)             \
+  X(p##1)             \
+  X(p##2)             \
+  X(p##3)             \
+  X(p##4) X(p##5) X(p##6) X(p##7) X(p##8) X(p##9) X(p##a) X(p##b) X(p##c) X(p##d) X(p##e) X(p##f)
 #define SIXTY_FOUR(X, a, b, c, d) SIXTEEN(X, a) SIXTEEN(X, b) SIXTEEN(X, c) SIXTEEN(X, d)
 #define ALL(X)                      \
   SIXTY_FOUR(X, 0x0, 0x1, 0x2, 0x3) \
