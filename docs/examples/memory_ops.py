@@ -23,8 +23,8 @@ with cupy.cuda.Stream(non_blocking=True) as stream:
     print("kernel:", cupy.from_dlpack(on_device)[3], np.from_dlpack(pinned)[3])
 
     second = gb.empty(COUNT, "float32", stream=stream)
-    on_device.copy_to(pinned, stream)
-    pinned.copy_to(second, stream)
+    on_device.copy_to(pinned, stream=stream)
+    pinned.copy_to(second, stream=stream)
     print("copies:", cupy.from_dlpack(second).tolist() == list(range(1, COUNT + 1)))
 
 for memory in (on_device, pinned, second):

@@ -55,7 +55,7 @@ for name, api in (("runtime", runtime_objects()), ("driver", driver_objects())):
     # Their pool, pointer, stream and event in our calls, and our pointers in theirs.
     ours = gb.empty(256, pool=api.pool, stream=api.stream)
     theirs, pinned = gb.wrap_pointer(api.pointer, 256), gb.pinned.empty(256)
-    theirs.fill(7, api.stream, record_event=api.event)
+    theirs.fill(7, stream=api.stream, record_event=api.event)
     theirs.copy_to(ours, wait_event=api.event)
     ours.wait()
     ok(runtime.cudaMemset(ours.ptr, 9, 16))
@@ -64,8 +64,8 @@ for name, api in (("runtime", runtime_objects()), ("driver", driver_objects())):
 
     # Their graph of our copies, replayed in every turn.
     api.begin_capture()
-    pinned.copy_to(ours, api.stream)
-    ours.copy_to(drawn, api.stream)
+    pinned.copy_to(ours, stream=api.stream)
+    ours.copy_to(drawn, stream=api.stream)
     graph = api.end_capture()
     for frame in range(3):
         pinned.numpy()[:] = frame

@@ -611,7 +611,8 @@ enum {
 #define GPB_NO_SLOT 0xFFFFFFFFU /**< In place of a slot's index. */
 
 /** Makes a ring of 2 or more buffers or images of one graphics object, and retains them. From then
- * on, begin and end their turns through the ring. */
+ * on, begin and end their turns through the ring. GL: slots that it may be using are
+ * handed over if the context is current; else their first gpb_ring_acquire() needs it. */
 GPB_API gpb_status gpb_ring_create(const gpb_object* objects, uint32_t count, gpb_ring_mode mode,
                                    gpb_ring* ring);
 
@@ -628,7 +629,8 @@ typedef struct gpb_ring_info {
 /** Describes a ring. */
 GPB_API gpb_status gpb_ring_get_info(gpb_ring ring, gpb_ring_info* info);
 
-/** A new reference to the object in a slot. */
+/** A new reference to the object in a slot. A process's end of a ring that was sent stays open
+ * until the slots are closed too. */
 GPB_API gpb_status gpb_ring_get_slot(gpb_ring ring, uint32_t slot, gpb_object* object);
 
 /** gpb_acquire() of a slot that graphics is done with, which holds some earlier frame. Blocks for

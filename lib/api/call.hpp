@@ -17,20 +17,25 @@ namespace gpb::api {
 gpb_status report(const char* operation) noexcept;
 gpb_status report_fork(const char* operation) noexcept;
 
+/// Repeats a call for as long as it throws Busy, or until patience runs out.
+gpb_status repeat(const char* operation, void (*body)(const void*), const void* context) noexcept;
+
 template <class Body>
-gpb_status call_even_if_forked(const char* operation, Body&& body) noexcept {
+gpb_status call_even_if_forked(const char* operation, const Body& body) noexcept {
   try {
-    std::forward<Body>(body)();
+    body();
     return GPB_OK;
+  } catch (const Busy&) {
+    return repeat(
+        operation, [](const void* again) { (*static_cast<const Body*>(again))(); }, &body);
   } catch (...) {
     return report(operation);
   }
 }
 
 template <class Body>
-gpb_status call(const char* operation, Body&& body) noexcept {
-  return process::forked() ? report_fork(operation)
-                           : call_even_if_forked(operation, std::forward<Body>(body));
+gpb_status call(const char* operation, const Body& body) noexcept {
+  return process::forked() ? report_fork(operation) : call_even_if_forked(operation, body);
 }
 
 template <class Pointee>
@@ -41,11 +46,11 @@ Pointee& require(Pointee* pointer, const char* name) {
 
 /// A `call` whose body makes the object for a new handle.
 template <class Handle, class Body>
-gpb_status create(const char* operation, Handle* handle, Body&& body) noexcept {
+gpb_status create(const char* operation, Handle* handle, const Body& body) noexcept {
   if (handle != nullptr) *handle = nullptr;
   return call(operation, [&] {
     require(handle, "the pointer for the result");
-    *handle = static_cast<Handle>(handles::open(std::forward<Body>(body)()));
+    *handle = static_cast<Handle>(handles::open(body()));
   });
 }
 
@@ -64,10 +69,10 @@ Struct read(const Struct* given, const char* name) {
 
 /// A `call` whose body makes a struct, of which the caller gets as much as it has room for.
 template <class Struct, class Body>
-gpb_status fill(const char* operation, Struct* given, Body&& body) noexcept {
+gpb_status fill(const char* operation, Struct* given, const Body& body) noexcept {
   return call(operation, [&] {
     struct_size(given, "the struct for the result");
-    const Struct known = std::forward<Body>(body)();
+    const Struct known = body();
     write_struct(given, &known, sizeof known);
   });
 }

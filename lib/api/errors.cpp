@@ -5,6 +5,7 @@
 #include <system_error>
 
 #include "api/call.hpp"
+#include "core/deadline.hpp"
 #include "vulkan/error.hpp"
 
 namespace gpb::api {
@@ -36,6 +37,25 @@ gpb_status record(const char* operation, gpb_status status, const char* cause,
 }
 
 }  // namespace
+
+gpb_status repeat(const char* operation, void (*body)(const void*), const void* context) noexcept {
+  try {
+    const bool done = Deadline(Busy::kPatienceNs).poll([&] {
+      std::this_thread::sleep_for(
+          std::chrono::microseconds(100));  // for whoever waits for our locks
+      try {
+        body(context);
+        return true;
+      } catch (const Busy&) {
+        return false;
+      }
+    });
+    if (!done) throw Busy::timed_out();
+    return GPB_OK;
+  } catch (...) {
+    return report(operation);
+  }
+}
 
 gpb_status report_fork(const char* operation) noexcept {
   return record(

@@ -9,7 +9,6 @@
 namespace gpb {
 namespace {
 
-constexpr uint64_t kPatienceNs = 10'000'000'000;
 /// How long a side stands back for the other, which may have been stopped while it waited.
 constexpr uint64_t kPolitenessNs = 5'000'000;
 
@@ -18,17 +17,13 @@ bool has_baton(const Resource* resource) { return resource->baton != nullptr; }
 }  // namespace
 
 template <class Done>
-void Baton::await(const Deadline& deadline, Done done) {
-  const bool in_time = deadline.poll([&] {
+bool Baton::await(const Deadline& deadline, Done done) {
+  return deadline.poll([&] {
     if (done()) return true;
     if (!meeting_->other_is_gone()) return false;
     if (!done()) meeting_->report_gone();
     return true;
   });
-  if (!in_time) {
-    throw Error(GPB_ERROR_TIMEOUT, "timed out waiting for the other process to end its turn",
-                "check that it has not been stopped");
-  }
 }
 
 bool Baton::last_turn_has_run() {
@@ -45,7 +40,7 @@ bool Baton::was_cut_short() {
 }
 
 void Baton::wait(const Deadline& deadline) {
-  await(deadline, [this] { return ready(); });
+  if (!await(deadline, [this] { return ready(); })) throw Busy::timed_out();
 }
 
 bool Baton::try_claim(bool polite) {
@@ -78,7 +73,7 @@ Claims::~Claims() {
 void Claims::take() const {
   if (group_.empty()) return;
   auto sent = group_ | std::views::filter(has_baton);
-  const Deadline deadline(kPatienceNs);
+  const Deadline deadline(kPolitenessNs + 1'000'000);
   // All or none, so that two processes which take them in different orders cannot deadlock.
   for (auto next = sent.begin(); next != sent.end();) {
     Baton& baton = *(*next++)->baton;
@@ -87,12 +82,13 @@ void Claims::take() const {
     for (Resource* resource : sent) {
       if (!resource->in_turn()) resource->baton->let_go();
     }
-    baton.await(deadline, claim);
+    if (!baton.await(deadline, claim)) throw Busy();
     next = sent.begin();
   }
   for (Resource* resource : sent) {
     Baton& baton = *resource->baton;
-    baton.await(deadline, [&] { return baton.last_turn_has_run(); });
+    if (!baton.await(Deadline(Busy::kPatienceNs), [&] { return baton.last_turn_has_run(); }))
+      throw Busy::timed_out();
     const uint64_t turn = baton.board_.turn;
     if (turn != baton.known_ && baton.has_run(turn)) baton.follow(*resource, turn);
     baton.known_ = turn;

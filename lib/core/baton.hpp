@@ -39,7 +39,10 @@ class Baton : Immovable {
   virtual void follow(Resource& resource, uint64_t turn) = 0;
   uint64_t next_turn() const { return board_.turn + 1; }
   /// Tells the other process that the end of that turn is submitted.
-  void publish(uint64_t turn) { board_.turn = known_ = turn; }
+  void publish(uint64_t turn) {
+    board_.turn_of = meeting_->side();
+    board_.turn = known_ = turn;
+  }
 
  private:
   friend class Claims;
@@ -48,7 +51,7 @@ class Baton : Immovable {
   bool try_claim(bool polite);
   void let_go();
   template <class Done>
-  void await(const Deadline& deadline, Done done);
+  bool await(const Deadline& deadline, Done done);
 
   std::shared_ptr<Meeting> meeting_;
   BatonBoard& board_;
@@ -62,7 +65,7 @@ class Claims : Immovable {
   explicit Claims(Group group);
   ~Claims();
 
-  /// Takes all of the batons, or times out.
+  /// Takes all of the batons, or throws Busy.
   void take() const;
 
  private:

@@ -32,6 +32,8 @@ struct BatonBoard {
   std::atomic<Side> holder;
   /// A side that has found it held, and so goes next.
   std::atomic<Side> waiter;
+  /// Who had the last turn. It is stored before the number.
+  std::atomic<Side> turn_of;
   /// The number of the last turn whose end was submitted.
   std::atomic<uint64_t> turn;
   /// Turns up to this one may never end, because their process was killed.

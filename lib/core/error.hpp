@@ -40,6 +40,16 @@ class Error : public std::runtime_error {
   DriverCode code_;
 };
 
+/// Another process has an object in a turn. Nothing has changed, and lib/api repeats the call, so
+/// that no lock is held while it waits.
+struct Busy : std::exception {
+  static constexpr uint64_t kPatienceNs = 10'000'000'000;
+  static Error timed_out() {
+    return {GPB_ERROR_TIMEOUT, "timed out waiting for the other process to end its turn",
+            "check that it has not been stopped"};
+  }
+};
+
 /// Runs clean-up that has nobody to report to, and says whether it worked.
 template <class Action>
 bool attempt(Action&& action) noexcept {

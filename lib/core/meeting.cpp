@@ -115,7 +115,8 @@ void Meeting::announce() {
 
 void Meeting::clear_up_after_receiver(bool killed) const {
   for (BatonBoard& baton : board().batons) {
-    if (killed) baton.forgiven = baton.turn.load();
+    const uint64_t turn = baton.turn;
+    if (killed && baton.turn_of == side_) baton.forgiven = turn;
     Side gone = side_;
     baton.holder.compare_exchange_strong(gone, Side::kNobody);
   }

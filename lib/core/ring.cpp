@@ -32,6 +32,7 @@ Ring::Ring(std::span<const gpb_object> slots, gpb_ring_mode mode, bool received)
                     "make the ring first, and send that");
       }
     }
+    turns::hand_over(batch);
   }
   for (gpb_object handle : slots) {
     handles::retain(handle);
@@ -171,6 +172,17 @@ bool Ring::try_pin(const Frame& frame) const {
       .compare_exchange_strong(idle, {frame.number, SlotWord::kReading});
 }
 
+// A frame that an earlier call pinned may be long out of date.
+void Ring::refresh_next() {
+  for (uint32_t slot = 0; next_ && mode_ == GPB_RING_NEWEST && slot < size(); ++slot) {
+    const SlotWord word = board().slots.at(slot);
+    if (word.use != SlotWord::kIdle || word.frame <= next_->number || !is_ready(slot)) continue;
+    // No draw is queued on the old one, so compute can have that in its place.
+    unpin(*std::exchange(next_, std::nullopt));
+    if (try_pin({slot, word.frame})) next_ = {slot, word.frame};
+  }
+}
+
 bool Ring::try_take_next() {
   while (!next_) {
     // A receiver that takes another's place starts with what that one last showed.
@@ -205,12 +217,12 @@ gpb_frame Ring::begin(bool with_turn, const Deadline& deadline) {
   if (!lock || drawing_)
     throw Error(GPB_ERROR_HELD, "the ring is in use by graphics", "end that turn first");
   claim(board().consumer, "draws");
+  refresh_next();
   const bool is_new = await(deadline, [this] { return try_take_next(); });
   const bool would_hold_both = next_ && mode_ == GPB_RING_NEWEST;
   gpb_frame result{};
   result.slot = GPB_NO_SLOT;
-  if (!is_new && !(shown_ && (keeps_shown() || (!would_hold_both && try_pin(*shown_)))))
-    return result;
+  if (!is_new && !(shown_ && (pinned_ || (!would_hold_both && try_pin(*shown_))))) return result;
 
   const Frame frame = is_new ? *next_ : *shown_;
   try {
@@ -221,15 +233,15 @@ gpb_frame Ring::begin(bool with_turn, const Deadline& deadline) {
       turns::begin(graphics_of(*slot), Batch(*slot));
     }
   } catch (...) {
-    if (!is_new && !keeps_shown()) unpin(frame);
+    if (!is_new && !pinned_) unpin(frame);
     throw;
   }
   if (is_new) {
-    if (shown_ && keeps_shown()) unpin(*shown_);
+    if (shown_ && pinned_) unpin(*shown_);
     shown_ = std::exchange(next_, std::nullopt);
     board().taken = frame.number;
   }
-  drawing_ = true;
+  drawing_ = pinned_ = true;
   owns_turn_ = with_turn;
   result.slot = frame.slot;
   result.number = frame.number;
@@ -254,13 +266,13 @@ void Ring::end() {
     drawn_.at(frame.slot) = slot->mark;
   }
   drawing_ = false;
-  if (!keeps_shown()) unpin(frame);
+  pinned_ = keeps_shown();
+  if (!pinned_) unpin(frame);
 }
 
 void Ring::drop_pins() {
-  if (shown_ && keeps_shown()) unpin(*shown_);
-  if (next_) unpin(*next_);
-  shown_ = next_ = std::nullopt;
+  if (shown_ && std::exchange(pinned_, false)) unpin(*shown_);
+  if (next_) unpin(*std::exchange(next_, std::nullopt));
 }
 
 }  // namespace gpb

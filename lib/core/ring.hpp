@@ -53,6 +53,7 @@ class Ring final : public Object {
   bool is_drawn(uint32_t slot);
   bool is_ready(uint32_t slot) const { return batons_.empty() || batons_[slot]->ready(); }
   bool try_take_for_compute();
+  void refresh_next();
   bool try_take_next();
   bool try_pin(const Frame& frame) const;
   void unpin(const Frame& frame) const {
@@ -77,6 +78,7 @@ class Ring final : public Object {
 
   std::mutex graphics_mutex_;
   std::optional<Frame> shown_;
+  bool pinned_ = false;
   /// Pinned, and waiting for the other process's stream.
   std::optional<Frame> next_;
   bool drawing_ = false;

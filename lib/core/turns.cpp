@@ -302,6 +302,18 @@ void end(Graphics& graphics, const Batch& batch) {
   set_state(batch.all(), State::kFree);
 }
 
+void hand_over(const Batch& batch) {
+  for (const Group group : batch.groups()) {
+    Scratch<Resource*> ambient;
+    select(ambient, group,
+           [](const Resource* resource) { return resource->state == State::kAmbient; });
+    if (ambient.empty() || !link_of(group).graphics()->is_current()) continue;
+    check_storage(ambient);
+    from_graphics(ambient);
+    set_state(ambient, State::kFree);
+  }
+}
+
 void give_batons(const Batch& batch, std::span<const std::shared_ptr<Baton>> batons) {
   check_begin(*link_of(batch.all()).graphics(), batch);
   for (size_t i = 0; i < batons.size(); ++i) batch.owners()[i]->baton = batons[i];

@@ -26,6 +26,8 @@ void end(Graphics& graphics, const Batch& batch);
 /// Refuses unless `graphics` can begin a turn on the batch.
 void check_begin(Graphics& graphics, const Batch& batch);
 
+/// Ends the time in which GL may use them at will, as far as this thread can.
+void hand_over(const Batch& batch);
 /// Shares each of the batch's owners with another process from now on. The queue must be locked.
 void give_batons(const Batch& batch, std::span<const std::shared_ptr<Baton>> batons);
 /// For a turn that graphics makes by itself: an empty turn of ours on those of `group` that have a

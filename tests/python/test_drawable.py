@@ -2,6 +2,7 @@
 
 import gc
 import importlib
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -166,3 +167,17 @@ def test_vispy_borrows_what_it_can(twins, sides):
         assert copied() == before
     twins.set_data(**data_for("Markers", 4))
     twins.check()
+
+
+@on_routes("vulkan-shared")
+def test_two_threads_inside_drawable(side):
+    torch = importlib.import_module("torch")
+
+    def make():
+        with gb.drawable(side.graphics):
+            return torch.ones(5, device="cuda")
+
+    with gb.drawable(side.graphics), ThreadPoolExecutor(1) as worker:
+        tensor = worker.submit(make).result()
+    with side.graphics.borrow(tensor, copy=False) as drawn:
+        assert drawn.download().sum() == 5

@@ -113,3 +113,13 @@ def test_snippets_of_a_page(source, tmp_path):
     """A page's Python blocks are one program, which asserts what the page says."""
     (tmp_path / "page.py").write_text(source)
     run_python(tmp_path / "page.py")
+
+
+@pytest.mark.checkout
+def test_every_link_of_the_manual_leads_somewhere():
+    for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
+        for target, anchor in re.findall(r"\]\((?!http)([^)#]+)#?([^)]*)\)", page.read_text()):
+            assert (page.parent / target).exists(), (page.name, target)
+            if anchor:
+                titles = re.findall(r"^#+ (.*)", (page.parent / target).read_text(), re.MULTILINE)
+                assert anchor in [title.lower().replace(" ", "-") for title in titles], anchor

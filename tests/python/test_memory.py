@@ -181,7 +181,7 @@ def test_close_frees_in_stream_order():
     memory.close(slow)
     assert (memory.handle, slow.done) == (0, False)
     following = gb.empty(1 << 20, "int32", stream=other)
-    following.fill(2, other)
+    following.fill(2, stream=other)
     cupy.cuda.Device().synchronize()
     assert (cupy.from_dlpack(following) == 2).all()
     assert used() == before + (4 << 20)

@@ -3,6 +3,8 @@
 import multiprocessing
 import os
 import signal
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import peers
@@ -241,3 +243,41 @@ def test_what_cannot_be_sent(side):
             thing.parcel()
     with pytest.raises(gb.InvalidArgumentError, match="must be alike"):
         gb.Ring([side.graphics.buffer(4), side.graphics.buffer(5)]).parcel()
+
+
+@zero_copy_and_host
+def test_closing_a_received_ring_closes_its_end(side):
+    ring = make_ring(side, "every")
+    parcel = ring.parcel()
+    for number in (1, 2):
+        with parcel.open(side.graphics) as received:
+            produce(received, [number])
+        assert shown(ring, 10) == (number, {number})
+        with pytest.raises(gb.PeerLostError, match="closed its end"):
+            ring.use()
+
+
+@on_routes("vulkan-(shared|host)")
+def test_waiting_for_the_peer_holds_up_nothing_else(side):
+    buffer, other = side.buffer(4), side.buffer(4)
+    theirs = buffer.parcel().open(side.graphics)
+    theirs.acquire()
+    with ThreadPoolExecutor(1) as worker:
+        waiting = worker.submit(buffer.download)
+        time.sleep(0.1)
+        assert (buffer.owner, other.download().sum(), waiting.done()) == (None, 0, False)
+        theirs.fill(6)
+        theirs.release()
+        assert waiting.result().tolist() == [6] * 4
+
+
+@on_routes("gl-shared")
+def test_a_new_viewer_still_waits_for_the_senders_kernel(side, spawn):
+    first, second, ring = spawn(), spawn(), make_ring(side, "newest")
+    second("open", side.buffer(4), "gl")  # so that it is quick to open the ring
+    first("open", ring, "gl")
+    first.end()
+    with ring.acquire() as view:
+        peers.fill(view, 5, 2_000_000)
+    second("open", ring, "gl")
+    assert second("draw", 1) == [(1, {5})]

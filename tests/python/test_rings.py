@@ -2,6 +2,7 @@
 
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -141,3 +142,31 @@ def test_refusals(side, sides):
         ring.begin()
     side.make_current()
     assert shown(ring)[:2] == (1, True)  # the refusal lost no frame
+
+
+@threaded
+def test_slots_that_were_used_before_can_be_filled_on_a_thread(side):
+    slots = [side.buffer(4) for _ in range(2)]
+    for slot in slots:
+        slot.fill(0)
+    ring = gb.Ring(slots)
+    with ThreadPoolExecutor(1) as worker:
+        worker.submit(produce, side, ring, 5).result()
+    assert shown(ring) == (1, True, {5})
+
+
+@on_routes("gl-(shared|host)$")
+def test_a_failed_use_does_not_hold_back_newer_frames(side):
+    ring = make_ring(side, 3, "newest")
+    produce(side, ring, 1)
+    side.graphics.make_current(False)
+    with pytest.raises(gb.ContextError):
+        ring.begin()
+    side.make_current()
+    for value in (2, 3, 4):
+        produce(side, ring, value)
+    with ring.acquire():
+        ring.release(discard=True)
+    assert shown(ring) == (4, True, {4})
+    ring.parcel()
+    assert shown(ring) == (4, False, {4})

@@ -164,7 +164,7 @@ def test_copy_follows_both_frameworks(cupy, torch):
 def test_default_stream_does_not_break_a_capture(cupy):
     memory, blocking = gb.empty(4), cupy.cuda.Stream()
     blocking.begin_capture()
-    memory.fill(1, blocking)
+    memory.fill(1, stream=blocking)
     with pytest.raises(gb.CaptureError, match="legacy"):
         memory.fill(2)
     blocking.end_capture().launch(blocking)

@@ -43,24 +43,24 @@ class _SlotView:
 
     __slots__ = ()
     _ring: "Ring"
+    _number: int
+    slot: Any
 
     def __exit__(self, kind: object, *exception: object) -> None:
-        if self._ring._handle.value:
+        if self._ring._held is self.slot and self.slot._turn == self._number:
             self._ring.release(discard=kind is not None)
 
 
 class BufferSlotView(_SlotView, TurnView):  # type: ignore[misc]
     """A buffer's view, with the buffer as ``slot``."""
 
-    __slots__ = ("_ring", "slot")
-    slot: Any
+    __slots__ = ("_number", "_ring", "slot")
 
 
 class ImageSlotView(_SlotView, ImageView):  # type: ignore[misc]
     """An image's view, with the image as ``slot``."""
 
-    __slots__ = ("_ring", "slot")
-    slot: Any
+    __slots__ = ("_number", "_ring", "slot")
 
 
 class _Use:
@@ -88,15 +88,17 @@ class Ring(Object, Sendable):
         slots: The buffers or images.
     """
 
-    __slots__ = ("_blocks", "_held", "_submits", "mode", "slots")
+    __slots__ = ("_blocks", "_held", "_index", "_received", "_submits", "mode", "slots")
 
     def __init__(self, slots: Iterable[Shared], mode: Mode = "every") -> None:
         if mode not in get_args(Mode):
             raise invalid(f"{mode!r} is not a mode", f"use one of {get_args(Mode)}")
         slots = tuple(slots)
-        self._open(c.gpb_ring_create(handles_of(slots)[0], get_args(Mode).index(mode)), slots)
+        handle = c.gpb_ring_create(handles_of(slots)[0], get_args(Mode).index(mode))
+        self._open(handle, slots, received=False)
 
-    def _open(self, handle: Any, slots: tuple[Any, ...]) -> Self:
+    def _open(self, handle: Any, slots: tuple[Any, ...], *, received: bool) -> Self:
+        self._index, self._received = slots[0]._index, received
         self._handle, self.slots = handle, slots
         self.mode: Mode = get_args(Mode)[c.gpb_ring_get_info(handle).mode]
         self._blocks = handles_of(slots)[1]
@@ -105,6 +107,13 @@ class Ring(Object, Sendable):
         )  # Vulkan, whose queue may be locked
         self._held: Any = None
         return self
+
+    def close(self) -> None:
+        """Let go of it and of its slots. Those of a ring that was received are closed."""
+        slots, self.slots, self._held = self.slots, (), None
+        super().close()
+        for slot in slots if self._received else ():
+            slot.close()
 
     def _was_sent(self) -> None:
         for slot in self.slots:
@@ -136,14 +145,14 @@ class Ring(Object, Sendable):
         The slot holds some earlier frame, so write all of it. If the ring stays full for
         ``timeout`` seconds, this raises ``WaitTimeoutError``.
         """
-        device = self.slots[0]._index
+        device, slots = self._index, self.slots
         current = current_streams(device) if device >= 0 else (LEGACY,)
         first = current[0] if stream is None else stream_handle(stream)
         try:
             index = None if self._blocks else c.gpb_ring_acquire(self._handle, 0, first)
         except WaitTimeoutError:
             index = None
-        slot = self.slots[self._wait_for_slot(timeout, first) if index is None else index]
+        slot = slots[self._wait_for_slot(timeout, first) if index is None else index]
         try:
             for other in current:
                 if other != first:
@@ -153,7 +162,7 @@ class Ring(Object, Sendable):
             c.gpb_ring_release_blocking(self._handle, c.GPB_RING_DISCARD)
             raise
         slot._streams, self._held = current, slot
-        view._ring, view.slot = self, slot
+        view._ring, view.slot, view._number = self, slot, slot._turn
         return view
 
     def release(self, *, discard: bool = False) -> None:
@@ -185,7 +194,7 @@ class Ring(Object, Sendable):
         longer has that; then no turn was begun. With ``own_turn`` it only chooses the slot, for a
         ``use`` or ``Vulkan.record`` of your own.
         """
-        flags = c.GPB_RING_OWN_TURN if own_turn else 0
+        flags, slots = c.GPB_RING_OWN_TURN if own_turn else 0, self.slots
         if timeout == 0 and not (self._blocks or self._submits):
             frame = c.gpb_ring_begin(self._handle, flags, 0)
         else:
@@ -198,7 +207,7 @@ class Ring(Object, Sendable):
         index = frame.slot
         if index == c.GPB_NO_SLOT:
             return None
-        return Frame(self.slots[index], frame.number, frame.flags != 0)
+        return Frame(slots[index], frame.number, frame.flags != 0)
 
     def end(self) -> None:
         """End graphics' turn."""
@@ -209,4 +218,4 @@ class Ring(Object, Sendable):
         return _Use(self, self.begin(timeout, own_turn=own_turn))
 
     def __repr__(self) -> str:
-        return f"<gpubaton.Ring of {len(self.slots)}, {self.mode}: {self.slots[0]!r}>"
+        return f"<gpubaton.Ring of {len(self.slots)} slots, {self.mode}>"

@@ -19,6 +19,9 @@ __all__ = ["cupy_pool", "drawable", "empty", "rmm_resource", "torch_pool", "trim
 
 _CUDA_OUT_OF_MEMORY = 2
 _torch_pools: dict[int, Any] = {}
+_spare_torch_pools: dict[
+    int, list[Any]
+] = {}  # for `drawable`: one pool serves one thread at a time
 _cupy_pools: list[Any] = []
 _inside = threading.local()
 
@@ -39,12 +42,17 @@ def _torch_allocator() -> Any:
     return cuda.memory.CUDAPluggableAllocator(*names)
 
 
+def _new_torch_pool(index: int) -> Any:
+    cuda = importlib.import_module("torch.cuda")
+    with cuda.device(index):
+        return cuda.MemPool(_torch_allocator().allocator())
+
+
 def torch_pool(device: DeviceLike = None) -> Any:
-    """The device's ``torch.cuda.MemPool`` of drawable memory."""
-    index, cuda = open_device(device)[1], importlib.import_module("torch.cuda")
+    """The device's ``torch.cuda.MemPool`` of drawable memory, for ``use_mem_pool``."""
+    index = open_device(device)[1]
     if index not in _torch_pools:
-        with cuda.device(index):
-            _torch_pools[index] = cuda.MemPool(_torch_allocator().allocator())
+        _torch_pools[index] = _new_torch_pool(index)
     return _torch_pools[index]
 
 
@@ -84,8 +92,9 @@ def trim() -> None:
     """Free what the pools of PyTorch and CuPy keep for reuse. Call it outside ``drawable``."""
     c.gpb_get_stats()  # lets go of borrowed arrays that graphics has finished with
     c.run_releases()
-    if _torch_pools:
+    if _torch_pools or _spare_torch_pools:
         _torch_pools.clear()
+        _spare_torch_pools.clear()
         sys.modules["torch.cuda"].empty_cache()
     for pool in _cupy_pools:
         pool.free_all_blocks()
@@ -100,10 +109,16 @@ def drawable(graphics: Graphics) -> Iterator[None]:
     index, devices = graphics.device.index, vars(_inside).setdefault("devices", set())
     with contextlib.ExitStack() as stack:
         if graphics.route == "shared" and index not in devices:
-            devices.add(index)  # PyTorch refuses to enter one pool twice
+            devices.add(index)
             stack.callback(devices.remove, index)
             if (cuda := sys.modules.get("torch.cuda")) and cuda.is_available():
-                stack.enter_context(cuda.use_mem_pool(torch_pool(index), index))
+                spare = _spare_torch_pools.setdefault(index, [])
+                try:
+                    pool = spare.pop()
+                except IndexError:
+                    pool = _new_torch_pool(index)
+                stack.callback(spare.append, pool)
+                stack.enter_context(cuda.use_mem_pool(pool, index))
             if cuda := sys.modules.get("cupy.cuda"):
                 stack.enter_context(cuda.using_allocator(cupy_pool().malloc))
         yield
