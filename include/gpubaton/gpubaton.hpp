@@ -52,6 +52,7 @@ class Handle {
   ~Handle() { gpb_close(raw_); }
 
   /** For the C functions. */
+  // NOLINTNEXTLINE(misc-explicit-constructor): it is passed to the C functions as it is
   operator Raw() const noexcept { return raw_; }
   /** Gives up the reference without dropping it. */
   Raw detach() noexcept { return std::exchange(raw_, nullptr); }

@@ -86,7 +86,8 @@ Conversion choose_scaling(gpb_dtype from, const Numbers& to, double low, double 
   }
   constexpr double kMost = std::numeric_limits<float>::max();
   const double scale = 1 / (high - low);
-  if (!(std::abs(low) <= kMost && std::abs(high) <= kMost && std::abs(scale) <= kMost)) {
+  const bool fits = std::abs(low) <= kMost && std::abs(high) <= kMost && std::abs(scale) <= kMost;
+  if (!fits) {
     throw Error(GPB_ERROR_OUT_OF_RANGE,
                 text("the limits ", low, " and ", high, " give no finite scale in float32"));
   }

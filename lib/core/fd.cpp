@@ -62,11 +62,6 @@ Fd Fd::duplicate(const gpb_os_handle& handle) {
 
 Fd Fd::duplicate() const { return duplicate_from(fd_, 0); }
 
-bool Fd::is_shorter_than(uint64_t bytes) const {
-  struct stat file{};
-  return fstat(fd_, &file) == 0 && S_ISREG(file.st_mode) && std::cmp_less(file.st_size, bytes);
-}
-
 void Fd::give(const std::function<void(int)>& import) const {
   // The kernel hands out the lowest free number. So if the driver closes a high one, no other
   // thread has taken it by the time that we look, and the lock keeps our own imports apart.

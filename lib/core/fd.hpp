@@ -23,8 +23,6 @@ class Fd {
   Fd duplicate() const;
 
   bool valid() const { return fd_ >= 0; }
-  /// Whether it is a plain file, as Mesa's memory is, with fewer bytes than that.
-  bool is_shorter_than(uint64_t bytes) const;
   int get() const { return fd_; }
   int release() { return std::exchange(fd_, -1); }
   gpb_os_handle into_os_handle() && { return {GPB_OS_HANDLE_OPAQUE_FD, release()}; }

@@ -105,6 +105,9 @@ bool Ring::is_drawn(uint32_t slot) {
   return !mark.timeline;
 }
 
+// A take that loses a race starts again, and one that succeeds has set its optional.
+// NOLINTBEGIN(misc-no-recursion, bugprone-unchecked-optional-access)
+
 // ---- Compute ----
 
 bool Ring::try_take_for_compute() {
@@ -222,7 +225,8 @@ gpb_frame Ring::begin(bool with_turn, const Deadline& deadline) {
   const bool would_hold_both = next_ && mode_ == GPB_RING_NEWEST;
   gpb_frame result{};
   result.slot = GPB_NO_SLOT;
-  if (!is_new && !(shown_ && (pinned_ || (!would_hold_both && try_pin(*shown_))))) return result;
+  const bool has_frame = is_new || (shown_ && (pinned_ || (!would_hold_both && try_pin(*shown_))));
+  if (!has_frame) return result;
 
   const Frame frame = is_new ? *next_ : *shown_;
   try {
@@ -274,5 +278,7 @@ void Ring::drop_pins() {
   if (shown_ && std::exchange(pinned_, false)) unpin(*shown_);
   if (next_) unpin(*std::exchange(next_, std::nullopt));
 }
+
+// NOLINTEND(misc-no-recursion, bugprone-unchecked-optional-access)
 
 }  // namespace gpb

@@ -76,10 +76,8 @@ std::shared_ptr<vulkan::Allocation> import_into_vulkan(const Fd& fd,
                                     .dedicated{},
                                     .import = &fd});
   } catch (const vk::SystemError& error) {
-    // Mesa says that memory has run out when the size is wrong.
-    const bool ran_out =
-        error.code() == vk::Result::eErrorOutOfDeviceMemory && !fd.is_shorter_than(desc.size);
-    if (ran_out || error.code() == vk::Result::eErrorDeviceLost) throw;
+    // Drivers also answer a wrong descriptor or size with "out of memory", so only pass that on.
+    if (error.code() == vk::Result::eErrorDeviceLost) throw;
     throw Error(GPB_ERROR_INVALID_OS_HANDLE,
                 text("the descriptor is not ", desc.size, " bytes of host-visible GPU memory of ",
                      gpu.name, ": ", error.what()),

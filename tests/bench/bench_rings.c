@@ -79,7 +79,8 @@ static void two_processes(Way* way, uint32_t index) {
 
 /* With many buffers, 16 of them are filled and logged, so that the hand-off is what grows. */
 static uint32_t touched(const Way* way) {
-  return way->ring != NULL || way->frame == raw_ring ? 1 : way->count < 16 ? way->count : 16;
+  if (way->ring != NULL || way->frame == raw_ring) return 1;
+  return way->count < 16 ? way->count : 16;
 }
 
 static void raw_batch(Way* way, uint32_t index) {

@@ -55,6 +55,7 @@ static gpb_status perform(const Model* model, Call call, const gpb_object* batch
   if (call == END) return gpb_end(rig->graphics, batch, count);
   if (call == JOIN) return gpb_join(batch, count, rig->streams[stream]);
   if (call == WAIT) return gpb_wait(batch, count, GPB_FOREVER);
+  // NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): a batch has at least one object
   return gpb_buffer_download(batch[0], seen, WORDS * sizeof *seen);
 }
 

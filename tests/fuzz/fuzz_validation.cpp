@@ -12,6 +12,7 @@
 
 using namespace gpb;
 
+// NOLINTNEXTLINE(misc-use-internal-linkage): the code under test links to it
 const char* gpb_version() { return "under test"; }
 
 namespace {

@@ -220,7 +220,7 @@ def test_events_around_copies_and_turns(side, framework):
     with streams[0]:
         slow_fill(source, 1, 20_000)
         produced.record()
-    wrapped.copy_to(seen, streams[1], wait_event=produced, record_event=finished)
+    wrapped.copy_to(seen, stream=streams[1], wait_event=produced, record_event=finished)
     finished.synchronize()
     assert (result == 1).all()
 

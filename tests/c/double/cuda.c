@@ -9,6 +9,7 @@
 
 static int imported_descriptor(const Word* arguments) {
   const CUDA_EXTERNAL_MEMORY_HANDLE_DESC* desc = NULL; /* a semaphore's begins in the same way */
+  // NOLINTNEXTLINE(bugprone-sizeof-expression): the pointer itself is copied
   memcpy((void*)&desc, &arguments[1], sizeof desc);
   return desc->handle.fd;
 }

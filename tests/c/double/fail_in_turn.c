@@ -39,7 +39,8 @@ static GLenum gl_error(void) {
 }
 
 #define STEP(call) \
-  if ((status = (call)) != GPB_OK) return
+  status = (call); \
+  if (status != GPB_OK) return
 #define MAKE(function, index, ...) STEP(function(__VA_ARGS__, (void*)&made[index]))
 
 static void open_graphics(void) {
@@ -96,7 +97,7 @@ static void use_a_ring_that_was_sent(void) {
   STEP(gpb_parcel_create(made[2], &parcel));
   status = gpb_parcel_open(graphics, &parcel, &made[3]);
   for (uint32_t i = 0; i < parcel.handle_count; ++i) close((int)parcel.handles[i].value);
-  STEP(status);
+  if (status != GPB_OK) return;
   STEP(gpb_ring_acquire(made[2], GPB_FOREVER, NULL, &slot));
   STEP(gpb_ring_release(made[2], 0));
   STEP(gpb_ring_begin(made[3], 0, GPB_FOREVER, &frame));
@@ -110,7 +111,7 @@ static void use_external_memory(void) {
   STEP(gpb_export_memory(made[0], &exported));
   status = gpb_external_memory_import(device, &exported, (void*)&made[1]);
   close((int)exported.handle.value);
-  STEP(status);
+  if (status != GPB_OK) return;
   MAKE(gpb_external_memory_map, 2, made[1], &words.layout, 0);
   STEP(gpb_fill(made[2], "", 1, NULL));
 }
@@ -135,8 +136,11 @@ static long fail_in_turn(void (*program)(void), Fault fault) {
       made[i] = NULL;
     }
     const char* failed = faults_disarm();
-    require(status == GPB_OK || (failed != NULL && status == expected), "a wrong status or result",
-            failed);
+    /* An import cannot tell this from a wrong descriptor, and quotes the driver. */
+    const bool quoted =
+        status == GPB_ERROR_INVALID_OS_HANDLE && strstr(message, "OutOfDeviceMemory");
+    require(status == GPB_OK || (failed != NULL && (status == expected || quoted)),
+            "a wrong status or result", failed);
     require(bad_closes == 0, "a descriptor was closed twice", failed);
     if (failed == NULL) return calls;
   }

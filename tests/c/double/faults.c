@@ -34,7 +34,8 @@ const char* faults_disarm(void) {
 }
 
 bool faults_due(const char* name, Fault* fault) {
-  if (countdown < 0 || countdown-- != 0) return false;
+  if (countdown < 0) return false;
+  if (countdown-- != 0) return false;
   failed = name;
   *fault = armed;
   return true;
@@ -49,11 +50,12 @@ int faults_live_objects(bool list) {
 static void forget(const char* name, Word object) {
   int i = 0;
   while (i < live_count && live[i].object != object) ++i;
-  if (i == live_count) {
+  if (live_count <= 0 || i == live_count) {
     fprintf(stderr, "%s of an object that is not alive, after %s failed\n", name,
             failed ? failed : "nothing");
     abort();
   }
+  // NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): live_count stays within the array
   live[i] = live[--live_count];
 }
 

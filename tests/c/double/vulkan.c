@@ -8,6 +8,7 @@
 
 static int memory_descriptor(const Word* arguments) {
   const VkMemoryAllocateInfo* info = NULL;
+  // NOLINTNEXTLINE(bugprone-sizeof-expression): the pointer itself is copied
   memcpy((void*)&info, &arguments[1], sizeof info);
   const VkImportMemoryFdInfoKHR* first = info->pNext;
   return first != NULL && first->sType == VK_STRUCTURE_TYPE_IMPORT_MEMORY_FD_INFO_KHR ? first->fd
