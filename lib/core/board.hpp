@@ -18,6 +18,7 @@ struct SlotWord {
   enum Use : uint64_t { kIdle, kWriting, kReading };
   uint64_t frame : 62;
   Use use : 2;
+  bool operator==(const SlotWord&) const = default;
 };
 
 struct RingBoard {

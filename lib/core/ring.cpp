@@ -88,14 +88,18 @@ void Ring::claim(std::atomic<Side>& role, const char* verb) const {
   }
 }
 
-bool Ring::await(const Deadline& deadline, const std::function<bool()>& done) const {
-  return deadline.poll([&] {
-    if (done()) return true;
+std::optional<Ring::Frame> Ring::await(const Deadline& deadline, Take take) {
+  std::optional<Frame> taken;
+  deadline.poll([&] {
+    taken = (this->*take)();
+    if (taken) return true;
     if (closed_) throw Error(GPB_ERROR_CLOSED, "the ring was closed");
     if (batons_.empty() || !batons_.front()->meeting()->other_is_gone()) return false;
-    if (!done()) batons_.front()->meeting()->report_gone();  // its last act may have been enough
+    taken = (this->*take)();  // its last act may have been enough
+    if (!taken) batons_.front()->meeting()->report_gone();
     return true;
   });
+  return taken;
 }
 
 bool Ring::is_drawn(uint32_t slot) {
@@ -105,36 +109,45 @@ bool Ring::is_drawn(uint32_t slot) {
   return !mark.timeline;
 }
 
-// A take that loses a race starts again, and one that succeeds has set its optional.
-// NOLINTBEGIN(misc-no-recursion, bugprone-unchecked-optional-access)
-
 // ---- Compute ----
 
-bool Ring::try_take_for_compute() {
-  const uint64_t taken = board().taken;
+Ring::Look Ring::look() const {
+  Look seen{};
+  for (uint32_t slot = 0; slot < size(); ++slot) seen.slots.at(slot) = board().slots.at(slot);
+  seen.taken = board().taken;
+  return seen;
+}
+
+std::optional<Ring::Frame> Ring::oldest_spent(const Look& seen) {
   const uint64_t published = board().published;
   std::optional<Frame> oldest;
   for (uint32_t slot = 0; slot < size(); ++slot) {
-    const SlotWord word = board().slots.at(slot);
+    const SlotWord word = seen.slots.at(slot);
     if (word.use != SlotWord::kIdle || (oldest && oldest->number <= word.frame)) continue;
     // The last frame is spared, for a window that has to draw again.
-    const bool spent = mode_ == GPB_RING_NEWEST
-                           ? is_drawn(slot) && is_ready(slot)
-                           : word.frame == 0 || (word.frame <= taken && word.frame != published);
+    const bool spent = mode_ == GPB_RING_NEWEST ? is_free(slot)
+                                                : word.frame == 0 || (word.frame <= seen.taken &&
+                                                                      word.frame != published);
     if (spent) oldest = {slot, word.frame};
   }
-  if (!oldest || !is_ready(oldest->slot)) return false;
-  std::atomic<SlotWord>& slot = board().slots.at(oldest->slot);
-  SlotWord idle{oldest->number, SlotWord::kIdle};
-  if (!slot.compare_exchange_strong(idle, {0, SlotWord::kWriting})) return try_take_for_compute();
-  // Graphics may have come and gone since the look above.
-  if (!is_ready(oldest->slot) || (mode_ == GPB_RING_NEWEST && !is_drawn(oldest->slot))) {
-    slot = idle;
-    return try_take_for_compute();
+  return oldest;
+}
+
+std::optional<Ring::Frame> Ring::try_take_for_compute() {
+  while (true) {
+    const Look seen = look();
+    const std::optional<Frame> oldest = oldest_spent(seen);
+    if (!oldest || !is_free(oldest->slot)) {
+      // If graphics moved on meanwhile, each slot may have been busy just when it was looked at.
+      if (look() == seen) return std::nullopt;
+      continue;
+    }
+    std::atomic<SlotWord>& slot = board().slots.at(oldest->slot);
+    SlotWord idle{oldest->number, SlotWord::kIdle};
+    if (!slot.compare_exchange_strong(idle, {0, SlotWord::kWriting})) continue;
+    if (is_free(oldest->slot)) return oldest;
+    slot = idle;  // graphics came and went before the exchange
   }
-  writing_ = oldest->slot;
-  replaced_ = oldest->number;
-  return true;
 }
 
 uint32_t Ring::acquire(Stream stream, const Deadline& deadline) {
@@ -142,28 +155,31 @@ uint32_t Ring::acquire(Stream stream, const Deadline& deadline) {
   if (!lock || writing_)
     throw Error(GPB_ERROR_HELD, "the ring is already acquired", "release it first");
   claim(board().producer, "fills");
-  if (!await(deadline, [this] { return try_take_for_compute(); })) {
+  const std::optional<Frame> replaced = await(deadline, &Ring::try_take_for_compute);
+  if (!replaced) {
     throw Error(GPB_ERROR_TIMEOUT, "timed out waiting for graphics to be done with a slot",
                 "draw the frames, or use a ring that keeps only the newest");
   }
   try {
-    turns::acquire(Batch(&slots()[*writing_], 1), stream, turns::Form::kExplicit);
+    turns::acquire(Batch(&slots()[replaced->slot], 1), stream, turns::Form::kExplicit);
   } catch (...) {
-    unpin({*std::exchange(writing_, std::nullopt), replaced_});
+    unpin(*replaced);
     throw;
   }
-  return *writing_;
+  writing_ = replaced->slot;
+  return replaced->slot;
 }
 
 void Ring::release(bool publish) {
   const std::unique_lock lock(compute_mutex_, std::try_to_lock);
   if (!lock || !writing_) throw Error(GPB_ERROR_NOT_HELD, "the ring is not acquired");
-  if (const Batch batch(&slots()[*writing_], 1); batch.all().front()->state == State::kComputing) {
+  const Frame frame{*writing_, publish ? board().published + 1 : 0};
+  if (const Batch batch(&slots()[frame.slot], 1); batch.all().front()->state == State::kComputing) {
     turns::release(batch);
   }
-  const uint64_t number = publish ? board().published + 1 : 0;
-  unpin({*std::exchange(writing_, std::nullopt), number});
-  if (publish) board().published = number;
+  writing_.reset();
+  unpin(frame);
+  if (publish) board().published = frame.number;
 }
 
 // ---- Graphics ----
@@ -177,42 +193,57 @@ bool Ring::try_pin(const Frame& frame) const {
 
 // A frame that an earlier call pinned may be long out of date.
 void Ring::refresh_next() {
-  for (uint32_t slot = 0; next_ && mode_ == GPB_RING_NEWEST && slot < size(); ++slot) {
+  if (mode_ != GPB_RING_NEWEST) return;
+  for (uint32_t slot = 0; slot < size(); ++slot) {
+    if (!next_) return;
     const SlotWord word = board().slots.at(slot);
     if (word.use != SlotWord::kIdle || word.frame <= next_->number || !is_ready(slot)) continue;
     // No draw is queued on the old one, so compute can have that in its place.
-    unpin(*std::exchange(next_, std::nullopt));
+    drop_next();
     if (try_pin({slot, word.frame})) next_ = {slot, word.frame};
   }
 }
 
-bool Ring::try_take_next() {
-  while (!next_) {
-    // A receiver that takes another's place starts with what that one last showed.
-    const uint64_t last =
-        board().taken - (!shown_ && mode_ == GPB_RING_NEWEST && board().taken != 0 ? 1 : 0);
-    std::optional<Frame> best;
-    for (uint32_t slot = 0; slot < size(); ++slot) {
-      const SlotWord word = board().slots.at(slot);
-      const bool due = mode_ == GPB_RING_NEWEST ? word.frame > (best ? best->number : last)
-                                                : word.frame == last + 1;
-      if (due && word.use == SlotWord::kIdle) best = {slot, word.frame};
-    }
-    if (!best) return false;
-    // Compute must always find a slot that no queued draw will read.
-    bool leaves_one = mode_ != GPB_RING_NEWEST;
-    for (uint32_t slot = 0; slot < size() && !leaves_one; ++slot) {
-      const SlotWord word = board().slots.at(slot);
-      leaves_one = slot != best->slot && word.use != SlotWord::kReading && is_drawn(slot);
-    }
-    if (!leaves_one) return false;
-    if (try_pin(*best)) next_ = best;
+std::optional<Ring::Frame> Ring::due_frame() const {
+  // A receiver that takes another's place starts with what that one last showed.
+  const uint64_t last =
+      board().taken - (!shown_ && mode_ == GPB_RING_NEWEST && board().taken != 0 ? 1 : 0);
+  std::optional<Frame> best;
+  for (uint32_t slot = 0; slot < size(); ++slot) {
+    const SlotWord word = board().slots.at(slot);
+    const bool due = mode_ == GPB_RING_NEWEST ? word.frame > (best ? best->number : last)
+                                              : word.frame == last + 1;
+    if (due && word.use == SlotWord::kIdle) best = {slot, word.frame};
   }
-  if (!is_ready(next_->slot)) return false;
-  if (batons_.empty() || !batons_[next_->slot]->was_cut_short()) return true;
-  if (mode_ == GPB_RING_EVERY) board().taken = next_->number;
-  unpin({std::exchange(next_, std::nullopt)->slot, 0});
-  return try_take_next();
+  return best;
+}
+
+bool Ring::leaves_one_for_compute(uint32_t wanted) {
+  if (mode_ != GPB_RING_NEWEST) return true;
+  for (uint32_t slot = 0; slot < size(); ++slot) {
+    const SlotWord word = board().slots.at(slot);
+    if (slot != wanted && word.use != SlotWord::kReading && is_drawn(slot)) return true;
+  }
+  return false;
+}
+
+std::optional<Ring::Frame> Ring::try_take_next() {
+  while (true) {
+    const std::optional<Frame> frame = next_ ? next_ : due_frame();
+    if (!frame || (!next_ && !leaves_one_for_compute(frame->slot))) return std::nullopt;
+    if (!next_ && !try_pin(*frame)) continue;
+    next_ = frame;
+    if (!is_ready(frame->slot)) return std::nullopt;
+    if (batons_.empty() || !batons_[frame->slot]->was_cut_short()) return frame;
+    if (mode_ == GPB_RING_EVERY) board().taken = frame->number;
+    next_.reset();
+    unpin({frame->slot, 0});
+  }
+}
+
+std::optional<Ring::Frame> Ring::try_take_shown() const {
+  const bool would_hold_both = next_ && mode_ == GPB_RING_NEWEST;
+  return shown_ && (pinned_ || (!would_hold_both && try_pin(*shown_))) ? shown_ : std::nullopt;
 }
 
 gpb_frame Ring::begin(bool with_turn, const Deadline& deadline) {
@@ -221,14 +252,13 @@ gpb_frame Ring::begin(bool with_turn, const Deadline& deadline) {
     throw Error(GPB_ERROR_HELD, "the ring is in use by graphics", "end that turn first");
   claim(board().consumer, "draws");
   refresh_next();
-  const bool is_new = await(deadline, [this] { return try_take_next(); });
-  const bool would_hold_both = next_ && mode_ == GPB_RING_NEWEST;
+  const std::optional<Frame> fresh = await(deadline, &Ring::try_take_next);
+  const std::optional<Frame> chosen = fresh ? fresh : try_take_shown();
   gpb_frame result{};
   result.slot = GPB_NO_SLOT;
-  const bool has_frame = is_new || (shown_ && (pinned_ || (!would_hold_both && try_pin(*shown_))));
-  if (!has_frame) return result;
+  if (!chosen) return result;
 
-  const Frame frame = is_new ? *next_ : *shown_;
+  const Frame frame = *chosen;
   try {
     const auto slot = handles::get<Resource>(slots()[frame.slot]);
     graphics_of(*slot).require_context();
@@ -237,10 +267,10 @@ gpb_frame Ring::begin(bool with_turn, const Deadline& deadline) {
       turns::begin(graphics_of(*slot), Batch(*slot));
     }
   } catch (...) {
-    if (!is_new && !pinned_) unpin(frame);
+    if (!fresh && !pinned_) unpin(frame);
     throw;
   }
-  if (is_new) {
+  if (fresh) {
     if (shown_ && pinned_) unpin(*shown_);
     shown_ = std::exchange(next_, std::nullopt);
     board().taken = frame.number;
@@ -249,7 +279,7 @@ gpb_frame Ring::begin(bool with_turn, const Deadline& deadline) {
   owns_turn_ = with_turn;
   result.slot = frame.slot;
   result.number = frame.number;
-  result.flags = is_new ? GPB_FRAME_IS_NEW : 0;
+  result.flags = fresh ? GPB_FRAME_IS_NEW : 0;
   return result;
 }
 
@@ -274,11 +304,15 @@ void Ring::end() {
   if (!pinned_) unpin(frame);
 }
 
-void Ring::drop_pins() {
-  if (shown_ && std::exchange(pinned_, false)) unpin(*shown_);
-  if (next_) unpin(*std::exchange(next_, std::nullopt));
+void Ring::drop_next() {
+  if (next_) unpin(*next_);
+  next_.reset();
 }
 
-// NOLINTEND(misc-no-recursion, bugprone-unchecked-optional-access)
+void Ring::drop_pins() {
+  if (shown_ && pinned_) unpin(*shown_);
+  pinned_ = false;
+  drop_next();
+}
 
 }  // namespace gpb

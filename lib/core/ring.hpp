@@ -43,24 +43,45 @@ class Ring final : public Object {
     uint64_t number;
   };
 
+  /// The board, as compute saw it while graphics may have been changing it.
+  struct Look {
+    std::array<SlotWord, GPB_MAX_SLOTS> slots;
+    uint64_t taken;
+    bool operator==(const Look&) const = default;
+  };
+  using Take = std::optional<Frame> (Ring::*)();
+
   RingBoard& board() const { return *board_; }
   uint32_t size() const { return slots_.all().size(); }
   void take_batons();
   void claim(std::atomic<Side>& role, const char* verb) const;
-  /// Polls until `done`; false if time ran out. Throws once nobody is left to bring that about.
-  bool await(const Deadline& deadline, const std::function<bool()>& done) const;
+  /// Polls until `take` gives a frame, or time runs out. Throws once nobody is left to make one.
+  std::optional<Frame> await(const Deadline& deadline, Take take);
 
   bool is_drawn(uint32_t slot);
   bool is_ready(uint32_t slot) const { return batons_.empty() || batons_[slot]->ready(); }
-  bool try_take_for_compute();
+  /// Whether compute could use it with no more waiting than the mode allows.
+  bool is_free(uint32_t slot) {
+    return (mode_ != GPB_RING_NEWEST || is_drawn(slot)) && is_ready(slot);
+  }
+  Look look() const;
+  std::optional<Frame> oldest_spent(const Look& seen);
+  /// Gives the slot, with the frame that was in it.
+  std::optional<Frame> try_take_for_compute();
+
   void refresh_next();
-  bool try_take_next();
+  std::optional<Frame> due_frame() const;
+  /// In the newest mode, compute must always find a slot that no queued draw will read.
+  bool leaves_one_for_compute(uint32_t wanted);
+  std::optional<Frame> try_take_next();
+  std::optional<Frame> try_take_shown() const;
   bool try_pin(const Frame& frame) const;
   void unpin(const Frame& frame) const {
     board().slots.at(frame.slot) = {frame.number, SlotWord::kIdle};
   }
   /// Whether graphics holds on to the last frame, so that it can always be drawn again.
   bool keeps_shown() const { return mode_ == GPB_RING_NEWEST && size() > 2; }
+  void drop_next();
   void drop_pins();
 
   handles::Owned slots_;
@@ -73,8 +94,6 @@ class Ring final : public Object {
   // Each side has a lock of its own, so that neither can hold up the other.
   std::mutex compute_mutex_;
   std::optional<uint32_t> writing_;
-  /// The frame that was in that slot.
-  uint64_t replaced_ = 0;
 
   std::mutex graphics_mutex_;
   std::optional<Frame> shown_;

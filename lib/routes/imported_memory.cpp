@@ -76,7 +76,8 @@ std::shared_ptr<vulkan::Allocation> import_into_vulkan(const Fd& fd,
                                     .dedicated{},
                                     .import = &fd});
   } catch (const vk::SystemError& error) {
-    // Drivers also answer a wrong descriptor or size with "out of memory", so only pass that on.
+    // Drivers also answer a wrong descriptor or size with "out of memory", so that is quoted as
+    // the driver's answer, and not made the status.
     if (error.code() == vk::Result::eErrorDeviceLost) throw;
     throw Error(GPB_ERROR_INVALID_OS_HANDLE,
                 text("the descriptor is not ", desc.size, " bytes of host-visible GPU memory of ",

@@ -83,6 +83,11 @@ static void frames_to_graphics_explicit(void** s) { frames_to_graphics(rig_of(s)
 static void frames_to_compute_simple(void** s) { frames_to_compute(rig_of(s), FORM_SIMPLE); }
 static void frames_to_compute_explicit(void** s) { frames_to_compute(rig_of(s), FORM_EXPLICIT); }
 
+#ifdef __SANITIZE_THREAD__
+/* A batch locks each of its objects, and TSan's deadlock detector aborts past 64 locks. */
+const char* __tsan_default_options(void) { return "detect_deadlocks=0"; }
+#endif
+
 static void three_hundred_buffers_keep_their_own_values(void** state) {
   const Rig* rig = rig_of(state);
   gpb_object batch[300];

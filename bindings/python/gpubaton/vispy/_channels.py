@@ -11,9 +11,9 @@ from vispy import gloo
 
 from .. import _native as c
 from .._arrays import Exchange, device_index_of
-from .._device import open_device
+from .._device import Device, open_device
 from .._errors import OutOfMemoryError
-from .._plain import Allocation, empty
+from .._plain import empty
 from .._streams import LEGACY, current_streams
 from .._turns import join
 from . import _private
@@ -75,8 +75,6 @@ class Channel:
     def _store(
         self, stage: Stage, array: Any, shape: tuple[int, ...], dtype: str, options: dict[str, Any]
     ) -> None:
-        if stage.gl.device.is_host and isinstance(array, Allocation):  # a copy of our own
-            array = np.from_dlpack(array, device="cpu")
         with stage.current():
             storage = self._fit(stage, shape, dtype)
             stage.objects.add(storage)
@@ -102,8 +100,17 @@ class Channel:
     def _is_small(self) -> bool:
         return self._storage is None
 
+    def park_on(self, device: Device) -> None:
+        """What came before the canvas was known may lie on another device than the canvas's."""
+        parked = self._parked
+        if parked is not None and parked.device != device:
+            moved = empty(parked.shape, parked.dtype, device=device)
+            moved.write(np.from_dlpack(parked, device="cpu"))
+            self._parked = moved
+
     def move_in(self, stage: Stage) -> None:
         self._stage = stage
+        self.park_on(stage.gl.device)
         parked = self._parked
         if parked is not None:
             self._store(stage, parked, parked.shape, self._dtype, self._options)

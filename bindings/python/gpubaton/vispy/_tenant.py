@@ -15,7 +15,7 @@ from . import _private
 from ._channels import BufferChannel, Channel
 from ._inputs import Input
 from ._private import Bounds
-from ._stage import Stage, stage_of
+from ._stage import Stage, find_stage, stage_of
 
 
 class Tenant:
@@ -137,6 +137,8 @@ class Geometry(Tenant):
             raise invalid(f"cannot acquire {name!r}", f"use one of {allowed}")
         if self.buffers[name].shape is None:
             raise invalid(f"{name} is not an array now", "give it one with set_data first")
+        if stage := find_stage(getattr(self.visual, "canvas", None)):
+            self.buffers[name].park_on(stage.gl.device)
         try:
             with self.buffers[name].view() as view:
                 yield view
