@@ -99,11 +99,16 @@ class Geometry(Tenant):
         self.buffers, self._points = channels, channels[points]
         self._box: tuple[Any, Any] | None = None
 
+    def _view(self, channel: BufferChannel) -> contextlib.AbstractContextManager[Any]:
+        if stage := find_stage(getattr(self.visual, "canvas", None)):
+            channel.park_on(stage.gl.device)
+        return channel.view()
+
     def _bounds(self, axis: int, own: Callable[[], Bounds]) -> Bounds:
         if self._points.shape is None:
             return None
         if self._box is None:
-            with self._points.view() as points:
+            with self._view(self._points) as points:
                 self._box = min_max(points, columns=True, finite=True)
         low, high = self._box
         if axis >= len(low):
@@ -137,10 +142,8 @@ class Geometry(Tenant):
             raise invalid(f"cannot acquire {name!r}", f"use one of {allowed}")
         if self.buffers[name].shape is None:
             raise invalid(f"{name} is not an array now", "give it one with set_data first")
-        if stage := find_stage(getattr(self.visual, "canvas", None)):
-            self.buffers[name].park_on(stage.gl.device)
         try:
-            with self.buffers[name].view() as view:
+            with self._view(self.buffers[name]) as view:
                 yield view
         finally:
             self._changed(name)
