@@ -110,9 +110,9 @@ typedef struct gpb_semaphore_handle* gpb_semaphore;
 typedef struct gpb_pinned_handle* gpb_pinned;
 /** Plain device memory. */
 typedef struct gpb_allocation_handle* gpb_allocation;
-
 /** Slots that compute and graphics go through, so that both can work at once. */
 typedef struct gpb_ring_handle* gpb_ring;
+
 /** A function that we call with the pointer that was given beside it. */
 typedef void (*gpb_callback)(void* user);
 /** A `CUevent` or `cudaEvent_t`. */
@@ -356,15 +356,15 @@ GPB_API gpb_status gpb_buffer_upload(gpb_buffer buffer, const void* source, uint
 enum {
   GPB_DLPACK_VERSIONED = 1,    /**< A `DLManagedTensorVersioned`, not a `DLManagedTensor`. */
   GPB_DLPACK_UNORDERED = 2,    /**< Ignore `stream`: the consumer does its own ordering. */
-  GPB_DLPACK_HOST_VIEW = 4,    /**< Export gpb_memory_info::host_pointer, as CPU memory. For pinned
- memory it blocks as gpb_wait() does. */
+  GPB_DLPACK_HOST_VIEW = 4,    /**< Export gpb_memory_info::host_pointer, as CPU memory. */
   GPB_DLPACK_COPY = 8,         /**< Export a copy on the same device. */
   GPB_DLPACK_COPY_TO_HOST = 16 /**< Export a copy in host memory. Blocks. */
 };
 
 /** Exports an object's memory as a DLPack tensor, and joins the consumer's `stream` to the turn as
  * gpb_join() does. The caller calls the tensor's deleter once, on any thread. Until then memory
- * that we allocated or imported stays alive, also after gpb_close(). */
+ * that we allocated or imported stays alive, also after gpb_close(). A host view of pinned memory
+ * blocks as gpb_wait() does. */
 GPB_API gpb_status gpb_export_dlpack(gpb_object object, uint32_t flags, gpb_stream stream,
                                      void** tensor);
 
@@ -454,10 +454,10 @@ typedef struct gpb_array {
   void* data;             /**< The element whose indices are all 0. */
   gpb_layout layout;      /**< Its shape and type. */
   const int64_t* strides; /**< In bytes for each axis, of any sign or zero. NULL: C order. */
-  gpb_callback
-      release; /**< If not NULL and the call succeeds, called once when we are done with the array:
-                  in this or a later call, on any thread. It must not call gpubaton. */
-  void* user;  /**< Passed to `release`. */
+  /** If not NULL and the call succeeds, called once when we are done with the array: in this or a
+   * later call, on any thread. It must not call gpubaton. */
+  gpb_callback release;
+  void* user; /**< Passed to `release`. */
 } gpb_array;
 
 /** Flags of gpb_transfer_desc. */
@@ -473,9 +473,9 @@ enum {
 typedef struct gpb_transfer_desc {
   uint32_t struct_size; /**< `sizeof(gpb_transfer_desc)`. */
   uint32_t flags;       /**< GPB_TRANSFER_ flags. */
-  const char*
-      channel_order; /**< The array's channels, such as "bgr"; 'x' skips one. NULL: the image's own,
-                        or "rgb" for three against four. A missing alpha is opaque. */
+  /** The array's channels, such as "bgr"; 'x' skips one. NULL: the image's own, or "rgb" for three
+   * against four. A missing alpha is opaque. */
+  const char* channel_order;
   uint32_t level;    /**< The mip level. */
   uint32_t x;        /**< The region's first column. */
   uint32_t y;        /**< Its first row. */
@@ -641,9 +641,9 @@ GPB_API gpb_status gpb_ring_acquire(gpb_ring ring, uint64_t timeout_ns, gpb_stre
 /** Flags of gpb_ring_release() and gpb_ring_begin(). */
 enum {
   GPB_RING_DISCARD = 1, /**< Release: the slot is not a frame, and graphics never gets it. */
-  GPB_RING_OWN_TURN =
-      2 /**< Begin: only choose the slot. The caller makes the turn on it, with gpb_begin() or
-           gpb_vulkan_begin(), and ends that before gpb_ring_end(). */
+  /** Begin: only choose the slot. The caller makes the turn on it, with gpb_begin() or
+   * gpb_vulkan_begin(), and ends that before gpb_ring_end(). */
+  GPB_RING_OWN_TURN = 2
 };
 
 /** gpb_release() of that slot, which becomes the next frame. */
@@ -687,8 +687,7 @@ typedef struct gpb_os_handle {
 
 /** Flags of gpb_external_memory_desc. */
 enum {
-  GPB_EXTERNAL_MEMORY_DEDICATED =
-      1 /**< The exporter dedicated the allocation to one buffer or image. */
+  GPB_EXTERNAL_MEMORY_DEDICATED = 1 /**< The exporter dedicated it to one buffer or image. */
 };
 
 /** An exported allocation.
