@@ -71,7 +71,7 @@ static void no_frame_is_torn(const Rig* rig, gpb_ring_mode mode) {
   for (int i = 0; i < frames; ++i) {
     gpb_frame frame = {.struct_size = sizeof frame};
     OK(gpb_ring_begin(producer.ring, GPB_RING_OWN_TURN, 20ULL * SECOND, &frame));
-    if (frame.flags != GPB_FRAME_IS_NEW) OK(producer.status); /* the likelier cause */
+    if (frame.flags != GPB_FRAME_IS_NEW) assert_int_equal(producer.status, GPB_OK);
     assert_int_equal(frame.flags, GPB_FRAME_IS_NEW);
     numbers[i] = (int32_t)frame.number;
     graphics_log_two(rig, marked_turn(rig), producer.slots[frame.slot], 0, WORDS - 1, log, i);
