@@ -13,7 +13,7 @@ from .. import _native as c
 from .._arrays import Exchange, device_index_of
 from .._device import Device, open_device
 from .._errors import OutOfMemoryError
-from .._plain import empty
+from .._plain import Allocation, empty
 from .._streams import LEGACY, current_streams
 from .._turns import join
 from . import _private
@@ -75,6 +75,8 @@ class Channel:
     def _store(
         self, stage: Stage, array: Any, shape: tuple[int, ...], dtype: str, options: dict[str, Any]
     ) -> None:
+        if isinstance(array, Allocation) and array._index not in (-1, stage.gl.device.index):
+            array = np.from_dlpack(array, device="cpu")  # a copy of ours, made on another device
         with stage.current():
             storage = self._fit(stage, shape, dtype)
             stage.objects.add(storage)
@@ -110,7 +112,6 @@ class Channel:
 
     def move_in(self, stage: Stage) -> None:
         self._stage = stage
-        self.park_on(stage.gl.device)
         parked = self._parked
         if parked is not None:
             self._store(stage, parked, parked.shape, self._dtype, self._options)
