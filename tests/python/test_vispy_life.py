@@ -259,7 +259,8 @@ import gpubaton as gb, gpubaton.vispy as gv
 xp = __import__("cupy" if gb.Device.count() else "numpy")
 
 def open_window(library, move):
-    canvas = scene.SceneCanvas(size=(160, 120), show=True, position=(200 * len(windows), 0))
+    place = 200 * len(windows), 0
+    canvas = scene.SceneCanvas(size=(160, 120), show=True, position=place, dpi=96)
     view = canvas.central_widget.add_view(camera=scene.PanZoomCamera((0, 0, 8, 8)))
     image = library.Image(parent=view.scene, clim=(0, 1))
     markers = library.Markers(parent=view.scene)
