@@ -18,12 +18,7 @@ bool has_baton(const Resource* resource) { return resource->baton != nullptr; }
 
 template <class Done>
 bool Baton::await(const Deadline& deadline, Done done) {
-  return deadline.poll([&] {
-    if (done()) return true;
-    if (!meeting_->other_is_gone()) return false;
-    if (!done()) meeting_->report_gone();
-    return true;
-  });
+  return deadline.poll([&] { return done() || meeting_->last_look(done); });
 }
 
 bool Baton::last_turn_has_run() {

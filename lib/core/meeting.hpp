@@ -26,14 +26,22 @@ class Meeting : Immovable {
 
   /// The receiver has opened all of the parcel. One that fails before this was never there.
   void arrive();
-  /// Whether the other side came, and has closed it or ended. A stopped process is still there.
-  bool other_is_gone() const;
-  [[noreturn]] void report_gone() const;
+  /// For a wait that is not `done`. False while the other side may yet act. Once that is gone, its
+  /// last act may have been enough: true if so, else GPB_ERROR_PEER_LOST.
+  template <class Done>
+  bool last_look(Done& done) const {
+    if (!other_is_gone()) return false;
+    if (!done()) report_gone();
+    return true;
+  }
 
  private:
   static constexpr uint64_t kPayloadOffset = 4096;
   static_assert(sizeof(Board) <= kPayloadOffset);
 
+  /// Whether the other side came, and has closed it or ended. A stopped process is still there.
+  bool other_is_gone() const;
+  [[noreturn]] void report_gone() const;
   void map(uint64_t payload);
   void announce();
   void clear_up_after_receiver(bool killed) const;

@@ -90,14 +90,14 @@ void Ring::claim(std::atomic<Side>& role, const char* verb) const {
 
 std::optional<Ring::Frame> Ring::await(const Deadline& deadline, Take take) {
   std::optional<Frame> taken;
-  deadline.poll([&] {
+  const auto done = [&] {
     taken = (this->*take)();
-    if (taken) return true;
+    return taken.has_value();
+  };
+  deadline.poll([&] {
+    if (done()) return true;
     if (closed_) throw Error(GPB_ERROR_CLOSED, "the ring was closed");
-    if (batons_.empty() || !batons_.front()->meeting()->other_is_gone()) return false;
-    taken = (this->*take)();  // its last act may have been enough
-    if (!taken) batons_.front()->meeting()->report_gone();
-    return true;
+    return !batons_.empty() && batons_.front()->meeting()->last_look(done);
   });
   return taken;
 }
