@@ -3,7 +3,6 @@
 import inspect
 import os
 import re
-import subprocess
 import sys
 
 import pytest
@@ -66,9 +65,8 @@ def test_building_against_the_python_package(tmp_path):
 def test_a_c_only_build_needs_neither_python_nor_swig(tmp_path):
     include = re.search("CUDA_INCLUDE_DIR:PATH=(.*)", (BUILD / "CMakeCache.txt").read_text())[1]
     banned = [f"-DCMAKE_DISABLE_FIND_PACKAGE_{name}=ON" for name in ("Python", "SWIG")]
-    options = "-GNinja", f"-DCUDAToolkit_ROOT={include}/..", *banned
-    # CMake warns that nothing looked at the two bans.
-    subprocess.run(["cmake", "-S", ROOT, "-B", tmp_path, *options], check=True)
+    options = "-GNinja", "-Wno-unused-cli", f"-DCUDAToolkit_ROOT={include}/..", *banned
+    run("cmake", "-S", ROOT, "-B", tmp_path, *options)
     programs = {
         line.split()[0] for line in run("ninja", "-C", tmp_path, "-t", "commands").splitlines()
     }
