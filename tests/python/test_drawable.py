@@ -123,6 +123,23 @@ def test_memory_comes_back_and_running_out_is_the_usual_error(side, library):
 
 
 @shared
+@libraries
+def test_a_pool_serves_outside_drawable(side, library):
+    xp, data = importlib.import_module(library), pattern((9, 4), "float32")
+    if library == "torch":
+        assert gb.allocators.torch_pool() is gb.allocators.torch_pool(0)
+        pooled = xp.cuda.use_mem_pool(gb.allocators.torch_pool())
+    else:
+        pooled = xp.cuda.using_allocator(gb.allocators.cupy_pool().malloc)
+    with pooled:
+        inside = move(library, data)
+    with side.graphics.borrow(inside, copy=False) as drawn:
+        assert np.array_equal(drawn.download(), data)
+    with side.graphics.borrow(move(library, data)) as drawn:
+        assert drawn.is_copy
+
+
+@shared
 def test_rmm(side):
     rmm = importlib.import_module("rmm")
     pool = rmm.mr.PoolMemoryResource(gb.allocators.rmm_resource(), 1 << 20)

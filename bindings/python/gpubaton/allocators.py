@@ -19,9 +19,8 @@ __all__ = ["cupy_pool", "drawable", "empty", "rmm_resource", "torch_pool", "trim
 
 _CUDA_OUT_OF_MEMORY = 2
 _torch_pools: dict[int, Any] = {}
-_spare_torch_pools: dict[
-    int, list[Any]
-] = {}  # for `drawable`: one pool serves one thread at a time
+# `drawable` takes its pools from these, since one pool serves one thread at a time.
+_spare_torch_pools: dict[int, list[Any]] = {}
 _cupy_pools: list[Any] = []
 _inside = threading.local()
 
