@@ -3,7 +3,15 @@ pkg_check_modules(EPOXY REQUIRED IMPORTED_TARGET epoxy)
 find_path(VULKAN_HPP_INCLUDE_DIR vulkan/vulkan_raii.hpp HINTS $ENV{VULKAN_SDK}/include REQUIRED)
 find_package(Threads REQUIRED)
 
-file(GLOB sources CONFIGURE_DEPENDS */*.cpp)
+# Most of a file's time goes into headers, so each top folder compiles as one unit. Its files must
+# therefore not reuse each other's file-local names.
+option(GPUBATON_UNITY "Compile each top folder of lib/ as one unit" ON)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
+foreach(source ${sources})
+  string(REGEX MATCH "^[^/]+" folder ${source})
+  set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder})
+endforeach()
+
 # The kernels go in as PTX, which the driver compiles for whatever GPU it has.
 set(kernels ${CMAKE_CURRENT_BINARY_DIR}/kernels.ptx)
 add_custom_command(
@@ -12,6 +20,7 @@ add_custom_command(
           -I${CMAKE_CURRENT_SOURCE_DIR} -o ${kernels} ${CMAKE_CURRENT_SOURCE_DIR}/cuda/kernels.cu
   DEPENDS cuda/kernels.cu cuda/kernel_arguments.hpp core/plans.hpp core/element.hpp)
 set_source_files_properties(cuda/converter.cpp PROPERTIES
+  SKIP_UNITY_BUILD_INCLUSION ON
   OBJECT_DEPENDS ${kernels}
   COMPILE_DEFINITIONS GPB_KERNELS_FILE="${kernels}"
   COMPILE_OPTIONS -fno-lto)
@@ -38,4 +47,6 @@ set_target_properties(gpubaton PROPERTIES
   CXX_VISIBILITY_PRESET hidden
   VISIBILITY_INLINES_HIDDEN ON
   INTERPROCEDURAL_OPTIMIZATION_RELEASE ON
+  UNITY_BUILD ${GPUBATON_UNITY}
+  UNITY_BUILD_MODE GROUP
   LINK_DEPENDS ${version_script})
