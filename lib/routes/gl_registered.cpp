@@ -52,6 +52,7 @@ class RegisteredImage final : public GlImage {
   }
 
   ~RegisteredImage() override {
+    attempt([&] { finish_last_turn(); });
     gl_link_.context()->delete_soon([registration = std::move(registration_)] {});
   }
 
@@ -70,7 +71,11 @@ class RegisteredImage final : public GlImage {
 
   /// After the unmapping.
   void left_compute(Stream stream) {
-    if (standing_ || !registration_) return;
+    if (!registration_) return;
+    if (standing_) {
+      last_turn_ = link().device().fence(stream);
+      return;
+    }
     link().device().synchronize(stream);
     registration_.reset();
   }
@@ -101,7 +106,13 @@ class RegisteredImage final : public GlImage {
     }
   }
 
+  /// Its kernels use the registration's surfaces, so they must run before those are destroyed.
+  void finish_last_turn() {
+    if (last_turn_) std::exchange(last_turn_, nullptr)->wait();
+  }
+
   void follow_storage() override {
+    finish_last_turn();
     registration_.reset();
     standing_ = !wrapped() || !gl::can_be_respecified(name(), shape_->kind);
     if (!standing_) return;
@@ -116,6 +127,7 @@ class RegisteredImage final : public GlImage {
   bool standing_ = false;
   GlRelay& relay_;
   std::shared_ptr<cuda::Registration> registration_;
+  std::shared_ptr<Fence> last_turn_;
 };
 
 class RegisteredLink final : public GlWrappingLink {
