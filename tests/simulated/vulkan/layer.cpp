@@ -1,0 +1,192 @@
+// The loader's side of the layer, and what it says of the physical device.
+#include "vulkan/layer.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <span>
+
+namespace simulated::vulkan {
+namespace {
+
+using Name = std::string_view;
+
+/// The next layer's functions. Once the instance is made, the loader would answer with our own.
+struct Instance {
+  PFN_vkGetInstanceProcAddr next;
+  PFN_vkCreateDevice vkCreateDevice;
+  PFN_vkEnumerateDeviceExtensionProperties vkEnumerateDeviceExtensionProperties;
+  PFN_vkGetPhysicalDeviceProperties2 vkGetPhysicalDeviceProperties2;
+};
+
+struct Registry {
+  std::mutex mutex;
+  std::map<const void*, Instance> instances;
+  std::map<const void*, Device> devices;
+  std::map<Name, PFN_vkVoidFunction> hooks;
+};
+
+/// The loader's table, which an instance shares with its GPUs and a device with its queues.
+const void* key_of(const void* handle) { return *static_cast<const void* const*>(handle); }
+
+Instance instance_of(const void* handle) {
+  const std::scoped_lock held(lasting<Registry>().mutex);
+  return lasting<Registry>().instances.at(key_of(handle));
+}
+
+/// Gives the next layer's entries, and moves the loader's chain on to that layer.
+template <class Info>
+auto take_link(const void* chain, VkStructureType type) {
+  Info* info = find_in<Info>(chain, type);
+  while (info->function != VK_LAYER_LINK_INFO) info = find_in<Info>(info->pNext, type);
+  return std::exchange(info->u.pLayerInfo, info->u.pLayerInfo->pNext);
+}
+
+VkResult create_instance(const VkInstanceCreateInfo* info, const VkAllocationCallbacks* allocator,
+                         VkInstance* instance) {
+  const auto next = take_link<VkLayerInstanceCreateInfo>(
+                        info->pNext, VK_STRUCTURE_TYPE_LOADER_INSTANCE_CREATE_INFO)
+                        ->pfnNextGetInstanceProcAddr;
+  const VkResult result = reinterpret_cast<PFN_vkCreateInstance>(next(nullptr, "vkCreateInstance"))(
+      info, allocator, instance);
+  if (result != VK_SUCCESS) return result;
+#define FIND(name) reinterpret_cast<PFN_##name>(next(*instance, #name))
+  const Instance found{next, FIND(vkCreateDevice), FIND(vkEnumerateDeviceExtensionProperties),
+                       FIND(vkGetPhysicalDeviceProperties2)};
+#undef FIND
+  const std::scoped_lock held(lasting<Registry>().mutex);
+  lasting<Registry>().instances[key_of(*instance)] = found;
+  return result;
+}
+
+VkResult create_device(VkPhysicalDevice gpu, const VkDeviceCreateInfo* given,
+                       const VkAllocationCallbacks* allocator, VkDevice* device) {
+  const auto next =
+      take_link<VkLayerDeviceCreateInfo>(given->pNext, VK_STRUCTURE_TYPE_LOADER_DEVICE_CREATE_INFO)
+          ->pfnNextGetDeviceProcAddr;
+  std::vector<const char*> names(given->ppEnabledExtensionNames,
+                                 given->ppEnabledExtensionNames + given->enabledExtensionCount);
+  const auto take_out = [&](Name name) { return std::erase(names, name) != 0; };
+  const bool memory_fd =
+      std::ranges::count(names, Name(VK_KHR_EXTERNAL_MEMORY_FD_EXTENSION_NAME)) != 0;
+  const bool semaphore_fd = take_out(VK_KHR_EXTERNAL_SEMAPHORE_FD_EXTENSION_NAME);
+  take_out(VK_EXT_EXTERNAL_MEMORY_HOST_EXTENSION_NAME);
+  names.push_back(VK_EXT_EXTERNAL_MEMORY_HOST_EXTENSION_NAME);
+  VkDeviceCreateInfo info = *given;
+  info.enabledExtensionCount = names.size();
+  info.ppEnabledExtensionNames = names.data();
+  const VkResult result = instance_of(gpu).vkCreateDevice(gpu, &info, allocator, device);
+  const std::scoped_lock held(lasting<Registry>().mutex);
+  if (result == VK_SUCCESS)
+    lasting<Registry>().devices[key_of(*device)] = {*device, next, memory_fd, semaphore_fd};
+  return result;
+}
+
+void destroy_device(VkDevice device, const VkAllocationCallbacks* allocator) {
+  if (device == nullptr) return;
+  finish(device);
+  NEXT(device, vkDestroyDevice)(device, allocator);
+}
+
+VkResult list_extensions(VkPhysicalDevice gpu, const char* layer, uint32_t* count,
+                         VkExtensionProperties* out) {
+  const auto next = instance_of(gpu).vkEnumerateDeviceExtensionProperties;
+  if (layer != nullptr) return next(gpu, layer, count, out);
+  std::vector<VkExtensionProperties> all(1024);
+  auto found = static_cast<uint32_t>(all.size());
+  if (const VkResult result = next(gpu, nullptr, &found, all.data()); result != VK_SUCCESS)
+    return result;
+  all.resize(found);
+  // The driver's own descriptors would get past the schedule.
+  constexpr std::array<Name, 4> kHidden{VK_KHR_EXTERNAL_SEMAPHORE_FD_EXTENSION_NAME,
+                                        VK_KHR_EXTERNAL_FENCE_FD_EXTENSION_NAME,
+                                        VK_EXT_EXTERNAL_MEMORY_DMA_BUF_EXTENSION_NAME,
+                                        VK_EXT_IMAGE_DRM_FORMAT_MODIFIER_EXTENSION_NAME};
+  std::erase_if(
+      all, [&](const auto& one) { return std::ranges::count(kHidden, Name(one.extensionName)); });
+  if (!lacks(Capability::kSemaphoreFd))
+    all.push_back({VK_KHR_EXTERNAL_SEMAPHORE_FD_EXTENSION_NAME, 1});
+  *count = std::min<size_t>(out != nullptr ? *count : UINT32_MAX, all.size());
+  if (out != nullptr) std::copy_n(all.begin(), *count, out);
+  return *count == all.size() ? VK_SUCCESS : VK_INCOMPLETE;
+}
+
+void get_properties(VkPhysicalDevice gpu, VkPhysicalDeviceProperties2* properties) {
+  instance_of(gpu).vkGetPhysicalDeviceProperties2(gpu, properties);
+  const auto identify = [](auto* ids) {
+    if (ids != nullptr) std::ranges::copy(uuid_of(display_gpu()), ids->deviceUUID);
+  };
+  identify(find_in<VkPhysicalDeviceIDProperties>(properties,
+                                                 VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_ID_PROPERTIES));
+  identify(find_in<VkPhysicalDeviceVulkan11Properties>(
+      properties, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_PROPERTIES));
+}
+
+void get_semaphore_properties(VkPhysicalDevice /*gpu*/,
+                              const VkPhysicalDeviceExternalSemaphoreInfo* info,
+                              VkExternalSemaphoreProperties* properties) {
+  const bool has = info->handleType == VK_EXTERNAL_SEMAPHORE_HANDLE_TYPE_OPAQUE_FD_BIT &&
+                   !lacks(Capability::kSemaphoreFd);
+  properties->compatibleHandleTypes = has ? info->handleType : 0;
+  properties->exportFromImportedHandleTypes = properties->compatibleHandleTypes;
+  properties->externalSemaphoreFeatures = has ? VK_EXTERNAL_SEMAPHORE_FEATURE_EXPORTABLE_BIT |
+                                                    VK_EXTERNAL_SEMAPHORE_FEATURE_IMPORTABLE_BIT
+                                              : 0;
+}
+
+PFN_vkVoidFunction find_hook(const std::map<Name, PFN_vkVoidFunction>& hooks, Name name) {
+  auto found = hooks.find(name);
+  if (found == hooks.end() && name.ends_with("KHR"))
+    found = hooks.find(name.substr(0, name.size() - 3));
+  return found != hooks.end() ? found->second : nullptr;
+}
+
+PFN_vkVoidFunction device_function(VkDevice handle, const char* name) {
+  const Device& device = device_of(handle);
+  const PFN_vkVoidFunction hook = find_hook(lasting<Registry>().hooks, name);
+  if (Name(name).ends_with("SemaphoreFdKHR")) return device.semaphore_fd ? hook : nullptr;
+  if (Name(name) == "vkGetMemoryFdKHR") return device.memory_fd ? hook : nullptr;
+  const PFN_vkVoidFunction next = device.next(handle, name);
+  return next != nullptr && hook != nullptr ? hook : next;
+}
+
+PFN_vkVoidFunction instance_function(VkInstance instance, const char* name) {
+  std::map<Name, PFN_vkVoidFunction> hooks;
+  for (const Hook& hook : {
+           HOOK(vkGetInstanceProcAddr, instance_function),
+           HOOK(vkGetDeviceProcAddr, device_function),
+           HOOK(vkCreateInstance, create_instance),
+           HOOK(vkCreateDevice, create_device),
+           HOOK(vkEnumerateDeviceExtensionProperties, list_extensions),
+           HOOK(vkGetPhysicalDeviceProperties2, get_properties),
+           HOOK(vkGetPhysicalDeviceExternalSemaphoreProperties, get_semaphore_properties),
+       }) {
+    hooks.emplace(hook.name, hook.function);
+  }
+  if (const PFN_vkVoidFunction hook = find_hook(hooks, name)) return hook;
+  return instance != nullptr ? instance_of(instance).next(instance, name) : nullptr;
+}
+
+const Hooks hooks{HOOK(vkGetDeviceProcAddr, device_function),
+                  HOOK(vkDestroyDevice, destroy_device)};
+
+}  // namespace
+
+Hooks::Hooks(std::initializer_list<Hook> hooks) noexcept {
+  for (const Hook& hook : hooks) lasting<Registry>().hooks.emplace(hook.name, hook.function);
+}
+
+Device& device_of(const void* handle) {
+  const std::scoped_lock held(lasting<Registry>().mutex);
+  return lasting<Registry>().devices.at(key_of(handle));
+}
+
+}  // namespace simulated::vulkan
+
+/// The manifest names it, so that it cannot clash with the loader's or another layer's.
+SIMULATED_API VkResult simulated_negotiate_layer(VkNegotiateLayerInterface* interface) {
+  interface->loaderLayerInterfaceVersion = 2;
+  interface->pfnGetInstanceProcAddr = simulated::vulkan::instance_function;
+  interface->pfnGetDeviceProcAddr = simulated::vulkan::device_function;
+  interface->pfnGetPhysicalDeviceProcAddr = nullptr;
+  return VK_SUCCESS;
+}

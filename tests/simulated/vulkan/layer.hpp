@@ -1,0 +1,59 @@
+// A Vulkan layer that puts lavapipe on the simulated GPU. It must be the last before the driver.
+#pragma once
+
+#define VK_NO_PROTOTYPES
+#include <vulkan/vk_layer.h>
+
+#include <initializer_list>
+#include <map>
+
+#include "core/schedule.hpp"
+
+namespace simulated::vulkan {
+
+struct Device {
+  VkDevice handle;
+  PFN_vkGetDeviceProcAddr next;
+  /// Which of the extensions for descriptors its maker asked for.
+  bool memory_fd;
+  bool semaphore_fd;
+  std::map<VkQueue, std::shared_ptr<Queue>> queues{};
+};
+
+/// Of a device or a queue. Needs no lock.
+Device& device_of(const void* handle);
+
+/// The driver's own function.
+#define NEXT(of, name) reinterpret_cast<PFN_##name>(device_of(of).next(device_of(of).handle, #name))
+
+struct Hook {
+  const char* name;
+  PFN_vkVoidFunction function;
+};
+
+/// Puts `function` in the place of a device's function, and checks its signature.
+#define HOOK(name, function) \
+  Hook { #name, reinterpret_cast<PFN_vkVoidFunction>(PFN_##name{function}) }
+
+/// Each file has one of these. A name also serves with "KHR" after it.
+struct Hooks {
+  Hooks(std::initializer_list<Hook> hooks) noexcept;
+};
+
+/// Null if the chain has none.
+template <class Struct>
+Struct* find_in(const void* chain, VkStructureType type) {
+  const auto* link = static_cast<const VkBaseInStructure*>(chain);
+  while (link != nullptr && link->sType != type) link = link->pNext;
+  return reinterpret_cast<Struct*>(const_cast<VkBaseInStructure*>(link));
+}
+
+inline VkResult not_modelled(const std::string& what) {
+  complain(what + " is not modelled");
+  return VK_ERROR_FEATURE_NOT_PRESENT;
+}
+
+/// Blocks until all that was submitted to the device has run.
+VkResult finish(VkDevice device);
+
+}  // namespace simulated::vulkan
