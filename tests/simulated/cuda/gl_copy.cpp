@@ -1,0 +1,222 @@
+#include "cuda/gl_copy.hpp"
+
+#include <epoxy/egl.h>
+
+#include <algorithm>
+
+namespace simulated::cuda {
+namespace {
+
+// GL_NV_timeline_semaphore is newer than libepoxy's registry.
+constexpr GLenum kTimelineValue = 0x9595;
+constexpr GLenum kSemaphoreType = 0x95B3;
+constexpr GLint kTypeTimeline = 0x95B5;
+
+struct Channel {
+  GLint kind;
+  GLint bits;
+  GLenum type;
+  CUarray_format format;
+};
+
+constexpr Channel kChannels[] = {
+    {GL_UNSIGNED_NORMALIZED, 8, GL_UNSIGNED_BYTE, CU_AD_FORMAT_UNSIGNED_INT8},
+    {GL_UNSIGNED_NORMALIZED, 16, GL_UNSIGNED_SHORT, CU_AD_FORMAT_UNSIGNED_INT16},
+    {GL_UNSIGNED_INT, 8, GL_UNSIGNED_BYTE, CU_AD_FORMAT_UNSIGNED_INT8},
+    {GL_UNSIGNED_INT, 16, GL_UNSIGNED_SHORT, CU_AD_FORMAT_UNSIGNED_INT16},
+    {GL_UNSIGNED_INT, 32, GL_UNSIGNED_INT, CU_AD_FORMAT_UNSIGNED_INT32},
+    {GL_INT, 8, GL_BYTE, CU_AD_FORMAT_SIGNED_INT8},
+    {GL_INT, 16, GL_SHORT, CU_AD_FORMAT_SIGNED_INT16},
+    {GL_INT, 32, GL_INT, CU_AD_FORMAT_SIGNED_INT32},
+    {GL_FLOAT, 16, GL_HALF_FLOAT, CU_AD_FORMAT_HALF},
+    {GL_FLOAT, 32, GL_FLOAT, CU_AD_FORMAT_FLOAT},
+};
+
+/// Makes pixels move densely to and from a buffer, and afterwards as the caller had it.
+class DensePixels {
+ public:
+  explicit DensePixels(GLuint buffer) {
+    for (size_t i = 0; i < kSettings.size(); ++i) {
+      glGetIntegerv(kSettings.at(i), &before_.at(i));
+      glPixelStorei(kSettings.at(i), i < 2 ? 1 : 0);
+    }
+    glGetIntegerv(GL_PIXEL_PACK_BUFFER_BINDING, &pack_);
+    glGetIntegerv(GL_PIXEL_UNPACK_BUFFER_BINDING, &unpack_);
+    glBindBuffer(GL_PIXEL_PACK_BUFFER, buffer);
+    glBindBuffer(GL_PIXEL_UNPACK_BUFFER, buffer);
+  }
+  DensePixels(const DensePixels&) = delete;
+  DensePixels& operator=(const DensePixels&) = delete;
+
+  ~DensePixels() {
+    for (size_t i = 0; i < kSettings.size(); ++i) glPixelStorei(kSettings.at(i), before_.at(i));
+    glBindBuffer(GL_PIXEL_PACK_BUFFER, pack_);
+    glBindBuffer(GL_PIXEL_UNPACK_BUFFER, unpack_);
+  }
+
+ private:
+#define BOTH(name) GL_PACK_##name, GL_UNPACK_##name
+  static constexpr std::array<GLenum, 14> kSettings{
+      BOTH(ALIGNMENT), BOTH(ROW_LENGTH),  BOTH(IMAGE_HEIGHT), BOTH(SKIP_PIXELS),
+      BOTH(SKIP_ROWS), BOTH(SKIP_IMAGES), BOTH(SWAP_BYTES)};
+#undef BOTH
+  std::array<GLint, kSettings.size()> before_{};
+  GLint pack_ = 0;
+  GLint unpack_ = 0;
+};
+
+GLuint import_timeline(const SharedFile& file) {
+  GLuint name = 0;
+  reinterpret_cast<void (*)(GLsizei, GLuint*)>(eglGetProcAddress("glCreateSemaphoresNV"))(1, &name);
+  reinterpret_cast<void (*)(GLuint, GLenum, const GLint*)>(
+      eglGetProcAddress("glSemaphoreParameterivNV"))(name, kSemaphoreType, &kTypeTimeline);
+  glImportSemaphoreFdEXT(name, GL_HANDLE_TYPE_OPAQUE_FD_EXT, file.export_fd());
+  return name;
+}
+
+}  // namespace
+
+void GlCopy::require_context() {
+  require(eglGetCurrentContext() != EGL_NO_CONTEXT, CUDA_ERROR_INVALID_GRAPHICS_CONTEXT);
+}
+
+GlCopy::GlCopy(GLuint name, GLenum target, int gpu)
+    : context_(eglGetCurrentContext()), name_(name), target_(target), texture_(name) {
+  require_context();
+  require(gpu == display_gpu() && epoxy_has_gl_extension("GL_NV_timeline_semaphore"),
+          CUDA_ERROR_INVALID_GRAPHICS_CONTEXT);
+  GLint64 size = 0;
+  if (is_image()) {
+    size = static_cast<GLint64>(describe_image());
+  } else if (glIsBuffer(name) == GL_TRUE) {
+    glGetNamedBufferParameteri64v(name, GL_BUFFER_SIZE, &size);
+  }
+  require(size != 0);
+  memory = SharedFile::create(SharedFile::Kind::kMemory, gpu, size);
+  timeline = SharedFile::create(SharedFile::Kind::kTimeline, gpu);
+  require(memory && timeline, CUDA_ERROR_OUT_OF_MEMORY);
+  glCreateMemoryObjectsEXT(1, &memory_object_);
+  glImportMemoryFdEXT(memory_object_, size, GL_HANDLE_TYPE_OPAQUE_FD_EXT, memory->export_fd());
+  glCreateBuffers(1, &twin_);
+  glNamedBufferStorageMemEXT(twin_, size, memory_object_, 0);
+  semaphore_ = import_timeline(*timeline);
+  if (target != GL_RENDERBUFFER) return;
+  glCreateTextures(GL_TEXTURE_2D, 1, &texture_);
+  glTextureStorage2D(texture_, 1, parameter(0, GL_RENDERBUFFER_INTERNAL_FORMAT),
+                     static_cast<GLsizei>(desc.Width), static_cast<GLsizei>(desc.Height));
+}
+
+void GlCopy::destroy() const {
+  if (target_ == GL_RENDERBUFFER) glDeleteTextures(1, &texture_);
+  glDeleteBuffers(1, &twin_);
+  glDeleteMemoryObjectsEXT(1, &memory_object_);
+  glDeleteSemaphoresEXT(1, &semaphore_);
+}
+
+GLint GlCopy::parameter(GLenum of_texture, GLenum of_renderbuffer, GLint level) const {
+  GLint value = 0;
+  target_ == GL_RENDERBUFFER ? glGetNamedRenderbufferParameteriv(name_, of_renderbuffer, &value)
+                             : glGetTextureLevelParameteriv(name_, level, of_texture, &value);
+  return value;
+}
+
+size_t GlCopy::describe_image() {
+  const GLint internal = parameter(GL_TEXTURE_INTERNAL_FORMAT, GL_RENDERBUFFER_INTERNAL_FORMAT);
+  const auto of_format = [&](GLenum which) {
+    GLint value = 0;
+    glGetInternalformativ(GL_TEXTURE_2D, internal, which, 1, &value);
+    return value;
+  };
+  const auto* channel = std::ranges::find_if(kChannels, [&](const Channel& one) {
+    return one.kind == of_format(GL_INTERNALFORMAT_RED_TYPE) &&
+           one.bits == of_format(GL_INTERNALFORMAT_RED_SIZE);
+  });
+  for (const GLenum size : {GL_INTERNALFORMAT_RED_SIZE, GL_INTERNALFORMAT_GREEN_SIZE,
+                            GL_INTERNALFORMAT_BLUE_SIZE, GL_INTERNALFORMAT_ALPHA_SIZE}) {
+    desc.NumChannels += of_format(size) != 0 ? 1 : 0;
+  }
+  require(channel != std::end(kChannels) && desc.NumChannels != 3 &&
+          of_format(GL_COLOR_ENCODING) != GL_SRGB);
+  const bool integer = channel->kind == GL_INT || channel->kind == GL_UNSIGNED_INT;
+  using Formats = std::array<GLenum, 3>;
+  format_ = (integer ? Formats{GL_RED_INTEGER, GL_RG_INTEGER, GL_RGBA_INTEGER}
+                     : Formats{GL_RED, GL_RG, GL_RGBA})
+                .at(desc.NumChannels / 2);
+  type_ = channel->type;
+  desc.Format = channel->format;
+  desc.Width = parameter(GL_TEXTURE_WIDTH, GL_RENDERBUFFER_WIDTH);
+  desc.Height = parameter(GL_TEXTURE_HEIGHT, GL_RENDERBUFFER_HEIGHT);
+  if (target_ == GL_TEXTURE_3D || target_ == GL_TEXTURE_2D_ARRAY)
+    desc.Depth = parameter(GL_TEXTURE_DEPTH, 0);
+  if (target_ == GL_TEXTURE_2D_ARRAY) desc.Flags = CUDA_ARRAY3D_LAYERED;
+  if (target_ == GL_TEXTURE_CUBE_MAP)
+    std::tie(desc.Depth, desc.Flags) = std::pair(6, CUDA_ARRAY3D_CUBEMAP);
+
+  const bool has_levels = target_ != GL_RENDERBUFFER && target_ != GL_TEXTURE_RECTANGLE;
+  const size_t most =
+      has_levels ? std::bit_width(std::max({desc.Width, desc.Height, desc.Depth})) : 1;
+  size_t bytes = 0;
+  for (uint32_t& count = placement.level_count; count < most; ++count) {
+    if (parameter(GL_TEXTURE_WIDTH, GL_RENDERBUFFER_WIDTH, static_cast<GLint>(count)) == 0) break;
+    const CUDA_ARRAY3D_DESCRIPTOR level = level_of(desc, count);
+    const size_t row = level.Width * texel_bytes(level);
+    placement.levels.at(count) = {bytes, row, row * level.Height};
+    bytes += (row * level.Height * std::max<size_t>(level.Depth, 1) + 15) / 16 * 16;
+  }
+  return bytes;
+}
+
+void GlCopy::give(uint64_t signal) const {
+  copy(true);
+  glSemaphoreParameterui64vEXT(semaphore_, kTimelineValue, &signal);
+  glSignalSemaphoreEXT(semaphore_, 1, &twin_, 0, nullptr, nullptr);
+  glFlush();
+}
+
+void GlCopy::take_back(uint64_t wait) const {
+  glSemaphoreParameterui64vEXT(semaphore_, kTimelineValue, &wait);
+  glWaitSemaphoreEXT(semaphore_, 1, &twin_, 0, nullptr, nullptr);
+  copy(false);
+  glFlush();
+}
+
+void GlCopy::copy(bool to_twin) const {
+  if (target_ == GL_RENDERBUFFER) {
+    const auto width = static_cast<GLsizei>(desc.Width);
+    const auto height = static_cast<GLsizei>(desc.Height);
+    if (to_twin)
+      glCopyImageSubData(name_, target_, 0, 0, 0, 0, texture_, GL_TEXTURE_2D, 0, 0, 0, 0, width,
+                         height, 1);
+    copy_levels(to_twin);
+    if (!to_twin)
+      glCopyImageSubData(texture_, GL_TEXTURE_2D, 0, 0, 0, 0, name_, target_, 0, 0, 0, 0, width,
+                         height, 1);
+  } else if (is_image()) {
+    copy_levels(to_twin);
+  } else if (glIsBuffer(name_) == GL_TRUE) {
+    GLint64 size = 0;  // its owner may have respecified it
+    glGetNamedBufferParameteri64v(name_, GL_BUFFER_SIZE, &size);
+    glCopyNamedBufferSubData(to_twin ? name_ : twin_, to_twin ? twin_ : name_, 0, 0,
+                             std::min(size, static_cast<GLint64>(memory->header().size)));
+  }
+}
+
+void GlCopy::copy_levels(bool to_twin) const {
+  const DensePixels dense(twin_);
+  for (GLint index = 0; std::cmp_less(index, placement.level_count); ++index) {
+    const CUDA_ARRAY3D_DESCRIPTOR level = level_of(desc, index);
+    const auto width = static_cast<GLsizei>(level.Width);
+    const auto height = static_cast<GLsizei>(level.Height);
+    void* at = std::bit_cast<void*>(placement.levels.at(index).offset);
+    if (to_twin) {
+      glGetTextureImage(texture_, index, format_, type_, INT32_MAX, at);
+    } else if (level.Depth == 0) {
+      glTextureSubImage2D(texture_, index, 0, 0, width, height, format_, type_, at);
+    } else {
+      glTextureSubImage3D(texture_, index, 0, 0, 0, width, height,
+                          static_cast<GLsizei>(level.Depth), format_, type_, at);
+    }
+  }
+}
+
+}  // namespace simulated::cuda
