@@ -21,6 +21,7 @@ static gpb_graphics graphics;
 static gpb_device device;
 static gpb_object made[16];
 static gpb_status status;
+static uint32_t value; /* what this run of a program writes */
 static char message[1024];
 static int bad_closes;
 
@@ -47,7 +48,7 @@ static void open_graphics(void) {
   MAKE((vulkan ? gpb_vulkan_create_headless : gpb_gl_create_headless), 0, &desc);
 }
 
-static void expect_words(const uint32_t* words, uint32_t value) {
+static void expect_value(const uint32_t* words) {
   for (int i = 0; i < WORDS; ++i) {
     if (words[i] != value)
       status = GPB_ERROR_INTERNAL; /* every call succeeded, so it must be right */
@@ -56,9 +57,7 @@ static void expect_words(const uint32_t* words, uint32_t value) {
 
 static void use_buffers(void) {
   const gpb_buffer_desc words = {.struct_size = sizeof words, .layout = {GPB_UINT32, 1, {WORDS}}};
-  static uint32_t value;
   uint32_t seen[WORDS];
-  ++value;
   MAKE(gpb_buffer_create, 0, graphics, &words);
   MAKE(gpb_buffer_create, 1, graphics, &words);
   MAKE(gpb_pinned_allocate, 2, device, &words.layout, 0);
@@ -71,19 +70,25 @@ static void use_buffers(void) {
   STEP(gpb_begin(graphics, made, 2));
   STEP(gpb_buffer_download(made[1], seen, sizeof seen));
   STEP(gpb_end(graphics, made, 2));
-  expect_words(seen, value);
+  expect_value(seen);
 }
 
 static void use_images(void) {
   const gpb_image_desc picture = {
       .struct_size = sizeof picture, .dtype = GPB_UINT32, .channels = 1, .width = 8, .height = 8};
-  uint32_t seen[WORDS] = {0};
+  uint32_t written[WORDS];
+  uint32_t in_image[WORDS] = {0};
+  uint32_t borrowed[WORDS] = {0};
+  for (int i = 0; i < WORDS; ++i) written[i] = value;
   const gpb_array array = {
-      .struct_size = sizeof array, .data = seen, .layout = {GPB_UINT32, 2, {8, 8}}};
+      .struct_size = sizeof array, .data = written, .layout = {GPB_UINT32, 2, {8, 8}}};
   MAKE(gpb_image_create, 0, graphics, &picture);
   STEP(gpb_write(made[0], &array, NULL, NULL));
-  STEP(gpb_image_download(made[0], 0, seen, sizeof seen));
+  STEP(gpb_image_download(made[0], 0, in_image, sizeof in_image));
   MAKE(gpb_borrow, 1, graphics, &array, 0, NULL);
+  STEP(gpb_buffer_download(made[1], borrowed, sizeof borrowed));
+  expect_value(in_image);
+  expect_value(borrowed);
 }
 
 static void use_a_ring_that_was_sent(void) {
@@ -91,6 +96,7 @@ static void use_a_ring_that_was_sent(void) {
   gpb_parcel parcel = {.struct_size = sizeof parcel};
   gpb_frame frame = {.struct_size = sizeof frame};
   uint32_t slot = 0;
+  uint32_t seen[WORDS];
   MAKE(gpb_buffer_create, 0, graphics, &words);
   MAKE(gpb_buffer_create, 1, graphics, &words);
   MAKE(gpb_ring_create, 2, made, 2, GPB_RING_EVERY);
@@ -99,21 +105,28 @@ static void use_a_ring_that_was_sent(void) {
   for (uint32_t i = 0; i < parcel.handle_count; ++i) close((int)parcel.handles[i].value);
   if (status != GPB_OK) return;
   STEP(gpb_ring_acquire(made[2], GPB_FOREVER, NULL, &slot));
+  STEP(gpb_fill(made[slot], &value, 4, NULL));
   STEP(gpb_ring_release(made[2], 0));
   STEP(gpb_ring_begin(made[3], 0, GPB_FOREVER, &frame));
+  MAKE(gpb_ring_get_slot, 4, made[3], frame.slot);
+  STEP(gpb_buffer_download(made[4], seen, sizeof seen));
   STEP(gpb_ring_end(made[3]));
+  expect_value(seen);
 }
 
 static void use_external_memory(void) {
   const gpb_buffer_desc words = {.struct_size = sizeof words, .layout = {GPB_UINT32, 1, {WORDS}}};
   gpb_external_memory_desc exported = {.struct_size = sizeof exported};
+  uint32_t seen[WORDS];
   MAKE(gpb_buffer_create, 0, graphics, &words);
   STEP(gpb_export_memory(made[0], &exported));
   status = gpb_external_memory_import(device, &exported, (void*)&made[1]);
   close((int)exported.handle.value);
   if (status != GPB_OK) return;
   MAKE(gpb_external_memory_map, 2, made[1], &words.layout, 0);
-  STEP(gpb_fill(made[2], "", 1, NULL));
+  STEP(gpb_fill(made[2], &value, 4, NULL));
+  STEP(gpb_buffer_download(made[0], seen, sizeof seen));
+  expect_value(seen);
 }
 
 static void require(bool holds, const char* what, const char* failed) {
@@ -128,6 +141,7 @@ static long fail_in_turn(void (*program)(void), Fault fault) {
   const gpb_status expected =
       fault == OUT_OF_MEMORY ? GPB_ERROR_OUT_OF_MEMORY : GPB_ERROR_DEVICE_LOST;
   for (long calls = 0;; ++calls) {
+    ++value;
     faults_arm(calls, fault);
     program();
     snprintf(message, sizeof message, "%s", status != GPB_OK ? gpb_error_message() : "no error");
