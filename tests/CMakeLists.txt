@@ -10,6 +10,7 @@ add_library(cuda_runtime INTERFACE)
 target_include_directories(cuda_runtime SYSTEM INTERFACE ${CUDA_INCLUDE_DIR})
 target_link_libraries(cuda_runtime INTERFACE ${CUDA_RUNTIME} stdc++ Threads::Threads ${CMAKE_DL_LIBS})
 
+add_subdirectory(simulated)
 add_subdirectory(c)
 
 file(GLOB benchmarks CONFIGURE_DEPENDS bench/bench_*.c)

@@ -4,19 +4,33 @@ add_custom_command(
           ${CMAKE_CURRENT_SOURCE_DIR}/support/kernels.cu
   DEPENDS support/kernels.cu support/kernels.h)
 
-file(GLOB support CONFIGURE_DEPENDS support/*.c)
-add_library(test_support STATIC ${support} ${CMAKE_CURRENT_BINARY_DIR}/kernels.o)
-target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_compile_definitions(test_support PUBLIC _GNU_SOURCE)
-target_link_libraries(test_support
-  PUBLIC gpubaton cuda_runtime PkgConfig::CMOCKA PkgConfig::EPOXY PkgConfig::VULKAN)
+add_library(test_kernels STATIC ${CMAKE_CURRENT_BINARY_DIR}/kernels.o)
+set_target_properties(test_kernels PROPERTIES LINKER_LANGUAGE C)
+target_link_libraries(test_kernels INTERFACE cuda_runtime)
 
+file(GLOB support CONFIGURE_DEPENDS support/*.c)
+add_library(test_rig STATIC ${support})
+target_include_directories(test_rig PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_include_directories(test_rig SYSTEM PUBLIC ${CUDA_INCLUDE_DIR})
+target_compile_definitions(test_rig PUBLIC _GNU_SOURCE)
+target_link_libraries(test_rig PUBLIC gpubaton PkgConfig::CMOCKA PkgConfig::EPOXY PkgConfig::VULKAN)
+
+add_library(test_support INTERFACE)
+target_link_libraries(test_support INTERFACE test_rig test_kernels)
+
+# Each suite is compiled once, and linked both to CUDA's runtime and to the simulated GPU's.
 file(GLOB suites CONFIGURE_DEPENDS test_*.c test_*.cpp)
 foreach(source ${suites})
   cmake_path(GET source STEM name)
-  add_executable(${name} ${source})
-  target_link_libraries(${name} PRIVATE test_support)
+  add_library(${name}_code OBJECT ${source})
+  target_link_libraries(${name}_code PUBLIC test_rig)
+  add_executable(${name})
+  target_link_libraries(${name} PRIVATE ${name}_code test_support)
   add_test(NAME ${name} COMMAND ${name})
+  add_executable(simulated_${name})
+  target_link_libraries(simulated_${name} PRIVATE ${name}_code test_rig simulated_gpu)
+  set_target_properties(simulated_${name} PROPERTIES
+    OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY ../simulated)
 endforeach()
 
 # Too long for every run: tests/python/test_soak.py runs it on a GPU.

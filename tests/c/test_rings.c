@@ -61,7 +61,8 @@ static void* produce(void* user) {
 static Form marked_turn(const Rig* rig) { return rig->route.vulkan ? FORM_SIMPLE : FORM_EXPLICIT; }
 
 static void no_frame_is_torn(const Rig* rig, gpb_ring_mode mode) {
-  const int frames = rig->route.route == GPB_ROUTE_STAGED ? FRAMES / 20 : FRAMES;
+  const bool slow = rig->route.route == GPB_ROUTE_STAGED || simulated();
+  const int frames = slow ? FRAMES / 20 : FRAMES;
   Producer producer = open_ring(rig, mode, mode == GPB_RING_EVERY ? frames : INT32_MAX);
   gpb_buffer log = rig_buffer(rig, (size_t)2 * frames);
   int32_t* numbers = calloc((size_t)3 * frames, sizeof *numbers);

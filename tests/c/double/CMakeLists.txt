@@ -2,7 +2,7 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 add_compile_definitions(_GNU_SOURCE)
 # The doubles read more arguments than were passed, which a sanitizer would object to.
 add_library(faults SHARED faults.c)
-add_library(cuda_double MODULE cuda.c cuda_imitation.c)
+add_library(cuda_double MODULE cuda.c)
 add_library(vulkan_double MODULE vulkan.c)
 target_include_directories(cuda_double SYSTEM PRIVATE ${CUDA_INCLUDE_DIR})
 foreach(driver cuda vulkan)

@@ -1,11 +1,10 @@
-/* Stands in for the CUDA driver. It passes calls on to the one at $GPUBATON_REAL_CUDA, and where
- * there is none, to the imitation in cuda_imitation.c. */
+/* Stands in for the CUDA driver, and passes calls on to the one at $GPUBATON_WRAPPED_CUDA. */
 #include <cuda.h>
 #include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "cuda_imitation.h"
+#include "faults.h"
 
 static int imported_descriptor(const Word* arguments) {
   const CUDA_EXTERNAL_MEMORY_HANDLE_DESC* desc = NULL; /* a semaphore's begins in the same way */
@@ -55,12 +54,9 @@ static const int codes[] = {CUDA_ERROR_OUT_OF_MEMORY, CUDA_ERROR_ILLEGAL_ADDRESS
 
 CUresult cuGetProcAddress(const char* symbol, void** pfn, int cudaVersion, cuuint64_t flags,
                           CUdriverProcAddressQueryResult* symbolStatus) {
-  const char* path = getenv("GPUBATON_REAL_CUDA");
-  *pfn = imitation_of(symbol);
-  if (path != NULL) {
-    __typeof__(cuGetProcAddress)* real = dlsym(dlopen(path, RTLD_NOW), "cuGetProcAddress_v2");
-    real(symbol, pfn, cudaVersion, flags, symbolStatus);
-  }
+  void* driver = dlopen(getenv("GPUBATON_WRAPPED_CUDA"), RTLD_NOW);
+  __typeof__(cuGetProcAddress)* real = dlsym(driver, "cuGetProcAddress_v2");
+  real(symbol, pfn, cudaVersion, flags, symbolStatus);
   Rule rule = CALL(symbol, FAILS_INSTEAD);
   for (size_t i = 0; i < sizeof rules / sizeof *rules; ++i) {
     if (strcmp(symbol, rules[i].name) == 0) rule = rules[i];

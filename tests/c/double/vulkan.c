@@ -1,4 +1,4 @@
-/* Stands in for the Vulkan loader, and passes calls on to the one at $GPUBATON_REAL_VULKAN. */
+/* Stands in for the Vulkan loader, and passes calls on to the one at $GPUBATON_WRAPPED_VULKAN. */
 #include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
@@ -54,7 +54,7 @@ static const int codes[] = {VK_ERROR_OUT_OF_DEVICE_MEMORY, VK_ERROR_DEVICE_LOST}
 
 static void* in_real_loader(const char* name) {
   static void* loader;
-  if (loader == NULL) loader = dlopen(getenv("GPUBATON_REAL_VULKAN"), RTLD_NOW);
+  if (loader == NULL) loader = dlopen(getenv("GPUBATON_WRAPPED_VULKAN"), RTLD_NOW);
   return dlsym(loader, name);
 }
 
@@ -82,6 +82,14 @@ static PFN_vkVoidFunction wrap(const char* name, PFN_vkVoidFunction real) {
   return real;
 }
 
+/* A GL driver that stands on Vulkan, as zink does, gets the loader's own functions. */
 PFN_vkVoidFunction vkGetInstanceProcAddr(VkInstance instance, const char* pName) {
-  return instance_function(instance, pName);
+  Dl_info caller;
+  if (dladdr(__builtin_return_address(0), &caller) && strstr(caller.dli_fname, "libgpubaton"))
+    return instance_function(instance, pName);
+  return ((PFN_vkGetInstanceProcAddr)in_real_loader("vkGetInstanceProcAddr"))(instance, pName);
+}
+
+PFN_vkVoidFunction vkGetDeviceProcAddr(VkDevice device, const char* pName) {
+  return ((PFN_vkGetDeviceProcAddr)in_real_loader("vkGetDeviceProcAddr"))(device, pName);
 }

@@ -23,6 +23,13 @@ void skip_without_gpu(void) {
   skip();
 }
 
+bool simulated(void) { return getenv("GPUBATON_TEST_SIMULATED") != NULL; }
+
+bool on_zink(void) {
+  const char* mesa = getenv("GPUBATON_TEST_SIMULATED");
+  return mesa != NULL && strcmp(mesa, "zink") == 0;
+}
+
 gpb_stats stats_now(void) {
   gpb_stats stats = {.struct_size = sizeof stats};
   OK(gpb_get_stats(&stats));

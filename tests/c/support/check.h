@@ -24,6 +24,9 @@ void expect_status(gpb_status got, gpb_status expected, const char* words, const
 bool has_gpu(void);
 /* Skips the test; in a strict run, fails it. */
 void skip_without_gpu(void);
+/* Whether the GPU is the simulated one, and whether GL is on that too. */
+bool simulated(void);
+bool on_zink(void);
 
 gpb_stats stats_now(void);
 int open_descriptors(void);

@@ -48,7 +48,11 @@ void rig_close(Rig* rig) {
 
 Rig* rig_of(void** state) {
   (void)state;
-  if (current.route.route != GPB_ROUTE_HOST) skip_without_gpu();
+  const gpb_route route = current.route.route;
+  if (route != GPB_ROUTE_HOST) skip_without_gpu();
+  const bool needs_gl_on_the_gpu =
+      !current.route.vulkan && (route == GPB_ROUTE_SHARED || route == GPB_ROUTE_REGISTERED);
+  if (needs_gl_on_the_gpu && simulated() && !on_zink()) skip();
   if (current.graphics == NULL) rig_open(&current);
   current.before = stats_now();
   return &current;
@@ -81,6 +85,7 @@ int run_on_routes(const struct CMUnitTest* tests, size_t count, bool (*wanted)(c
   int failures = 0;
   for (const Route* route = routes; route != routes + COUNT(routes); ++route) {
     if (wanted != NULL && !wanted(route)) continue;
+    if (simulated() && route->route == GPB_ROUTE_HOST) continue; /* it has run without */
     print_message("-- %s\n", route->name);
     current = (Rig){.route = *route};
     failures += _cmocka_run_group_tests(route->name, checked, count, NULL, NULL);
