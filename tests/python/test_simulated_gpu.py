@@ -1,0 +1,119 @@
+"""The simulated GPU's own promises, on which the worth of a test that passes there rests."""
+
+import os
+import signal
+import subprocess
+import sys
+import textwrap
+import time
+
+import pytest
+import vulkan as vk
+from support import on_routes, slow_fill
+
+pytestmark = pytest.mark.simulated
+
+
+def attempt(program, **variables):
+    source = "import ctypes, cupy, numpy as np, gpubaton as gb\n" + textwrap.dedent(program)
+    command = [sys.executable, "-W", "ignore", "-c", source]
+    return subprocess.run(command, capture_output=True, text=True, env=os.environ | variables)
+
+
+def test_a_stream_runs_only_for_those_who_wait():
+    import cupy
+
+    array, stream = cupy.zeros(4, "int32"), cupy.cuda.Stream(non_blocking=True)
+    with stream:
+        slow_fill(array, 1, 0)
+    assert array.tolist() == [0] * 4
+    cupy.cuda.get_current_stream().wait_event(stream.record())
+    assert array.tolist() == [1] * 4
+
+
+@on_routes("vulkan-shared")
+def test_a_queue_runs_only_for_those_who_wait(side):
+    handles, buffer = side.graphics.handles, side.graphics.buffer(4, "int32", host_visible=True)
+    device = vk.ffi.cast("VkDevice", handles.logical_device)
+    queue = vk.ffi.cast("VkQueue", handles.queue)
+    pool_info = vk.VkCommandPoolCreateInfo(queueFamilyIndex=handles.queue_family)
+    pool = vk.vkCreateCommandPool(device, pool_info, None)
+    one = vk.VkCommandBufferAllocateInfo(commandPool=pool, level=0, commandBufferCount=1)
+    commands = vk.vkAllocateCommandBuffers(device, one)[0]
+    vk.vkBeginCommandBuffer(commands, vk.VkCommandBufferBeginInfo())
+    vk.vkCmdFillBuffer(commands, vk.ffi.cast("VkBuffer", buffer.vk_buffer), 0, 16, 1)
+    vk.vkEndCommandBuffer(commands)
+    vk.vkQueueSubmit(queue, 1, [vk.VkSubmitInfo(pCommandBuffers=[commands])], None)
+    time.sleep(0.05)
+    assert buffer.mapping().tolist() == [0] * 4
+    vk.vkQueueWaitIdle(queue)
+    assert buffer.mapping().tolist() == [1] * 4
+    vk.vkDestroyCommandPool(device, pool, None)
+
+
+@pytest.mark.parametrize("memory", ["gb.empty(4)", "gb.Vulkan().buffer(4)"])
+def test_the_cpu_cannot_read_device_memory(memory):
+    done = attempt(f"memory = {memory}; print('made', flush=True); ctypes.string_at(memory.ptr, 4)")
+    assert (done.stdout, done.returncode) == ("made\n", -signal.SIGSEGV)
+
+
+def test_a_call_that_is_not_modelled_fails_by_name():
+    done = attempt("cupy._driver.call('cuMemAllocManaged', 0, 4, 1)")
+    assert "Simulation Error: cuMemAllocManaged is not modelled" in done.stderr
+    assert "CUDA error 801" in done.stderr
+
+
+def test_a_free_that_overtakes_its_work_is_reported():
+    done = attempt("""
+        from cupy._driver import call, make
+        busy, other = cupy.cuda.Stream(non_blocking=True), cupy.cuda.Stream(non_blocking=True)
+        for waits in (True, False):
+            memory = make("cuMemAllocAsync", 4, busy.ptr)
+            call("cuMemsetD8Async", memory, 0, 4, busy.ptr)
+            if waits:
+                other.wait_event(busy.record())
+            call("cuMemFreeAsync", memory, other.ptr)
+    """)
+    complaint = "Simulation Error: cuMemFreeAsync is not ordered after work that uses it"
+    assert done.stderr.splitlines() == [complaint]
+
+
+def test_a_fault_is_late_and_lasts_and_loses_its_signals():
+    done = attempt("""
+        timeline = gb.Vulkan().semaphore()
+        memory = gb.empty(4)
+        cupy.RawKernel("", "slow_fill")((1,), (1,), (np.uint64(0), *np.int32([1, 0, 0])))
+        timeline.signal(1)
+        for call in (lambda: timeline.host_wait(1, 0.2), lambda: memory.fill(0)):
+            try:
+                call()
+            except gb.Error as error:
+                print(error.status)
+        print(timeline.value)
+    """)
+    assert (done.stdout.split()[1:], done.stderr) == (["GPB_ERROR_DEVICE_LOST", "0"], "")
+    assert done.stdout.split()[0] in ("GPB_ERROR_TIMEOUT", "GPB_ERROR_DEVICE_LOST")
+
+
+@pytest.mark.parametrize(
+    ("capability", "expression", "words"),
+    [
+        ("semaphore_fd", "gb.Vulkan().route", "staged"),
+        ("timeline_import", "gb.Vulkan(route='shared')", "cuImportExternalSemaphore gave"),
+        ("memory_pools", "gb.empty(4)", "cuMemAllocAsync gave CUDA_ERROR_NOT_SUPPORTED"),
+        ("host_register", "gb.pinned.register(np.zeros(4))", "cannot pin the 32 bytes"),
+        ("kernels", "gb.min_max(cupy.ones(4))", "the driver is older than the nvcc"),
+        pytest.param("semaphore_fd", "gb.GL.headless().route", "registered", marks=pytest.mark.gl),
+        pytest.param(
+            "gl_interop",
+            "gb.GL.headless(route='registered').buffer(4)",
+            "cuGraphicsGLRegisterBuffer gave",
+            marks=pytest.mark.gl,
+        ),
+    ],
+)
+def test_it_can_lack_a_capability(capability, expression, words):
+    program = f"try: print({expression})\nexcept gb.UnsupportedError as error: print(error)"
+    done = attempt(program, SIMULATED_GPU_LACKS=capability)
+    assert (words in done.stdout, done.stderr) == (True, ""), done.stdout
+    assert words not in attempt(program).stdout
