@@ -5,7 +5,7 @@ import re
 
 import numpy as np
 import pytest
-from support import ROUTES, Side
+from support import BROKEN_RULE, FLAVOURS, ROUTES, SIMULATED, Side
 
 import gpubaton as gb
 
@@ -17,14 +17,31 @@ if not hasattr(np, "row_stack"):  # numba-cuda still looks for it, and NumPy 2.5
     np.row_stack = np.vstack
 
 
+def _belongs_here(item):
+    has = item.get_closest_marker
+    if SIMULATED:  # the rest has run without it
+        return has("gpu") or has("hardware") or has("simulated")
+    return not has("simulated") and not (has("checkout") and os.environ.get("GPUBATON_TEST_BUNDLE"))
+
+
+def _why_not(item):
+    has = item.get_closest_marker
+    if (has("gpu") or has("hardware")) and not gb.Device.count():
+        return "needs a CUDA GPU"
+    if has("hardware") and SIMULATED:
+        return "needs a real GPU, or a framework that runs on no other"
+    if has("gl") and SIMULATED == "system":
+        return "GL is on the simulated GPU only with zink"
+    return None
+
+
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config, items):
-    if os.environ.get("GPUBATON_TEST_BUNDLE"):
-        config.hook.pytest_deselected(items=[i for i in items if i.get_closest_marker("checkout")])
-        items[:] = [item for item in items if not item.get_closest_marker("checkout")]
-    if not gb.Device.count():
-        for item in items:
-            if item.get_closest_marker("gpu"):
-                item.add_marker(pytest.mark.skip(reason="needs a CUDA GPU"))
+    config.hook.pytest_deselected(items=[item for item in items if not _belongs_here(item)])
+    items[:] = filter(_belongs_here, items)
+    for item in items:
+        if reason := _why_not(item):
+            item.add_marker(pytest.mark.skip(reason=reason))
 
 
 @pytest.hookimpl(wrapper=True)
@@ -41,7 +58,7 @@ def _no_validation_message(capfd):
     yield
     gc.collect(1)
     printed = "".join(capfd.readouterr())
-    assert not re.search("Validation (Error|Warning|Performance)", printed), printed
+    assert not re.search(BROKEN_RULE, printed), printed
 
 
 @pytest.fixture(scope="session")
@@ -64,12 +81,7 @@ def side(request, sides):
     return sides(request.param)
 
 
-_FLAVOURS = ["shared-cupy", "shared-torch", "shared-numpy", "registered-cupy", "staged-cupy"]
-
-
-@pytest.fixture(
-    params=["host-numpy", *(pytest.param(one, marks=pytest.mark.gpu) for one in _FLAVOURS)]
-)
+@pytest.fixture(params=FLAVOURS)
 def twins(request, sides):
     """A canvas of vispy's own visuals beside one of ours, for a route and an array library."""
     if "shared" in request.param:

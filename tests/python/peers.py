@@ -7,7 +7,7 @@ import os
 import signal
 
 import numpy as np
-from support import opengl, slow_fill
+from support import SIMULATED, opengl, slow_fill
 
 import gpubaton as gb
 
@@ -55,7 +55,7 @@ class Commands:
     def queue_a_long_draw(self):
         gl, ballast = opengl(), self.graphics.buffer(1 << 26)
         with self.thing.use(10):
-            for _ in range(4 if self.graphics.device.is_host else 2000):
+            for _ in range(4 if self.graphics.device.is_host or SIMULATED else 2000):
                 gl.glCopyNamedBufferSubData(ballast.name, ballast.name, 0, 1 << 25, 1 << 25)
         self.kept = ballast
 

@@ -16,6 +16,10 @@ import gpubaton as gb
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("GPUBATON_BUILD", ROOT / "build/dev"))
+# Which Mesa the simulated GPU is on, if the tests are: "system" or "zink".
+SIMULATED = os.environ.get("GPUBATON_TEST_SIMULATED")
+SIMULATED_DRIVER = BUILD / "tests/simulated/driver"
+BROKEN_RULE = "Validation (Error|Warning|Performance)|Simulation Error"
 
 _NAMES = [
     "gl-shared",
@@ -29,12 +33,32 @@ _NAMES = [
     "vulkan-staged",
     "vulkan-host",
 ]
-ROUTES = [pytest.param(name, marks=() if "host" in name else pytest.mark.gpu) for name in _NAMES]
+_FLAVOURS = ["host-numpy", "shared-cupy", "shared-torch", "shared-numpy"]
+_FLAVOURS += ["registered-cupy", "staged-cupy"]
+
+
+def with_needs(name):
+    """A parameter that is marked with what the route or library in its name needs."""
+    needs = {
+        "gpu": "shared|registered|staged|cupy",
+        "gl": "^(gl-)?(shared|registered)",
+        "hardware": "torch",
+    }
+    marks = [getattr(pytest.mark, mark) for mark, words in needs.items() if re.search(words, name)]
+    return pytest.param(name, marks=marks)
+
+
+ROUTES = [with_needs(name) for name in _NAMES]
+FLAVOURS = [with_needs(name) for name in _FLAVOURS]
 
 
 def on_routes(pattern):
     chosen = [route for route in ROUTES if re.search(pattern, route.values[0])]
     return pytest.mark.parametrize("side", chosen, indirect=True)
+
+
+def on_flavours(*names):
+    return pytest.mark.parametrize("twins", list(map(with_needs, names)), indirect=True)
 
 
 def opengl():
@@ -190,10 +214,15 @@ def without_libraries(tmp_path, *sonames):
 
 
 def with_doubles(real_cuda=False, **variables):
-    variables["VK_INSTANCE_LAYERS"] = ""  # it objects to what a lost device allows
-    variables["GPUBATON_REAL_VULKAN"] = loaded_path("libvulkan.so.1")
-    if real_cuda:
-        variables["GPUBATON_REAL_CUDA"] = loaded_path("libcuda.so.1")
+    """Behind the double of CUDA is the simulated GPU's driver, or this process's own."""
+    # The validation layer objects to what a lost device allows.
+    variables["VK_INSTANCE_LAYERS"] = "VK_LAYER_GPUBATON_simulated_gpu" if SIMULATED else ""
+    variables["GPUBATON_WRAPPED_VULKAN"] = loaded_path("libvulkan.so.1")
+    variables["GPUBATON_WRAPPED_CUDA"] = (
+        loaded_path("libcuda.so.1")
+        if real_cuda and not SIMULATED
+        else str(SIMULATED_DRIVER / "libsimulated_gpu.so")
+    )
     return with_libraries(BUILD / "tests/c/double", **variables)
 
 
@@ -206,4 +235,7 @@ def with_only_mesa():
         vulkan = str(next(Path("/usr/share/vulkan/icd.d").glob("lvp_icd*.json")))
         env = dict(os.environ)
     chosen = {"__EGL_VENDOR_LIBRARY_FILENAMES": egl, "VK_DRIVER_FILES": vulkan}
+    if SIMULATED:  # this Mesa is another GPU
+        env |= {"VK_INSTANCE_LAYERS": "", "GALLIUM_DRIVER": "llvmpipe"}
+        env.pop("MESA_LOADER_DRIVER_OVERRIDE", None)
     return {**env, **chosen, "EGL_PLATFORM": "surfaceless", "LIBGL_ALWAYS_SOFTWARE": "1"}

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
-from support import on_routes, pattern, slow_fill
+from support import SIMULATED, on_routes, pattern, slow_fill
 
 import gpubaton as gb
 
@@ -71,6 +71,8 @@ def test_random_images(side, seed):
         image.upload(expected.reshape(image.shape))
 
         starts = random.integers(0, extent)
+        if SIMULATED and side.route == "registered" and kind == "3d":
+            starts[0] = 0  # into a buffer, zink reads a volume from its first slice
         region = tuple(
             map(slice, starts.tolist(), random.integers(starts + 1, extent + 1).tolist())
         )
@@ -146,6 +148,7 @@ def test_awkward_arrays_give_the_same_pixels(side):
     assert side.to_numpy(buffer.read())[1] == 3j
 
 
+@pytest.mark.hardware
 @ON_GPU
 def test_each_framework(side):
     import jax.numpy as jnp

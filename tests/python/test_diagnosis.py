@@ -6,7 +6,14 @@ import subprocess
 import sys
 
 import pytest
-from support import loaded_path, run_python, with_doubles, with_only_mesa, without_libraries
+from support import (
+    SIMULATED,
+    loaded_path,
+    run_python,
+    with_doubles,
+    with_only_mesa,
+    without_libraries,
+)
 
 import gpubaton as gb
 
@@ -67,13 +74,14 @@ def test_without_libcuda(tmp_path):
     assert run_python("-c", WRITE_AND_READ, env=env) == 'Device("host") host [0, 1, 2]\n'
 
 
-@pytest.mark.gpu
+@pytest.mark.hardware
 def test_without_a_vulkan_loader(tmp_path):
     env = without_libraries(tmp_path, "libvulkan.so.1")
     assert run_python("-c", WRITE_AND_READ, env=env) == "Device(0) registered [0, 1, 2]\n"
     assert "shared: no, the Vulkan loader (libvulkan.so.1) is not installed" in doctor(env=env)[1]
 
 
+@pytest.mark.gl
 @pytest.mark.gpu
 def test_a_masked_gpu():
     uuid = gb.Device(0).uuid.hex()
@@ -95,18 +103,16 @@ except gb.DeviceMismatchError as error:
 """
 
 
-@pytest.mark.checkout
+@pytest.mark.simulated
 @pytest.mark.parametrize(("mask", "index"), [(None, 2), ("2,0,1", 0), ("1,2", 1), ("1,0,2", 2)])
 def test_pairing_is_by_uuid_whatever_the_order(mask, index):
-    """Only the choice is under test: of three imitated devices, the last has lavapipe's UUID."""
-    show = "import gpubaton as gb; print(gb.Vulkan('host').uuid.hex(), end='')"
-    uuids = "11" * 16 + "22" * 16 + run_python("-c", show, env=with_only_mesa())
-    env = {**with_only_mesa(), **with_doubles(GPUBATON_DOUBLE_UUIDS=uuids)}
-    env["VK_DRIVER_FILES"] = with_only_mesa()["VK_DRIVER_FILES"]
+    env = {**os.environ, "SIMULATED_GPU_COUNT": "3", "SIMULATED_GPU_DISPLAY": "2"}
     env |= {"CUDA_VISIBLE_DEVICES": mask} if mask else {}
-    chosen, remedy = run_python("-c", PAIR, env=env).splitlines()
-    assert chosen == f"{index} Double 2"
-    assert index == 0 or remedy == f"it is CUDA device {index} (Double 2), so compute there"
+    chosen, *remedy = run_python("-c", PAIR, env=env).splitlines()
+    assert chosen == f"{index} Simulated GPU 2"
+    assert remedy == [f"it is CUDA device {index} (Simulated GPU 2), so compute there"] * (
+        index != 0
+    )
 
 
 @pytest.mark.checkout
@@ -172,7 +178,8 @@ print("warnings", sum(one.category is gb.StagingWarning for one in warned))
 
 @pytest.mark.gpu
 def test_cuda_beside_mesa_is_staged():
-    each = "refused: True True\nstaged True True True\n"
+    nvidia_is_installed = not SIMULATED
+    each = f"refused: True {nvidia_is_installed}\nstaged True True True\n"
     printed = run_python("-c", BESIDE_MESA, env=with_only_mesa())
     assert printed == f"{each}{each}vispy True True\nwarnings 2\n"  # one for GL, one for Vulkan
     code, text = doctor(env=with_only_mesa())

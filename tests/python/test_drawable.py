@@ -6,13 +6,22 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from support import on_routes, opengl, pattern, run_python, slow_fill
+from support import (
+    SIMULATED,
+    on_flavours,
+    on_routes,
+    opengl,
+    pattern,
+    run_python,
+    slow_fill,
+    with_needs,
+)
 from vispy_support import data_for, random
 
 import gpubaton as gb
 
 shared = on_routes("-shared")
-libraries = pytest.mark.parametrize("library", ["cupy", "torch"])
+libraries = pytest.mark.parametrize("library", [with_needs("cupy"), with_needs("torch")])
 
 
 def move(library, array):
@@ -84,7 +93,7 @@ def test_an_array_is_drawn_whole_whatever_follows(side, library, afterwards):
             array = move(library, np.zeros(words, "int32"))
             slow_fill(cupy.from_dlpack(array), frame + 1, 300)
             with side.graphics.borrow(array, copy=False) as drawn:
-                for _ in range(20):
+                for _ in range(0 if SIMULATED else 20):  # there it is late by itself
                     gl.glCopyNamedBufferSubData(ballast.name, ballast.name, 0, 1 << 27, 1 << 27)
                 at = 4 * words * frame
                 gl.glCopyNamedBufferSubData(drawn.name, log.name, drawn.offset, at, 4 * words)
@@ -105,15 +114,16 @@ def test_memory_comes_back_and_running_out_is_the_usual_error(side, library):
     gc.collect()
     gb.allocators.trim()
     before = gb.stats().drawable_bytes
+    large = 5 << (24 if SIMULATED else 30)  # lavapipe allocates at most 2 GiB
     make = (lambda n: xp.empty(n, dtype=xp.uint8, device="cuda")) if library == "torch" else None
     make = make or (lambda n: xp.empty(n, "uint8"))
     usual = xp.OutOfMemoryError if library == "torch" else xp.cuda.memory.OutOfMemoryError
     with gb.drawable(side.graphics):
         with pytest.raises(usual):
             make(1 << 40)
-        array = make(5 << 30)
+        array = make(large)
         array[-8:] = 7
-    assert gb.stats().drawable_bytes == before + (5 << 30)
+    assert gb.stats().drawable_bytes == before + large
     with side.graphics.borrow(array[-8:], copy=False) as drawn:
         assert drawn.download().tolist() == [7] * 8
     del array, drawn
@@ -139,6 +149,7 @@ def test_a_pool_serves_outside_drawable(side, library):
         assert drawn.is_copy
 
 
+@pytest.mark.hardware
 @shared
 def test_rmm(side):
     rmm = importlib.import_module("rmm")
@@ -151,7 +162,7 @@ def test_rmm(side):
         rmm.DeviceBuffer(size=1 << 40, mr=pool)
 
 
-@pytest.mark.gpu
+@pytest.mark.hardware
 def test_exit_with_arrays_alive():
     program = """
 import cupy, torch, gpubaton as gb
@@ -165,8 +176,7 @@ for array in arrays:
     assert run_python("-c", program) == "9.0\n9.0\n"
 
 
-@pytest.mark.gpu
-@pytest.mark.parametrize("twins", ["shared-cupy", "shared-torch", "registered-cupy"], indirect=True)
+@on_flavours("shared-cupy", "shared-torch", "registered-cupy")
 def test_vispy_borrows_what_it_can(twins, sides):
     data = data_for("Markers", 3)
     with gb.drawable(sides("gl-shared").graphics):
@@ -186,6 +196,7 @@ def test_vispy_borrows_what_it_can(twins, sides):
     twins.check()
 
 
+@pytest.mark.hardware
 @on_routes("vulkan-shared")
 def test_two_threads_inside_drawable(side):
     torch = importlib.import_module("torch")

@@ -48,7 +48,8 @@ def test_no_example_is_left_out():
 
 
 @pytest.mark.parametrize(
-    "name", [pytest.param(name, marks=[pytest.mark.gpu] * (name in NEED_GPU)) for name in PRINTS]
+    "name",
+    [pytest.param(name, marks=[pytest.mark.hardware] * (name in NEED_GPU)) for name in PRINTS],
 )
 def test_example(name):
     if name.endswith(".py"):
@@ -58,7 +59,8 @@ def test_example(name):
 
 
 @pytest.mark.parametrize(
-    "name", [pytest.param(name, marks=[pytest.mark.gpu] * (name in NEED_GPU)) for name in PICTURES]
+    "name",
+    [pytest.param(name, marks=[pytest.mark.hardware] * (name in NEED_GPU)) for name in PICTURES],
 )
 def test_example_draws_a_moving_picture(name, tmp_path):
     pictures = []
@@ -105,7 +107,7 @@ def pages():
         blocks = re.findall(r"^```python\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
         if source := "\n".join(blocks):
             needs_gpu = re.search(r"^import (cupy|torch|jax)", source, re.MULTILINE)
-            yield pytest.param(source, id=page.name, marks=[pytest.mark.gpu] * bool(needs_gpu))
+            yield pytest.param(source, id=page.name, marks=[pytest.mark.hardware] * bool(needs_gpu))
 
 
 @pytest.mark.parametrize("source", list(pages()))

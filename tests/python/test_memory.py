@@ -1,12 +1,13 @@
 """Pinned and device memory, from Python."""
 
 import gc
+import importlib
 import mmap
 import weakref
 
 import numpy as np
 import pytest
-from support import on_routes, run_python, slow_fill
+from support import on_routes, run_python, slow_fill, with_needs
 
 import gpubaton as gb
 
@@ -32,7 +33,7 @@ def test_pinned_opens_in_numpy(device):
     assert arrays[1].sum() == 60
 
 
-@gpu
+@pytest.mark.hardware
 @pytest.mark.filterwarnings("ignore:.*Grid size")
 @pytest.mark.parametrize("kind", ["small", "large", "write-combined", "registered"])
 def test_pinned_opens_in_every_framework(kind):
@@ -145,7 +146,7 @@ def test_block_wastes_little(size):
     assert 0 <= waste < min(max(size / 8, 512), 2 << 20)
 
 
-@gpu
+@pytest.mark.hardware
 def test_as_cupys_pinned_allocator():
     program = """if True:
         import cupy, cupyx, numpy, gpubaton as gb
@@ -158,7 +159,7 @@ def test_as_cupys_pinned_allocator():
     assert run_python("-c", program) == "True\n"
 
 
-@gpu
+@pytest.mark.hardware
 def test_close_frees_in_stream_order():
     import cupy
     from cuda.bindings import runtime
@@ -201,12 +202,9 @@ def test_wrapped_pointer_is_checked_and_keeps_its_owner():
 
 
 @on_routes("shared|registered-wrapped")
-@pytest.mark.parametrize("framework", ["cupy", "torch"])
+@pytest.mark.parametrize("framework", [with_needs("cupy"), with_needs("torch")])
 def test_events_around_copies_and_turns(side, framework):
-    import cupy
-    import torch
-
-    make_event = cupy.cuda.Event if framework == "cupy" else torch.cuda.Event
+    cupy, make_event = side.xp, importlib.import_module(framework).cuda.Event
     streams = [cupy.cuda.Stream(non_blocking=True) for _ in range(3)]
     source, buffer, seen = (
         cupy.zeros(4096, "int32"),
@@ -235,6 +233,7 @@ def test_events_around_copies_and_turns(side, framework):
     assert (buffer.download() == 2).all()
 
 
+@pytest.mark.hardware
 @on_routes("gl-shared")
 def test_torch_graph_is_replayed_in_every_turn(side):
     import torch

@@ -50,6 +50,7 @@ def assert_the_gpu_runs(side):
         side.xp.cuda.runtime.deviceSynchronize()
 
 
+@pytest.mark.gl
 @on_routes("-(shared|staged|host|registered)$")
 def test_a_ring_in_both_directions(side, spawn):
     peer, numbers = spawn(), range(1, 21)
@@ -95,6 +96,7 @@ def test_a_buffer_goes_back_and_forth(side, spawn):
         assert len(set(buffer.download().tolist())) == 1
 
 
+@pytest.mark.gl
 @on_routes("-shared")
 def test_images(side, spawn):
     peer, ring = spawn(), gb.Ring([side.image((33, 70, 4)) for _ in range(2)])

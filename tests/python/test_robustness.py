@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import ROUTES, on_routes, run_python, slow_fill, with_doubles
+from support import ROUTES, on_routes, run_python, slow_fill, with_doubles, with_needs
 
 import gpubaton as gb
 
@@ -21,6 +21,7 @@ def test_every_order_of_teardown(route):
 
 
 def test_the_last_reference_goes_on_another_thread(side):
+    gc.collect()
     before = gb.stats()
     for _ in range(3):
         things = [side.buffer(1024), side.image((8, 8, 4))]
@@ -57,12 +58,13 @@ def use_and_drop():
             call()
         except gb.ForkedError as error:
             print("forked" in error.cause, end=" ")
-    print(calls_until_fault(lambda: [buffer.close(), kept.clear(), ring.close(), graphics.close()]))
+    print(first_driver_call(drop))
 
-def calls_until_fault(work):
-    "The name of the first driver call that `work` makes, where there is a double to tell."
-    if "GPUBATON_REAL_VULKAN" not in os.environ:
-        return work() and None
+def drop():
+    buffer.close(), kept.clear(), ring.close(), graphics.close()
+
+def first_driver_call(work):
+    "Its name, or else how many of the drivers' objects `work` destroyed, or else None."
     import ctypes
     faults = ctypes.CDLL("libfaults.so")
     faults.faults_disarm.restype = ctypes.c_char_p
@@ -75,24 +77,37 @@ in_a_child(lambda: print(make(route=sys.argv[2]).buffer(3).download()))  # nothi
 graphics = make(route=sys.argv[2])
 buffer, held, pinned = graphics.buffer(4, "int32"), graphics.buffer(4), gb.pinned.empty(64)
 ring = gb.Ring([graphics.buffer(4), graphics.buffer(4)])
-kept = [held.acquire().__dlpack__(), gb.empty(64)]
+kept = [held.acquire().__dlpack__(), gb.empty(64), gb.Vulkan(route="host").buffer(4)]
 buffer.fill(5)
 in_a_child(use_and_drop)
 held.release()
 buffer.fill(buffer.download()[0] + 1)
 print(buffer.download())
+print(first_driver_call(drop) is not None)  # the parent does call them
 """
 
 
-@pytest.mark.parametrize("api", ["gl", "vulkan"])
-@pytest.mark.parametrize("route", ["host", "staged", pytest.param("shared", marks=pytest.mark.gpu)])
-def test_fork(api, route):
-    """On the staged route the doubles see whether the child calls a driver."""
-    env = with_doubles() if route == "staged" else None
+@pytest.mark.parametrize(
+    "name",
+    [
+        "gl-host",
+        "vulkan-host",
+        "gl-staged",
+        "vulkan-staged",
+        *map(with_needs, ["gl-shared", "vulkan-shared"]),
+    ],
+)
+def test_fork(name):
+    """The doubles see whether the child calls CUDA or Vulkan."""
+    api, route = name.split("-")
+    env = with_doubles(real_cuda=route == "shared")
+    env |= {"CUDA_VISIBLE_DEVICES": ""} if route == "host" else {}
     printed = run_python("-W", "ignore", "-c", FORK, api, route, env=env, timeout=30)
-    assert printed == "[0 0 0]\nexit 0\nTrue True True True True None\nexit 0\n[6 6 6 6]\n"
+    in_the_child = "True True True True True None"
+    assert printed == f"[0 0 0]\nexit 0\n{in_the_child}\nexit 0\n[6 6 6 6]\nTrue\n"
 
 
+@pytest.mark.hardware
 @on_routes("-(shared|registered|staged)$")
 def test_a_foreign_cuda_context_stays_current(side):
     driver = importlib.import_module("cuda.bindings.driver")

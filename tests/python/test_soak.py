@@ -28,7 +28,7 @@ def test_hand_offs_and_cycles():
     assert soak(*counts).count("descriptors") == 11
 
 
-@pytest.mark.gpu
+@pytest.mark.hardware
 @pytest.mark.parametrize("suite", ["contract", "images", "memory"])
 def test_compute_sanitizer(suite):
     tool = shutil.which("compute-sanitizer") or "/usr/local/cuda/bin/compute-sanitizer"

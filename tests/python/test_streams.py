@@ -40,6 +40,7 @@ def stream_spellings(cupy, torch):
     yield np.uint64(of_cupy.ptr), of_cupy.ptr
 
 
+@pytest.mark.hardware
 @QUEUED
 @pytest.mark.filterwarnings("ignore::DeprecationWarning")
 def test_stream_argument(side, cupy, torch):
@@ -52,6 +53,7 @@ def test_stream_argument(side, cupy, torch):
         assert (buffer.download() == value).all()
 
 
+@pytest.mark.hardware
 @QUEUED
 def test_stream_that_a_view_is_exported_to(side, cupy, torch):
     buffer, second = side.buffer(4096), torch.cuda.Stream()
@@ -67,6 +69,7 @@ def test_stream_that_a_view_is_exported_to(side, cupy, torch):
         assert (buffer.download() == value + 100).all()
 
 
+@pytest.mark.hardware
 @KEEPS_POINTER
 def test_kept_arrays_on_new_current_streams(side, cupy, torch):
     buffer = side.buffer(4096)
@@ -149,7 +152,7 @@ def test_per_thread_stream_stays_with_its_thread(side, cupy):
     assert (buffer.download() == 1).all()
 
 
-@pytest.mark.gpu
+@pytest.mark.hardware
 def test_copy_follows_both_frameworks(cupy, torch):
     memory, seen = gb.empty(4096, "int32"), gb.pinned.empty(4096, "int32")
     tensor = torch.from_dlpack(memory).zero_()

@@ -76,6 +76,7 @@ def test_cuda_view_refuses_the_cpu(side):
                 to_cpu(view)
 
 
+@pytest.mark.hardware
 @ON_GPU
 def test_cupy_and_torch_work_in_place(side):
     import cupy
@@ -92,6 +93,7 @@ def test_cupy_and_torch_work_in_place(side):
     assert (buffer.download() == 22).all()
 
 
+@pytest.mark.hardware
 @on_routes("gl-shared")
 def test_torch_types(side):
     import torch
@@ -102,6 +104,7 @@ def test_torch_types(side):
     assert buffer.download().view("uint16").tolist() == [0x3FC0] * 4
 
 
+@pytest.mark.hardware
 @ON_GPU
 @pytest.mark.filterwarnings("ignore:.*Grid size")
 def test_numba_works_in_place(side):
@@ -118,6 +121,7 @@ def test_numba_works_in_place(side):
     assert buffer.download().tolist() == list(range(256))
 
 
+@pytest.mark.hardware
 @ON_GPU
 def test_jax_reads_in_place_and_writes_by_copy(side):
     import cupy

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import ROOT, run, run_python, slow_fill
+from support import ROOT, on_flavours, run, run_python, slow_fill
 from vispy import scene
 from vispy_support import KINDS, assert_same, blob, data_for, for_set_data, random, terrain
 
@@ -153,8 +153,7 @@ def test_set_data_on_another_thread(twins):
     twins.check()
 
 
-@pytest.mark.gpu
-@pytest.mark.parametrize("twins", ["shared-cupy", "registered-cupy"], indirect=True)
+@on_flavours("shared-cupy", "registered-cupy")
 @pytest.mark.parametrize("in_place", [False, True])
 def test_follows_a_slow_stream_that_is_gone_by_the_draw(twins, in_place):
     cupy = twins.xp
@@ -201,8 +200,7 @@ def test_bad_data_is_refused_and_changes_nothing(twins, kind, arguments, complai
     twins.check()
 
 
-@pytest.mark.gpu
-@pytest.mark.parametrize("twins", ["shared-cupy"], indirect=True)
+@on_flavours("shared-cupy")
 def test_integer_colours_are_refused(twins):
     with pytest.raises(gb.InvalidArgumentError, match="floats from 0 to 1"):
         gv.Markers(pos=random(9, 3), face_color=twins.move(np.ones((9, 3), "uint8")))
