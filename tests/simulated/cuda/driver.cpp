@@ -29,10 +29,11 @@ void* find(const std::string& name, const int* version) {
   const std::scoped_lock held(lock());
   auto& [modelled, missing] = lasting<Table>();
   const auto found = modelled.find(name);
-  if (found != modelled.end() && (version == nullptr || *version == found->second.version))
-    return found->second.entry;
-  const std::string label =
-      found == modelled.end() ? name : name + " of version " + std::to_string(*version);
+  std::string label = name;
+  if (found != modelled.end()) {
+    if (version == nullptr || *version == found->second.version) return found->second.entry;
+    label += " of version " + std::to_string(*version);
+  }
   const size_t index = std::ranges::find(missing, label) - missing.begin();
   if (index == missing.size()) missing.push_back(label);
   return reinterpret_cast<void*>(kFailures.at(index));

@@ -161,7 +161,7 @@ size_t GlCopy::describe_image() {
     const CUDA_ARRAY3D_DESCRIPTOR level = level_of(desc, count);
     const size_t row = level.Width * texel_bytes(level);
     placement.levels.at(count) = {bytes, row, row * level.Height};
-    bytes += (row * level.Height * std::max<size_t>(level.Depth, 1) + 15) / 16 * 16;
+    bytes += ((row * level.Height * std::max<size_t>(level.Depth, 1)) + 15) / 16 * 16;
   }
   return bytes;
 }

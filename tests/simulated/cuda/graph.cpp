@@ -45,9 +45,10 @@ void is_capturing(CUstream handle, CUstreamCaptureStatus* status) {
         capture->broken ? CU_STREAM_CAPTURE_STATUS_INVALIDATED : CU_STREAM_CAPTURE_STATUS_ACTIVE;
 }
 
-// NOLINTNEXTLINE(readability-non-const-parameter): the driver's signature
+// NOLINTBEGIN(readability-non-const-parameter): the driver's signature
 void get_capture_info(CUstream handle, CUstreamCaptureStatus* status, cuuint64_t* id,
                       CUgraph* graph, const CUgraphNode** nodes, size_t* node_count) {
+  // NOLINTEND(readability-non-const-parameter)
   if (id != nullptr || nodes != nullptr || node_count != nullptr)
     not_modelled("a capture's id or nodes");
   is_capturing(handle, status);

@@ -1,4 +1,5 @@
 // gpubaton's own kernels.cu, compiled for the CPU.
+#include <algorithm>
 #include <cstring>
 
 #include "cuda/launch.hpp"

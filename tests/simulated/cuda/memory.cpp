@@ -168,7 +168,7 @@ void fill_rows(CUdeviceptr start, size_t pitch, Word value, size_t width, size_t
   const auto stream = Stream::of(handle);
   require((start | pitch) % sizeof value == 0);
   Work work;
-  const Reach rows = Reach(width * sizeof value).along(std::max<int64_t>(height, 1), pitch);
+  const Reach rows = Reach(width * sizeof value).along(std::max<size_t>(height, 1), pitch);
   std::byte* first = locate_operand(start, rows, work);
   work.run = [=] {
     for (size_t row = 0; row < height; ++row)
@@ -218,7 +218,8 @@ std::shared_ptr<Memory> Memory::around(CUdeviceptr address) {
 void Memory::remove(const std::string& how, const Point& point) {
   retire(how, point);
   if (!on_host()) munmap(std::bit_cast<void*>(address), size);
-  known().erase(CUdeviceptr{address});
+  const CUdeviceptr key = address;  // erasing may destroy this
+  known().erase(key);
 }
 
 std::byte* locate(CUdeviceptr address, const Reach& reach, Work& work) {

@@ -33,8 +33,9 @@ struct Reach {
 
   // NOLINTNEXTLINE(google-explicit-constructor)
   Reach(uint64_t element_bytes) : high(static_cast<int64_t>(element_bytes)) {}
-  Reach& along(int64_t length, int64_t stride) {
-    (stride < 0 ? low : high) += (length - 1) * stride;
+  Reach& along(std::integral auto length, std::integral auto stride) {
+    const auto step = static_cast<int64_t>(stride);
+    (step < 0 ? low : high) += (static_cast<int64_t>(length) - 1) * step;
     return *this;
   }
 };

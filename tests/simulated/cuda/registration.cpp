@@ -1,5 +1,6 @@
 // Registered GL objects. Each mapping is a copy, at a new address, which both sides order by a
 // timeline. That keeps CUDA's documented promises, and has none of NVIDIA's own habits.
+#include <algorithm>
 #include <span>
 
 #include "cuda/gl_copy.hpp"

@@ -137,7 +137,11 @@ VkResult submit(VkQueue handle, uint32_t count, const VkSubmitInfo* infos, VkFen
           handle, {info.pCommandBuffers, info.pCommandBuffers + info.commandBufferCount}, nullptr);
     queue.add(std::move(step));
   }
-  if (fence != nullptr) fences()[fence] = queue.add({.work = run_in_driver(handle, {}, fence)});
+  if (fence != nullptr) {
+    Step step;
+    step.work = run_in_driver(handle, {}, fence);
+    fences()[fence] = queue.add(std::move(step));
+  }
   return VK_SUCCESS;
 }
 
@@ -184,6 +188,7 @@ void destroy_fence(VkDevice device, VkFence fence, const VkAllocationCallbacks* 
 
 #define NOT_MODELLED(name) HOOK(name, [](auto...) { return not_modelled(#name); })
 
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization): those lambdas do not run here
 const Hooks hooks{
     HOOK(vkCreateSemaphore, create_semaphore),
     HOOK(vkDestroySemaphore, destroy_semaphore),
