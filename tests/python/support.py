@@ -177,6 +177,11 @@ def slow_fill(array, value, microseconds=3000):
     _slow_fill_kernel()((1,), (256,), (array, *numbers))
 
 
+def fault():
+    """Queues a kernel that writes through a null pointer. CUDA is then lost to the process."""
+    _slow_fill_kernel()((1,), (256,), (np.uint64(0), *np.int32([1, 0, 3000])))
+
+
 def run(*command, **options):
     """Runs a program that must succeed in silence on stderr, and gives its output."""
     done = subprocess.run(list(map(str, command)), capture_output=True, text=True, **options)
@@ -238,4 +243,5 @@ def with_only_mesa():
     if SIMULATED:  # this Mesa is another GPU
         env |= {"VK_INSTANCE_LAYERS": "", "GALLIUM_DRIVER": "llvmpipe"}
         env.pop("MESA_LOADER_DRIVER_OVERRIDE", None)
+        env.pop("MESA_SHADER_CACHE_DIR", None)
     return {**env, **chosen, "EGL_PLATFORM": "surfaceless", "LIBGL_ALWAYS_SOFTWARE": "1"}
