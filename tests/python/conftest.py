@@ -17,6 +17,10 @@ if not hasattr(np, "row_stack"):  # numba-cuda still looks for it, and NumPy 2.5
     np.row_stack = np.vstack
 
 
+if SIMULATED and not gb.Device.count():
+    pytest.exit("the simulated GPU did not start, so every test would be skipped", 1)
+
+
 def _belongs_here(item):
     has = item.get_closest_marker
     if SIMULATED:  # the rest has run without it

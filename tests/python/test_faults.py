@@ -11,7 +11,8 @@ def failures_tried(api, route, **options):
     command = [BUILD / "tests/c/double/fail_in_turn", api, route]
     done = subprocess.run(command, capture_output=True, text=True, env=with_doubles(**options))
     # The call that was made to fail may be the very one that orders a destruction.
-    printed = re.sub("Simulation Error: .* is not ordered after .*\n", "", done.stderr)
+    undoing = "cuDestroyExternalSemaphore|cuGraphicsUnmapResources|cuMemHostUnregister"
+    printed = re.sub(f"Simulation Error: ({undoing}) is not ordered .*\n", "", done.stderr)
     assert (done.returncode, printed) == (0, "")
     return int(done.stdout)
 

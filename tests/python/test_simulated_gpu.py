@@ -6,6 +6,7 @@ import subprocess
 import sys
 import textwrap
 import time
+from pathlib import Path
 
 import pytest
 import vulkan as vk
@@ -15,9 +16,14 @@ pytestmark = pytest.mark.simulated
 
 
 def attempt(program, **variables):
-    source = "import ctypes, cupy, numpy as np, gpubaton as gb\n" + textwrap.dedent(program)
+    source = "import ctypes, cupy, support, numpy as np, gpubaton as gb\n" + textwrap.dedent(
+        program
+    )
     command = [sys.executable, "-W", "ignore", "-c", source]
-    return subprocess.run(command, capture_output=True, text=True, env=os.environ | variables)
+    env = os.environ | variables
+    return subprocess.run(
+        command, capture_output=True, text=True, env=env, cwd=Path(__file__).parent
+    )
 
 
 def test_a_stream_runs_only_for_those_who_wait():
@@ -82,7 +88,7 @@ def test_a_fault_is_late_and_lasts_and_loses_its_signals():
     done = attempt("""
         timeline = gb.Vulkan().semaphore()
         memory = gb.empty(4)
-        cupy.RawKernel("", "slow_fill")((1,), (1,), (np.uint64(0), *np.int32([1, 0, 0])))
+        support.fault()
         timeline.signal(1)
         for call in (lambda: timeline.host_wait(1, 0.2), lambda: memory.fill(0)):
             try:

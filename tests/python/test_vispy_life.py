@@ -241,6 +241,7 @@ def test_a_vispy_that_does_not_fit_is_named(damage, complaint):
 def test_the_release_before():
     older = os.environ.get("GPUBATON_TEST_OLDER", ROOT / ".venv/older")
     env = {**os.environ, "PYTHONPATH": f"{older}:{os.environ['PYTHONPATH']}"}
+    env.pop("PYTEST_XDIST_WORKER", None)  # the pytest below is no worker
     assert run_python("-c", "import vispy; print(vispy.__version__)", env=env) == "0.16.2\n"
     chosen = f"{'shared-cupy' if gb.Device.count() else 'host'} and not image_formats"
     suites = Path(__file__).parent.glob("test_vispy_*.py")

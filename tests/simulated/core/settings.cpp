@@ -10,7 +10,7 @@ namespace {
 
 int number(const char* variable, int otherwise) {
   const char* value = std::getenv(variable);
-  return value != nullptr ? std::stoi(value) : otherwise;
+  return value != nullptr && *value != 0 ? std::stoi(value) : otherwise;
 }
 
 unsigned read_lacking() {
