@@ -494,7 +494,10 @@ typedef struct gpb_transfer_desc {
  * is ambiguous or could clip an integer needs GPB_TRANSFER_CAST.
  *
  * It runs on `stream`, within a turn as gpb_copy() does, and blocks no more than that; the first
- * kernel of a process blocks while it loads. An array on the CPU is copied before this returns. */
+ * kernel of a process blocks while it loads. An array on the CPU is copied before this returns.
+ *
+ * If the array lies in pinned memory or an allocation of ours, the call is ordered as a gpb_copy()
+ * of that object. So for one on the CPU, it blocks until our earlier work on it has run. */
 GPB_API gpb_status gpb_write(gpb_object object, const gpb_array* array,
                              const gpb_transfer_desc* desc, gpb_stream stream);
 

@@ -22,6 +22,7 @@ gpb_status borrow(const char* operation, Handle* handle, gpb_callback release, v
   return api::call(operation, [&] {
     api::require(handle, "the pointer for the result") = nullptr;
     const auto made = make();
+    made->expose();
     *handle = static_cast<Handle>(handles::open(made));
     made->borrowed.arm(release, user);
   });

@@ -2,9 +2,28 @@
 
 #include <algorithm>
 
+#include "core/plain_index.hpp"
+
 namespace gpb {
 
+Plain::~Plain() {
+  for (std::byte* start : indexed_) {
+    if (start != nullptr) plain_index::remove({start, layout_.bytes()}, this);
+  }
+}
+
+void Plain::expose() {
+  if (exposed_ || device_.is_host()) return;
+  const std::scoped_lock lock(mutex_);
+  indexed_ = {compute_, host_ != compute_ ? host_ : nullptr};
+  for (std::byte* start : indexed_) {
+    if (start != nullptr) plain_index::add({start, layout_.bytes()}, shared_from_this());
+  }
+  exposed_ = true;
+}
+
 Extent Plain::extent() {
+  expose();
   const std::shared_ptr<Plain> self = shared_from_this();
   return {layout_, Memory(self, compute_), host_ != nullptr ? Memory(self, host_) : nullptr, flags_,
           this};

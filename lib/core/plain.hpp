@@ -2,6 +2,7 @@
 // it, which orders the next use and keeps it from being reused too soon.
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <memory>
 #include <mutex>
@@ -17,10 +18,14 @@ class Plain : public Object, public Linear, public std::enable_shared_from_this<
   static constexpr const char* kNoun = "pinned or device memory";
   Linear* as_linear() final { return this; }
 
+  ~Plain() override;
+
   Device& device() const final { return device_; }
   Extent extent() final;
   void admit(Stream stream) final;
 
+  /// The caller knows its address from now on, so `plain_index` must find it.
+  void expose();
   /// The work that is queued on `stream` uses it. With `until_close`, so will later work.
   void record(Stream stream, bool until_close);
   /// The work before `fence` uses it.
@@ -51,6 +56,9 @@ class Plain : public Object, public Linear, public std::enable_shared_from_this<
   std::vector<Stream> recorded_;
   /// Spares the pool's round trip a lock.
   std::atomic<bool> any_recorded_ = false;
+  std::atomic<bool> exposed_ = false;
+  /// `compute_` and `host_` as the index has them.
+  std::array<std::byte*, 2> indexed_{};
 };
 
 }  // namespace gpb

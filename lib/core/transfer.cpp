@@ -9,6 +9,7 @@
 #include "core/image.hpp"
 #include "core/operation.hpp"
 #include "core/pinned.hpp"
+#include "core/plain_index.hpp"
 
 namespace gpb {
 namespace {
@@ -29,6 +30,22 @@ void through_pinned(Device& device, const Array& array, bool written, Stream str
   if (!written) return;
   device.synchronize(stream);
   cpu_converter().run(plan_elements(dense, array, false), nullptr);
+}
+
+/// Orders `work` as a copy of those objects of ours that the array lies in.
+void in_order_with(const plain_index::Found& ours, Device& device, const Array& array,
+                   Stream stream, const Work& work) {
+  for (const std::shared_ptr<Plain>& memory : ours) {
+    &memory->device() == &device ? memory->admit(stream) : memory->wait(Deadline());
+  }
+  work(array, stream);
+  for (const std::shared_ptr<Plain>& memory : ours) {
+    if (&memory->device() == &device) {
+      memory->record(stream, false);
+    } else if (!device.capturing(stream)) {
+      device.synchronize(stream);  // pinned for another device, whose fences are its own
+    }
+  }
 }
 
 bool same_elements(const Layout& array, const Layout& buffer) {
@@ -90,16 +107,19 @@ void with_array(Device& device, const gpb_array& given, bool written, Stream str
   if (written) array.require_distinct();
   stream = device.resolve(stream);
   const auto borrowed = given.release != nullptr ? std::make_shared<Borrowed>() : nullptr;
+  plain_index::Found ours;
+  plain_index::find(array.bytes(), ours);
   if ((given.flags & GPB_ARRAY_ON_CPU) == 0 && device.knows(array.data)) {
     device.check_addressable(array.bytes());
     if (!array.aligned()) {
       throw Error(GPB_ERROR_INVALID_ARGUMENT,
                   text("the elements of ", describe(array.layout), " are not aligned"));
     }
-    work(array, stream);
+    in_order_with(ours, device, array, stream, work);
     if (borrowed) device.keep_until_done(borrowed, stream);
   } else {
     require_mapped(array.bytes());
+    for (const std::shared_ptr<Plain>& memory : ours) memory->wait(Deadline());
     device.is_host() ? work(array, stream) : through_pinned(device, array, written, stream, work);
   }
   if (borrowed) borrowed->arm(given.release, given.user);

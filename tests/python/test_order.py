@@ -1,0 +1,107 @@
+"""Work on gpubaton's own memory is ordered, also where that memory is the array of a call."""
+
+import numpy as np
+import pytest
+from support import on_routes, slow_fill
+
+import gpubaton as gb
+
+pytestmark = [pytest.mark.gpu, on_routes("shared")]
+SHAPE = (8, 8)
+
+
+@pytest.fixture
+def image(side):
+    made = side.image(SHAPE, "int32")
+    made.upload(np.full(SHAPE, 7, "int32"))
+    made.read().wait()  # the first kernel blocks while it loads
+    return made
+
+
+@pytest.fixture
+def streams(side):
+    """The first is busy for a while."""
+    late, other = (side.xp.cuda.Stream(non_blocking=True) for _ in range(2))
+    scratch = side.xp.zeros(1, "int32")
+
+    def delayed():
+        side.xp.cuda.Device().synchronize()
+        with late:
+            slow_fill(scratch, 1, 50_000)
+        return late
+
+    yield delayed, other
+    side.xp.cuda.Device().synchronize()
+
+
+def filled(memory, value):
+    memory.fill(value)
+    memory.wait()
+    return memory
+
+
+def on_host(memory, stream):
+    pinned = gb.pinned.empty(SHAPE, "int32")
+    memory.copy_to(pinned, stream=stream)
+    return pinned.numpy()
+
+
+@pytest.mark.parametrize("kind", ["pool", "registered"])
+def test_the_cpu_waits_for_a_read_into_pinned_memory(image, streams, kind):
+    array = np.zeros(SHAPE, "int32")
+    pinned = gb.pinned.empty(SHAPE, "int32") if kind == "pool" else gb.pinned.register(array)
+    with streams[0]():
+        image.read(filled(pinned, 0).device_view())
+    assert (pinned.numpy() == 7).all()
+
+
+def test_the_cpu_waits_for_a_write_from_pinned_memory(image, streams):
+    pinned = filled(gb.pinned.empty(SHAPE, "int32"), 3)
+    with streams[0]():
+        image.write(pinned.device_view())
+    pinned.numpy()[:] = 0
+    assert (image.download() == 3).all()
+
+
+def test_a_host_array_over_pinned_memory_waits_for_a_fill(image, streams):
+    pinned = filled(gb.pinned.empty(SHAPE, "int32"), 0)
+    array = pinned.numpy()
+    pinned.fill(3, stream=streams[0]())
+    image.write(array, stream=streams[1])
+    assert (image.download() == 3).all()
+
+
+@pytest.mark.parametrize("kind", ["allocation", "wrapped"])
+def test_a_copy_follows_a_read_into_part_of_the_memory(side, image, streams, kind):
+    if kind == "allocation":
+        memory = filled(gb.empty(SHAPE, "int32"), 0)
+        array = side.xp.from_dlpack(memory)
+    else:
+        array = side.xp.zeros(SHAPE, "int32")
+        memory = gb.wrap_pointer(array.data.ptr, SHAPE, "int32", owner=array)
+    with streams[0]():
+        image.read(array[5:], region=np.s_[5:])
+    assert on_host(memory, streams[1])[:, 0].tolist() == [0] * 5 + [7] * 3
+
+
+def test_an_export_follows_a_read(image, streams):
+    memory = filled(gb.empty(SHAPE, "int32"), 0)
+    with streams[0]():
+        image.read(memory)
+    assert (np.from_dlpack(memory, device="cpu") == 7).all()
+
+
+def test_a_fill_follows_a_write(image, streams):
+    memory = filled(gb.empty(SHAPE, "int32"), 3)
+    with streams[0]():
+        image.write(memory)
+    memory.fill(0, stream=streams[1])
+    memory.wait()
+    assert (image.download() == 3).all()
+
+
+def test_bounds_follow_a_fill(side, streams):
+    memory = filled(gb.empty(SHAPE, "int32"), 0)
+    array = side.xp.from_dlpack(memory)
+    memory.fill(3, stream=streams[0]())
+    assert gb.min_max(array, stream=streams[1]) == (3, 3)
