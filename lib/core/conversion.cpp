@@ -10,6 +10,15 @@ using enum NumberKind;
 
 bool is_real(const DtypeInfo& type) { return type.kind == kFloat || type.kind == kBfloat; }
 
+bool fits_float(const DtypeInfo& type) { return type.size <= (is_real(type) ? 4 : 2); }
+
+/// Whether scaling in single precision is off by no more than its rounding at 1.
+bool float_can_scale(double low, double scale) {
+  constexpr double kMost = 1e30;
+  return std::abs(low) < kMost && std::abs(scale) < kMost && std::abs(scale) > 1 / kMost &&
+         std::abs((static_cast<float>(low) - low) * scale) <= std::numeric_limits<float>::epsilon();
+}
+
 uint64_t highest(const DtypeInfo& type) {
   if (type.kind == kBool) return 1;
   return UINT64_MAX >> (64 - (8 * type.size) + (type.kind == kInt ? 1 : 0));
@@ -66,9 +75,6 @@ Conversion choose_conversion(const Numbers& from, const Numbers& to, bool cast) 
     how.to_one = static_cast<float>(how.highest);
     if (target.kind == kInt) how.lowest += 1;
   }
-  const auto fits_float = [](const DtypeInfo& type) {
-    return type.size <= (is_real(type) ? 4 : 2);
-  };
   if (is_real(source) || is_real(target) || how.to_one != 1 || target.kind == kBool) {
     how.method =
         fits_float(source) && fits_float(target) ? Conversion::kFloat : Conversion::kDouble;
@@ -84,19 +90,22 @@ Conversion choose_scaling(gpb_dtype from, const Numbers& to, double low, double 
                 text("cannot scale ", dtype_info(from).name, " into ", to.name()),
                 "scale real numbers into a normalised or floating-point image");
   }
-  constexpr double kMost = std::numeric_limits<float>::max();
   const double scale = 1 / (high - low);
-  const bool fits = std::abs(low) <= kMost && std::abs(high) <= kMost && std::abs(scale) <= kMost;
-  if (!fits) {
+  if (!std::isfinite(scale) || scale == 0) {
     throw Error(GPB_ERROR_OUT_OF_RANGE,
-                text("the limits ", low, " and ", high, " give no finite scale in float32"));
+                text("the limits ", low, " and ", high, " give no finite scale"));
   }
   Conversion how = choose_conversion({GPB_FLOAT64}, to, false);
-  how.method = Conversion::kFloat;
+  how.method = Conversion::kDouble;
   how.from = static_cast<uint8_t>(from);
   how.from_size = dtype_info(from).size;
-  how.offset = static_cast<float>(low);
-  how.scale = static_cast<float>(scale);
+  how.wide_offset = low;
+  how.wide_scale = scale;
+  if (fits_float(dtype_info(from)) && float_can_scale(low, scale)) {
+    how.method = Conversion::kFloat;
+    how.offset = static_cast<float>(low);
+    how.scale = static_cast<float>(scale);
+  }
   return how;
 }
 

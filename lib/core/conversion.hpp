@@ -23,7 +23,7 @@ struct Numbers {
 /// value.
 Conversion choose_conversion(const Numbers& from, const Numbers& to, bool cast);
 
-/// From any real type, in single precision, such that `low` becomes 0 and `high` 1.
+/// From any real type, such that `low` becomes 0 and `high` 1.
 Conversion choose_scaling(gpb_dtype from, const Numbers& to, double low, double high);
 
 /// The bits of 1 in `numbers`.

@@ -39,6 +39,9 @@ struct Conversion {
   /// A real conversion first takes away `offset`, and then multiplies by `scale`.
   float offset = 0;
   float scale = 1;
+  /// The same, for `kDouble`.
+  double wide_offset = 0;
+  double wide_scale = 1;
 };
 
 template <class To, class From>
@@ -115,7 +118,11 @@ template <class Real>
 GPB_ANYWHERE uint64_t convert_real(uint64_t bits, const Conversion& how) {
   Real value = value_of<Real>(bits, how.from);
   if (how.from_one != 1) value = std::fmax(value / static_cast<Real>(how.from_one), Real{-1});
-  value = (value - static_cast<Real>(how.offset)) * static_cast<Real>(how.scale);
+  if constexpr (sizeof(Real) == 4) {
+    value = (value - how.offset) * how.scale;
+  } else {
+    value = (value - how.wide_offset) * how.wide_scale;
+  }
   if (how.to == GPB_FLOAT32) return same_bits<uint32_t>(static_cast<float>(value));
   if (how.to == GPB_FLOAT64) return same_bits<uint64_t>(static_cast<double>(value));
   if (how.to == GPB_FLOAT16) return same_bits<uint16_t>(static_cast<Half>(value));

@@ -69,8 +69,8 @@ GPB_ANYWHERE void move_pixel(const PixelPlan& plan, const Texels& texels, uint32
   // The commonest conversion, with its branches folded away.
   const Conversion to_bytes{Conversion::kFloat, GPB_FLOAT32,   GPB_UINT8, 4, 1, 1, 255, 0, 255,
                             plan.how.offset,    plan.how.scale};
-  if (plan.how.from == GPB_FLOAT32 && plan.how.to_one == 255 && plan.stored_channels == 4 &&
-      texels.kind == Texels::kSurface2d) {
+  if (plan.how.method == Conversion::kFloat && plan.how.from == GPB_FLOAT32 &&
+      plan.how.to_one == 255 && plan.stored_channels == 4 && texels.kind == Texels::kSurface2d) {
     surf2Dwrite(pack(gather(plan, pixel, to_bytes), 1).x, texels.handle, 4 * (plan.offset[0] + x),
                 plan.offset[1] + y);
     return;

@@ -292,6 +292,29 @@ def test_bad_images(side, shape, options, cause):
         side.image(shape, **options)
 
 
+@pytest.mark.parametrize(
+    ("dtype", "low", "step"),
+    [
+        ("float64", 1e9, 25),
+        ("int32", 2**30 + 1, 1),
+        ("uint64", 2**50, 3),
+        ("float64", 1e200, 1e199),
+    ],
+)
+def test_limits_lose_nothing_far_from_zero(side, dtype, low, step):
+    image = side.image((1, 5, 1), "float32")
+    values = np.array([[low + i * step for i in range(5)]], dtype)
+    image.write(side.xp.asarray(values), limits=(low, low + 4 * step))
+    assert image.download().ravel() == pytest.approx([0, 0.25, 0.5, 0.75, 1])
+
+
+def test_limits_that_float32_cannot_hold(side):
+    image = side.image((1, 2, 4), "uint8")
+    values = np.repeat(np.float32([1e9, 1e9 + 64]), 4).reshape(1, 2, 4)
+    image.write(side.xp.asarray(values), limits=(1e9 - 20, 1e9 + 80))
+    assert image.download()[0, :, 0].tolist() == [51, 214]
+
+
 @pytest.mark.parametrize("dtype", ["float32", "float64", "int16"])
 def test_limits_scale_a_write(side, dtype):
     image = side.image((1, 5, 4), "uint8")
