@@ -1,5 +1,7 @@
 #include "gl/buffer.hpp"
 
+#include <algorithm>
+
 #include "core/error.hpp"
 
 namespace gpb::gl {
@@ -16,12 +18,26 @@ uint64_t parameter(GLuint name, GLenum which) {
 
 GLsizeiptr signed_size(uint64_t size) { return static_cast<GLsizeiptr>(size); }
 
+/// NVIDIA's driver cuts the size of one transfer to 32 bits, with no error. This also bounds
+/// staging.
+constexpr uint64_t kPieceBytes = uint64_t{256} << 20;
+
+/// Calls `move` with the start and the size of each piece of `size` bytes.
+template <class Move>
+void in_pieces(uint64_t size, Move move) {
+  for (uint64_t at = 0; at < size; at += kPieceBytes) {
+    move(signed_size(at), signed_size(std::min(size - at, kPieceBytes)));
+  }
+}
+
 void allocate_zeros(GLuint name, uint64_t size, GLbitfield flags) {
   clear_errors();
   glNamedBufferStorage(name, signed_size(size), nullptr, flags | GL_DYNAMIC_STORAGE_BIT);
   check("glNamedBufferStorage");
-  glClearNamedBufferData(name, GL_R8UI, GL_RED_INTEGER, GL_UNSIGNED_BYTE, nullptr);
-  check("glClearNamedBufferData");
+  in_pieces(size, [&](GLintptr at, GLsizeiptr bytes) {
+    glClearNamedBufferSubData(name, GL_R8UI, at, bytes, GL_RED_INTEGER, GL_UNSIGNED_BYTE, nullptr);
+  });
+  check("glClearNamedBufferSubData");
 }
 
 /// The memory is ours, so an array over it survives even the end of the context.
@@ -81,34 +97,42 @@ bool is_mapped(GLuint name) {
 void read_buffer(GLuint name, uint64_t offset, uint64_t size, void* destination) {
   clear_errors();
   glMemoryBarrier(GL_BUFFER_UPDATE_BARRIER_BIT);
-  glGetNamedBufferSubData(name, signed_size(offset), signed_size(size), destination);
+  in_pieces(size, [&](GLintptr at, GLsizeiptr bytes) {
+    glGetNamedBufferSubData(name, signed_size(offset) + at, bytes,
+                            static_cast<std::byte*>(destination) + at);
+  });
   check("glGetNamedBufferSubData");
 }
 
 void read_buffer_uncached(const std::shared_ptr<Context>& context, GLuint name, uint64_t offset,
                           uint64_t size, void* destination) {
-  const Name copy = create_buffer(context);
-  clear_errors();
-  glNamedBufferStorage(copy.get(), signed_size(size), nullptr,
-                       GL_CLIENT_STORAGE_BIT | GL_MAP_READ_BIT);
-  glMemoryBarrier(GL_BUFFER_UPDATE_BARRIER_BIT);
-  glCopyNamedBufferSubData(name, copy.get(), signed_size(offset), 0, signed_size(size));
-  check("copying a GL buffer");
-  read_buffer(copy.get(), 0, size, destination);
+  in_pieces(size, [&](GLintptr at, GLsizeiptr bytes) {
+    const Name copy = create_buffer(context);
+    clear_errors();
+    glNamedBufferStorage(copy.get(), bytes, nullptr, GL_CLIENT_STORAGE_BIT | GL_MAP_READ_BIT);
+    glMemoryBarrier(GL_BUFFER_UPDATE_BARRIER_BIT);
+    glCopyNamedBufferSubData(name, copy.get(), signed_size(offset) + at, 0, bytes);
+    check("copying a GL buffer");
+    read_buffer(copy.get(), 0, bytes, static_cast<std::byte*>(destination) + at);
+  });
 }
 
 void write_buffer(GLuint name, uint64_t offset, uint64_t size, const void* source) {
   clear_errors();
   glMemoryBarrier(GL_BUFFER_UPDATE_BARRIER_BIT);
-  if ((parameter(name, GL_BUFFER_STORAGE_FLAGS) & GL_DYNAMIC_STORAGE_BIT) != 0) {
-    glNamedBufferSubData(name, signed_size(offset), signed_size(size), source);
-  } else {
+  const bool dynamic = (parameter(name, GL_BUFFER_STORAGE_FLAGS) & GL_DYNAMIC_STORAGE_BIT) != 0;
+  in_pieces(size, [&](GLintptr at, GLsizeiptr bytes) {
+    const std::byte* piece = static_cast<const std::byte*>(source) + at;
+    if (dynamic) {
+      glNamedBufferSubData(name, signed_size(offset) + at, bytes, piece);
+      return;
+    }
     GLuint staging = 0;
     glCreateBuffers(1, &staging);
-    glNamedBufferStorage(staging, signed_size(size), source, 0);
-    glCopyNamedBufferSubData(staging, name, 0, signed_size(offset), signed_size(size));
+    glNamedBufferStorage(staging, bytes, piece, 0);
+    glCopyNamedBufferSubData(staging, name, 0, signed_size(offset) + at, bytes);
     glDeleteBuffers(1, &staging);
-  }
+  });
   check("writing a GL buffer");
 }
 

@@ -13,7 +13,7 @@
   X(BufferStorage)                       \
   X(CheckFramebufferStatus)              \
   X(ClampColor)                          \
-  X(ClearNamedBufferData)                \
+  X(ClearNamedBufferSubData)             \
   X(ClearTexImage)                       \
   X(ClientWaitSync)                      \
   X(CopyImageSubData)                    \

@@ -252,3 +252,22 @@ def test_copy_between_overlapping_wrappers_is_refused(side):
     with pytest.raises(gb.InvalidArgumentError, match="overlap"):
         first.copy_to(second)
     assert (first.owner, second.owner) == (None, None)
+
+
+@pytest.mark.parametrize(
+    ("side", "size"),
+    [
+        ("gl-host-wrapped", 2**28 + 8),
+        pytest.param("gl-shared", 2**32 + 8, marks=pytest.mark.hardware),
+    ],
+    indirect=["side"],
+)
+def test_gl_moves_all_of_a_large_buffer(side, size):
+    buffer, step = side.buffer(size // 8, "int64"), 2**20
+    expected = np.arange(size // 8)
+    buffer.upload(expected)
+    with buffer.acquire() as view:
+        array = side.xp.from_dlpack(view)
+        assert array[::step].tolist() == expected[::step].tolist()
+        array[::step] = expected[::step] = -1
+    assert np.array_equal(buffer.download(), expected)
