@@ -2,6 +2,7 @@
 
 #include "core/error.hpp"
 #include "gl/buffer.hpp"
+#include "routes/gl_link.hpp"
 
 namespace gpb::routes {
 namespace {
@@ -71,7 +72,8 @@ void GlBuffer::check_storage() {
 
 bool GlBuffer::aliases(const Buffer& other) const {
   const auto* too = dynamic_cast<const GlBuffer*>(&other);
-  return too != nullptr && too->link().graphics() == link().graphics() && too->name() == name() &&
+  const auto group = [](const Buffer& one) { return static_cast<GlLink&>(one.link()).context(); };
+  return too != nullptr && group(*too) == group(*this) && too->name() == name() &&
          offset_ < too->offset_ + too->layout_.bytes() && too->offset_ < offset_ + layout_.bytes();
 }
 

@@ -271,3 +271,12 @@ def test_gl_moves_all_of_a_large_buffer(side, size):
         assert array[::step].tolist() == expected[::step].tolist()
         array[::step] = expected[::step] = -1
     assert np.array_equal(buffer.download(), expected)
+
+
+@on_routes("gl-(host|registered)-wrapped$")
+def test_overlap_is_refused_between_two_attachments_of_a_context(side):
+    name = make_gl_buffer(np.arange(5, dtype="int32"))
+    other = gb.GL(route=side.route)
+    source = side.graphics.wrap_buffer(name, 4, "int32")
+    with pytest.raises(gb.InvalidArgumentError, match="overlap"):
+        source.copy_to(other.wrap_buffer(name, 4, "int32", offset=4))
