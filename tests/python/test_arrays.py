@@ -270,3 +270,46 @@ def test_plain_memory_takes_any_array(side, make):
     memory.copy_to(buffer)
     assert np.array_equal(buffer.download(), pattern((4, 3), "int16").T)
     assert np.array_equal(side.to_numpy(memory.read()), buffer.download())
+
+
+class OnDevice:
+    """An array that says where it is."""
+
+    def __init__(self, array, kind):
+        self.__dlpack__, self.__dlpack_device__ = array.__dlpack__, lambda: (kind, 0)
+
+
+@on_routes("vulkan-(host|shared)")
+def test_an_array_on_an_unknown_device_is_refused(side):
+    buffer, values = side.buffer(4), np.arange(4, dtype="int32")
+    for call in (buffer.write, buffer.read, gb.min_max):
+        with pytest.raises(gb.DeviceMismatchError, match="device type 10"):
+            call(OnDevice(values, 10))
+    buffer.write(OnDevice(values, 3))
+    assert buffer.download().tolist() == [0, 1, 2, 3]
+
+
+@on_routes("vulkan-host")
+def test_masked_elements_are_refused(side):
+    buffer = side.buffer(2)
+    for call in (buffer.write, buffer.upload, buffer.read, gb.min_max):
+        with pytest.raises(gb.InvalidArgumentError, match="fill the masked elements"):
+            call(np.ma.array([1, 99], "int32", mask=[False, True]))
+    buffer.write(np.ma.array([1, 2], "int32", mask=[False, False]))
+    assert buffer.download().tolist() == [1, 2]
+
+
+@pytest.mark.hardware
+@on_routes("vulkan-shared")
+@pytest.mark.parametrize("device", ["cuda", "cpu"])
+def test_lazy_signs_of_pytorch_are_honoured(side, device):
+    import torch
+
+    conjugated = torch.tensor([1 + 2j, 3 + 4j], device=device).conj()
+    for tensor, dtype in ((conjugated, "complex64"), (conjugated.imag, "float32")):
+        buffer = side.buffer(2, dtype)
+        buffer.write(tensor)
+        assert buffer.download().tolist() == tensor.tolist()
+        with pytest.raises(gb.InvalidArgumentError, match="negated or conjugated"):
+            buffer.read(tensor)
+    assert gb.min_max(conjugated.imag) == (-4, -2)

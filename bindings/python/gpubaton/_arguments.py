@@ -59,8 +59,15 @@ def layout(shape: Shape, dtype: DType) -> Layout:
     return code, shape
 
 
+def refuse_mask(array: object) -> None:
+    """The bytes under a mask are not values."""
+    if hasattr(array, "mask") and np.ma.is_masked(array):
+        raise invalid("masked arrays are not supported", "fill the masked elements first")
+
+
 def host_array(array: ArrayLike, shape: tuple[int, ...], dtype: np.dtype[Any]) -> NDArray[Any]:
     """A dense NumPy array for an upload, which converts nothing."""
+    refuse_mask(array)
     source = np.ascontiguousarray(array, None if hasattr(array, "dtype") else dtype)
     if (source.shape, source.dtype) != (shape, dtype):
         raise invalid(

@@ -7,12 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _native as c
-from ._arguments import Layout, layout
+from ._arguments import Layout, layout, refuse_mask
 from ._device import open_device
 from ._errors import error, invalid
 from ._streams import Stream, Work, current_streams, stream_handle
 
+# DLPack's types of device.
 _CUDA_TYPES = (2, 13)  # device memory, managed memory
+_CPU_TYPES = (1, 3, 11)  # ordinary memory, and that which CUDA or ROCm has pinned
 
 
 class CArray(NamedTuple):
@@ -38,11 +40,35 @@ def _from_numpy(array: NDArray[Any], written: bool) -> CArray:
     return CArray(array.ctypes.data, wanted, array.strides or None, c.GPB_ARRAY_ON_CPU, array)
 
 
+def _dlpack_index(array: Any) -> int:
+    kind, index = array.__dlpack_device__()
+    if kind in _CUDA_TYPES:
+        return int(index)
+    if kind not in _CPU_TYPES:
+        raise error(
+            c.GPB_ERROR_DEVICE_MISMATCH,
+            f"the array is on DLPack's device type {int(kind)}, which is neither CUDA nor the CPU",
+            "copy it to one of those",
+        )
+    return -1
+
+
+def _as_its_bytes(tensor: Any, in_place: bool) -> Any:
+    """PyTorch may only note a negation or a conjugation, and DLPack has no place for that."""
+    if tensor.is_neg() or tensor.is_conj():
+        if in_place:
+            raise invalid(
+                "the tensor is a negated or conjugated view of its memory",
+                "use the result of resolve_neg() and resolve_conj()",
+            )
+        tensor = tensor.resolve_neg().resolve_conj()
+    return tensor
+
+
 def device_index_of(array: Any) -> int:
     """The CUDA device that an array is on; negative for the CPU's memory."""
     if hasattr(array, "__dlpack_device__"):
-        kind, index = array.__dlpack_device__()
-        return int(index) if kind in _CUDA_TYPES else -1
+        return _dlpack_index(array)
     return open_device(None)[1] if hasattr(array, "__cuda_array_interface__") else -1
 
 
@@ -63,6 +89,8 @@ class Exchange(Work):
         if not isinstance(array, np.ndarray):
             if getattr(array, "requires_grad", False) and not written:
                 array = array.detach()
+            if hasattr(array, "resolve_neg"):
+                array = _as_its_bytes(array, in_place=written)
             if hasattr(array, "__dlpack__"):
                 return self._from_dlpack(array, written)
             if hasattr(array, "__cuda_array_interface__"):
@@ -72,6 +100,7 @@ class Exchange(Work):
                     array = memoryview(array)
                 except TypeError:
                     raise invalid(f"cannot read into a {type(array).__name__}") from None
+        refuse_mask(array)
         return _from_numpy(np.asarray(array), written)
 
     def _require_cuda(self) -> None:
@@ -83,7 +112,7 @@ class Exchange(Work):
             )
 
     def _from_dlpack(self, array: Any, written: bool) -> CArray:
-        on_gpu = array.__dlpack_device__()[0] in _CUDA_TYPES
+        on_gpu = _dlpack_index(array) >= 0
         if on_gpu:
             self._require_cuda()
         options = {"stream": self.stream} if on_gpu else {}
