@@ -313,3 +313,25 @@ def test_lazy_signs_of_pytorch_are_honoured(side, device):
         with pytest.raises(gb.InvalidArgumentError, match="negated or conjugated"):
             buffer.read(tensor)
     assert gb.min_max(conjugated.imag) == (-4, -2)
+
+
+@on_routes("vulkan-(host|shared)")
+def test_a_tensor_on_the_cpu_is_pinned_where_it_lies(side):
+    values = np.zeros((4, 6), "int32")
+    with gb.pinned.register(OnDevice(values, 1), device=side.graphics.device) as pinned:
+        assert (pinned.shape, pinned.dtype) == (values.shape, values.dtype)
+        pinned.fill(5)
+    assert (values == 5).all()
+    with pytest.raises(gb.InvalidArgumentError, match="not contiguous"):
+        gb.pinned.register(OnDevice(values[:, ::2], 1))
+
+
+@pytest.mark.hardware
+def test_a_pytorch_tensor_is_pinned():
+    import torch
+
+    tensor = torch.zeros(3, 1, 4, dtype=torch.bfloat16, requires_grad=True)
+    with gb.pinned.register(tensor) as pinned:
+        assert (pinned.host_ptr, tensor.is_pinned()) == (tensor.data_ptr(), True)
+    with pytest.raises(gb.InvalidArgumentError, match="no buffer of host memory"):
+        gb.pinned.register(tensor.cuda())

@@ -1,5 +1,7 @@
 """The caller's arrays, of any library, as the C functions take them."""
 
+import contextlib
+import math
 import operator
 from typing import Any, NamedTuple
 
@@ -7,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _native as c
-from ._arguments import Layout, layout, refuse_mask
+from ._arguments import Layout, layout, numpy_dtype, refuse_mask
 from ._device import open_device
 from ._errors import error, invalid
 from ._streams import Stream, Work, current_streams, stream_handle
@@ -65,6 +67,36 @@ def _as_its_bytes(tensor: Any, in_place: bool) -> Any:
     return tensor
 
 
+def _export(array: Any, options: dict[str, int]) -> Any:
+    try:
+        return array.__dlpack__(max_version=(1, 0), **options)
+    except TypeError:
+        return array.__dlpack__(**options)
+
+
+def host_memory(memory: Any) -> tuple[CArray, bool]:
+    """The very bytes of a buffer or of an array on the CPU, and whether they are read-only."""
+    if not isinstance(memory, np.ndarray):
+        with contextlib.suppress(TypeError):
+            memory = np.asarray(memoryview(memory))
+    if isinstance(memory, np.ndarray):
+        wanted = layout(memory.shape or 1, memory.dtype)
+        strides = None if memory.flags.c_contiguous else memory.strides
+        return CArray(memory.ctypes.data, wanted, strides, 0, memory), not memory.flags.writeable
+    if not hasattr(memory, "__dlpack__") or _dlpack_index(memory) >= 0:
+        raise invalid(f"{type(memory).__name__} has no buffer of host memory to pin")
+    if hasattr(memory, "resolve_neg"):
+        memory = _as_its_bytes(memory.detach(), in_place=True)
+    capsule = _export(memory, {})
+    data, (code, shape), strides, read_only = c.read_capsule(capsule)
+    item = 2 if code == c.GPB_BFLOAT16 else numpy_dtype(code).itemsize
+    dense = all(
+        shape[axis] == 1 or stride == item * math.prod(shape[axis + 1 :])
+        for axis, stride in enumerate(strides)
+    )
+    return CArray(data, (code, shape or (1,)), None if dense else strides, 0, capsule), read_only
+
+
 def device_index_of(array: Any) -> int:
     """The CUDA device that an array is on; negative for the CPU's memory."""
     if hasattr(array, "__dlpack_device__"):
@@ -115,11 +147,7 @@ class Exchange(Work):
         on_gpu = _dlpack_index(array) >= 0
         if on_gpu:
             self._require_cuda()
-        options = {"stream": self.stream} if on_gpu else {}
-        try:
-            capsule = array.__dlpack__(max_version=(1, 0), **options)
-        except TypeError:
-            capsule = array.__dlpack__(**options)
+        capsule = _export(array, {"stream": self.stream} if on_gpu else {})
         data, (code, shape), strides, read_only = c.read_capsule(capsule)
         if written and (read_only or type(array).__module__.startswith("jax")):
             _refuse_read_only(array)

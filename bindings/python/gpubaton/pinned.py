@@ -4,11 +4,11 @@ import importlib
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
 from . import _native as c
 from ._arguments import DType, Shape, layout
+from ._arrays import host_memory
 from ._device import DeviceLike, open_device
 from ._errors import invalid
 from ._plain import Plain
@@ -77,23 +77,20 @@ def empty(
 
 
 def register(memory: Any, *, device: DeviceLike = None) -> Pinned:
-    """Pin a contiguous NumPy array, ``mmap`` or other buffer, which is kept alive meanwhile.
+    """Pin a contiguous NumPy array, CPU tensor, ``mmap`` or other buffer, and keep it alive.
 
     A read-only one is pinned read-only. A range may be pinned again, and so may a part of it.
     """
-    try:
-        array = memory if isinstance(memory, np.ndarray) else np.asarray(memoryview(memory))
-    except TypeError:
-        raise invalid(f"{type(memory).__name__} has no buffer of host memory to pin") from None
-    if not array.flags.c_contiguous:
+    array, read_only = host_memory(memory)
+    if array.strides is not None:
+        shape = array.layout[1]
         raise invalid(
-            f"the array is not contiguous in C order: {array.shape} with strides {array.strides}",
+            f"the array is not contiguous in C order: {shape} with strides {array.strides}",
             "pin the array that it is a view of",
         )
     handle, index = open_device(device)
-    flags = 0 if array.flags.writeable else c.GPB_PINNED_READ_ONLY
-    wanted = layout(array.shape or 1, array.dtype)
-    made = c.gpb_pinned_register(handle, wanted, flags, array.ctypes.data, array)
+    flags = c.GPB_PINNED_READ_ONLY if read_only else 0
+    made = c.gpb_pinned_register(handle, array.layout, flags, array.data, array.owner)
     made.blocks = True
     return Pinned(made, index)
 
