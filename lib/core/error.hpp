@@ -40,8 +40,8 @@ class Error : public std::runtime_error {
   DriverCode code_;
 };
 
-/// Another process has an object in a turn. Nothing has changed, and lib/api repeats the call, so
-/// that no lock is held while it waits.
+/// Another process has an object in a turn, or another thread has just resized it. Nothing has
+/// changed, and lib/api repeats the call, so that no lock is held while it waits.
 struct Busy : std::exception {
   static constexpr uint64_t kPatienceNs = 10'000'000'000;
   static Error timed_out() {

@@ -20,6 +20,7 @@ enum class State : uint8_t {
   kFree,        ///< Handed over; its mark says when the last owner is done.
   kComputing,   ///< Between `acquire` and `release`.
   kClosed,
+  kReplaced,  ///< By a resize: its handle stands for another resource.
 };
 
 class Baton;

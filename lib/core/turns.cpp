@@ -11,6 +11,7 @@ namespace gpb::turns {
 namespace {
 
 void require_open(const Batch& batch, const Resource& resource) {
+  if (resource.state == State::kReplaced) throw Busy();
   if (resource.state == State::kClosed) {
     throw Error(GPB_ERROR_CLOSED, text(batch.name(resource), " was closed"));
   }
@@ -408,7 +409,7 @@ void replace(gpb_object handle, Resource& old,
   old.require_unsent();
   require_unheld(batch);
   handles::replace(handle, create(*old.link().graphics()));
-  old.state = State::kClosed;
+  old.state = State::kReplaced;
 }
 
 void close(Resource& resource) noexcept {

@@ -280,3 +280,26 @@ def test_overlap_is_refused_between_two_attachments_of_a_context(side):
     source = side.graphics.wrap_buffer(name, 4, "int32")
     with pytest.raises(gb.InvalidArgumentError, match="overlap"):
         source.copy_to(other.wrap_buffer(name, 4, "int32", offset=4))
+
+
+@on_routes("vulkan-host")
+def test_a_resize_closes_nothing_for_other_threads(side):
+    buffer, done, errors = side.buffer(4), threading.Event(), set()
+
+    def fill():
+        while not done.is_set():
+            try:
+                buffer.wait()
+                buffer.fill(1)
+            except gb.Error as error:
+                errors.add(error.status)
+
+    worker = threading.Thread(target=fill)
+    worker.start()
+    try:
+        for count in range(500):
+            buffer.resize(4 + count % 2)
+    finally:
+        done.set()
+        worker.join()
+    assert errors == set()
