@@ -105,3 +105,12 @@ def test_bounds_follow_a_fill(side, streams):
     array = side.xp.from_dlpack(memory)
     memory.fill(3, stream=streams[0]())
     assert gb.min_max(array, stream=streams[1]) == (3, 3)
+
+
+@pytest.mark.parametrize("on_stream", [True, False])
+def test_device_memory_is_freed_after_our_work_on_it(side, streams, on_stream):
+    memory, result = filled(gb.empty(SHAPE, "int32"), 3), gb.pinned.empty(SHAPE, "int32")
+    memory.copy_to(result, stream=streams[0]())
+    memory.close(streams[1] if on_stream else None)
+    filled(gb.empty(SHAPE, "int32", stream=streams[1]), 0)
+    assert (result.numpy() == 3).all()
