@@ -48,6 +48,7 @@ void Buffer::admit(Stream stream) {
     last = mark;
   }
   last.wait();
+  device().require_not_lost();
 }
 
 void Buffer::enter_compute(Stream stream) {

@@ -4,6 +4,11 @@
 
 namespace gpb {
 
+void Device::refuse_lost() const {
+  throw Error(GPB_ERROR_DEVICE_LOST, text("a kernel faulted on ", label()),
+              "CUDA stays unusable until the process restarts");
+}
+
 void Device::refuse_capture(Stream stream, const char* what) {
   if (capturing(stream)) {
     throw Error(GPB_ERROR_CAPTURING, text(what, " cannot be captured in a CUDA graph"),

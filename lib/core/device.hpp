@@ -3,6 +3,7 @@
 
 #include <gpubaton/gpubaton.h>
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -76,6 +77,13 @@ class Device : public Object {
   /// until the graph is gone. A later call lets go of it.
   virtual void keep_until_done(std::shared_ptr<void> thing, Stream stream) = 0;
 
+  /// Asks the driver whether a kernel has faulted.
+  virtual bool look_for_fault() { return false; }
+  /// Refuses if `look_for_fault` has found one. A wait may then have ended without its work.
+  void require_not_lost() const {
+    if (lost_) refuse_lost();
+  }
+
   /// Refuses `what` if `stream` is being captured into a graph.
   void refuse_capture(Stream stream, const char* what);
   /// `resolve` for work that can be captured. Work on the legacy stream would break a capture.
@@ -85,7 +93,11 @@ class Device : public Object {
   Device(int32_t index, std::string name, Uuid uuid)
       : index_(index), name_(std::move(name)), uuid_(uuid) {}
 
+  std::atomic<bool> lost_ = false;
+
  private:
+  [[noreturn]] void refuse_lost() const;
+
   int32_t index_;
   std::string name_;
   Uuid uuid_;

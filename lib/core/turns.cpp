@@ -283,6 +283,7 @@ void within_turn(const Batch& batch, Stream stream, const std::function<void()>&
 void check_begin(Graphics& graphics, const Batch& batch) {
   require_unheld(batch);
   require_of(graphics, batch);
+  graphics.device().require_not_lost();
   check_storage(batch.all());
 }
 
@@ -352,9 +353,22 @@ void wait(const gpb_object* handles, uint32_t count, const Deadline& deadline) {
     }
     collect_marks(marks, batch.all(), 0);
   }
-  for (const Mark& mark : marks) mark.wait(deadline);
-  for (const auto& baton : batons) baton->wait(deadline);
-  for (const auto& resource : one_of_each_link) resource->link().wait_unmarked(deadline);
+  const auto report_loss = [&](bool look) {
+    for (const auto& resource : one_of_each_link) {
+      Device& device = resource->link().device();
+      if (look) device.look_for_fault();
+      device.require_not_lost();
+    }
+  };
+  try {
+    for (const Mark& mark : marks) mark.wait(deadline);
+    for (const auto& baton : batons) baton->wait(deadline);
+    for (const auto& resource : one_of_each_link) resource->link().wait_unmarked(deadline);
+  } catch (const Error&) {
+    report_loss(true);
+    throw;
+  }
+  report_loss(false);
 }
 
 void transfer(Resource& resource, uint64_t size, const std::function<uint64_t()>& expected,
@@ -383,6 +397,7 @@ void transfer(Resource& resource, uint64_t size, const std::function<uint64_t()>
     throw;
   }
   hand_back();
+  resource.link().device().require_not_lost();
   stats::host_bytes.add(size);
 }
 

@@ -167,6 +167,15 @@ bool Device::idle(Stream stream) {
   return ready(driver().StreamQuery(stream), "cuStreamQuery");
 }
 
+bool Device::look_for_fault() {
+  try {
+    if (!lost_) idle(own_stream());
+  } catch (const Error& error) {
+    if (error.status() == GPB_ERROR_DEVICE_LOST) lost_ = true;
+  }
+  return lost_;
+}
+
 std::shared_ptr<CUstream_st> Device::create_stream() {
   const RelaxedScope scope(*this);
   CUstream stream = nullptr;

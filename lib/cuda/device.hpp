@@ -52,6 +52,7 @@ class Device final : public gpb::Device {
   void order(Stream earlier, Stream later) override { keeper_.order(earlier, later); }
   void synchronize(Stream stream) override;
   bool idle(Stream stream) override;
+  bool look_for_fault() override;
   std::shared_ptr<CUstream_st> create_stream() override;
   Stream own_stream() override { return own_stream_.get(); }
   std::shared_ptr<Fence> fence(Stream stream) override { return keeper_.fence(stream); }

@@ -37,6 +37,13 @@ void ComputeLanes::release(Group group, Stream stream) {
   set_marks(group, {lane, ++lane->submitted}, id);
 }
 
+void ComputeLanes::signal_what_is_owed() {
+  const std::scoped_lock lock(mutex_);
+  for (const Assignment& assignment : assignments_) {
+    assignment.lane->stand_in(assignment.lane->submitted);
+  }
+}
+
 const std::shared_ptr<Lane>& ComputeLanes::lane_for(uint64_t stream_id) {
   auto found = std::ranges::find(assignments_, stream_id, &Assignment::stream_id);
   if (found != assignments_.end()) return found->lane;

@@ -16,6 +16,7 @@ Semaphore::Semaphore(Device& device, bool timeline, std::shared_ptr<vulkan::Cont
   if (shared) {
     in_cuda_ =
         std::make_shared<cuda::ExternalSemaphore>(cuda::as_cuda(device), export_fd(), timeline);
+    if (timeline) watch();
   }
 }
 
@@ -32,7 +33,11 @@ Semaphore::Semaphore(Device& device, bool timeline, Fd fd)
     return;
   }
   in_cuda_ = std::make_shared<cuda::ExternalSemaphore>(cuda::as_cuda(device), imported_, timeline);
-  if (timeline) attempt(import_into_vulkan);  // streams can do without it
+  if (timeline && attempt(import_into_vulkan)) watch();  // streams can do without it
+}
+
+void Semaphore::watch() {
+  watch_.emplace(cuda::as_cuda(device_), [this] { in_vulkan_->stand_in(signalled_); });
 }
 
 void Semaphore::require_host_usable() const {
@@ -60,12 +65,24 @@ Timeline& Semaphore::timeline() const {
   return *in_vulkan_;
 }
 
+void Semaphore::host_wait(uint64_t value, const Deadline& deadline) {
+  constexpr uint64_t kStepNs = std::chrono::nanoseconds(cuda::Watch::kInterval).count();
+  Timeline& awaited = timeline();
+  bool reached = false;
+  do {
+    reached = awaited.wait(value, Deadline(std::min(deadline.remaining_ns(), kStepNs)));
+    if (!reached) device_.look_for_fault();
+    device_.require_not_lost();
+  } while (!reached && deadline.remaining_ns() != 0);
+  if (!reached) awaited.require(value, deadline);
+}
+
 void Semaphore::signal(uint64_t value, Stream stream) {
   stream = device_.resolve(stream);
   device_.refuse_capture(stream, "a semaphore signal");
   const std::scoped_lock lock(mutex_);
   if (timeline_) {
-    const uint64_t floor = std::max(signalled_, in_vulkan_ ? in_vulkan_->reached() : 0);
+    const uint64_t floor = std::max(signalled_.load(), in_vulkan_ ? in_vulkan_->reached() : 0);
     if (value <= floor) {
       throw Error(GPB_ERROR_INVALID_ARGUMENT,
                   text("a timeline only increases, but ", value, " is not above ", floor));

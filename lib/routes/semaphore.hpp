@@ -1,6 +1,7 @@
 // A semaphore that the caller made or imported. CUDA uses it on streams, and Vulkan on the host.
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -10,6 +11,7 @@
 #include "core/fd.hpp"
 #include "core/stats.hpp"
 #include "cuda/external.hpp"
+#include "cuda/watch.hpp"
 #include "vulkan/semaphore.hpp"
 
 namespace gpb::routes {
@@ -32,11 +34,13 @@ class Semaphore final : public Object {
 
   void signal(uint64_t value, Stream stream);
   void wait(uint64_t value, Stream stream);
-  /// For the host to read and await.
+  void host_wait(uint64_t value, const Deadline& deadline);
+  /// For the host to read.
   Timeline& timeline() const;
 
  private:
   void require_host_usable() const;
+  void watch();
 
   Device& device_;
   bool timeline_;
@@ -44,7 +48,8 @@ class Semaphore final : public Object {
   std::shared_ptr<cuda::ExternalSemaphore> in_cuda_;
   std::unique_ptr<vulkan::Semaphore> in_vulkan_;
   std::mutex mutex_;
-  uint64_t signalled_ = 0;
+  std::atomic<uint64_t> signalled_ = 0;
+  std::optional<cuda::Watch> watch_;
   Live<stats::semaphores> live_;
 };
 

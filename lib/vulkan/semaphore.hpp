@@ -23,6 +23,10 @@ class Semaphore : public Timeline {
   uint64_t reached() override { return semaphore_.getCounterValue(); }
   bool wait(uint64_t value, const Deadline& deadline) override;
   void signal(uint64_t value);
+  /// Signals `value` in the place of a signaller that is lost, unless it is reached.
+  void stand_in(uint64_t value) {
+    if (reached() < value) signal(value);
+  }
 
  private:
   void require_fd() const;

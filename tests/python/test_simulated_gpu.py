@@ -84,21 +84,19 @@ def test_a_free_that_overtakes_its_work_is_reported():
     assert done.stderr.splitlines() == [complaint]
 
 
-def test_a_fault_is_late_and_lasts_and_loses_its_signals():
+def test_a_fault_is_late_and_lasts():
     done = attempt("""
-        timeline = gb.Vulkan().semaphore()
-        memory = gb.empty(4)
+        memory, done = gb.empty(4), cupy.cuda.Event()
         support.fault()
-        timeline.signal(1)
-        for call in (lambda: timeline.host_wait(1, 0.2), lambda: memory.fill(0)):
+        done.record()
+        memory.fill(0)
+        for call in (done.synchronize, done.synchronize, lambda: memory.fill(0)):
             try:
                 call()
-            except gb.Error as error:
-                print(error.status)
-        print(timeline.value)
+            except Exception as error:
+                print("700" in str(error))
     """)
-    assert (done.stdout.split()[1:], done.stderr) == (["GPB_ERROR_DEVICE_LOST", "0"], "")
-    assert done.stdout.split()[0] in ("GPB_ERROR_TIMEOUT", "GPB_ERROR_DEVICE_LOST")
+    assert (done.stdout.split(), done.stderr) == (["True"] * 3, "")
 
 
 @pytest.mark.parametrize(

@@ -18,7 +18,7 @@ static struct {
   const char* maker;
 } live[4096];
 static int live_count;
-static long countdown = -1;
+static _Thread_local long countdown = -1; /* calls of other threads come at no fixed place */
 static Fault armed;
 static const char* failed;
 
