@@ -5,6 +5,12 @@
 #include "core/scratch.hpp"
 
 namespace gpb::routes {
+namespace {
+
+/// Each costs a descriptor. CUDA has no more hardware queues than this to keep streams apart.
+constexpr size_t kMostLanes = 32;
+
+}  // namespace
 
 Lane::Lane(std::shared_ptr<vulkan::Context> context, cuda::Device* device, const Fd* import)
     : vulkan::Semaphore(std::move(context), true) {
@@ -32,7 +38,7 @@ void ComputeLanes::acquire(Group group, Stream stream) {
 void ComputeLanes::release(Group group, Stream stream) {
   const uint64_t id = id_of(stream);
   const std::scoped_lock lock(mutex_);
-  const std::shared_ptr<Lane>& lane = lane_for(id);
+  const std::shared_ptr<Lane>& lane = lane_for(id, stream);
   lane->cuda_side().signal(lane->submitted + 1, stream);
   set_marks(group, {lane, ++lane->submitted}, id);
 }
@@ -44,16 +50,22 @@ void ComputeLanes::signal_what_is_owed() {
   }
 }
 
-const std::shared_ptr<Lane>& ComputeLanes::lane_for(uint64_t stream_id) {
+const std::shared_ptr<Lane>& ComputeLanes::lane_for(uint64_t stream_id, Stream stream) {
   auto found = std::ranges::find(assignments_, stream_id, &Assignment::stream_id);
   if (found != assignments_.end()) return found->lane;
   // A lane whose signals have all run can change hands, so passing streams do not pile them up.
   found = std::ranges::find_if(assignments_, [](const Assignment& assignment) {
     return assignment.lane->reached() == assignment.lane->submitted;
   });
-  if (found == assignments_.end()) {
+  if (found == assignments_.end() && assignments_.size() < kMostLanes) {
     assignments_.push_back({stream_id, std::make_shared<Lane>(context_, &device_)});
     return assignments_.back().lane;
+  }
+  if (found == assignments_.end()) {
+    // A busy lane can change hands too, if its new stream runs after its last signal.
+    found = assignments_.begin() + static_cast<ptrdiff_t>(next_shared_++ % kMostLanes);
+    const cuda::ExternalSemaphore::Point last{&found->lane->cuda_side(), found->lane->submitted};
+    cuda::ExternalSemaphore::wait({&last, 1}, stream);
   }
   found->stream_id = stream_id;
   return found->lane;

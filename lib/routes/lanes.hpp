@@ -46,13 +46,14 @@ class ComputeLanes : Immovable {
 
   /// Odd, which sets it apart from the address that identifies a GL context.
   uint64_t id_of(Stream stream) const { return device_.stream_id(stream) << 1U | 1U; }
-  const std::shared_ptr<Lane>& lane_for(uint64_t stream_id);
+  const std::shared_ptr<Lane>& lane_for(uint64_t stream_id, Stream stream);
   void signal_what_is_owed();
 
   std::shared_ptr<vulkan::Context> context_;
   cuda::Device& device_;
   std::mutex mutex_;
   std::vector<Assignment> assignments_;
+  size_t next_shared_ = 0;
   cuda::Watch watch_{device_, [this] { signal_what_is_owed(); }};
 };
 
