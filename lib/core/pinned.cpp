@@ -1,5 +1,8 @@
 #include "core/pinned.hpp"
 
+#include <algorithm>
+#include <bit>
+
 namespace gpb {
 namespace {
 
@@ -21,6 +24,19 @@ std::shared_ptr<PooledPinned> PooledPinned::take(Device& device, const Layout& l
     pool.give_back(std::move(lease));  // NOLINT(bugprone-use-after-move): nothing took it
     throw;
   }
+}
+
+// Two sizes to each doubling. So the blocks that frames of every size leave idle add up to a few
+// times the largest.
+std::shared_ptr<PooledPinned> PooledPinned::scratch(Device& device, uint64_t bytes) {
+  const uint64_t step = std::max<uint64_t>(std::bit_floor(bytes) / 2, 1);
+  const uint64_t rounded = std::min((bytes + step - 1) / step * step, kMaxBytes);
+  try {
+    return take(device, Layout::of_bytes(rounded), false, false);
+  } catch (const Error& error) {
+    if (error.status() != GPB_ERROR_OUT_OF_MEMORY || rounded == bytes) throw;
+  }
+  return take(device, Layout::of_bytes(bytes), false, false);
 }
 
 PooledPinned::PooledPinned(Device& device, const Layout& layout, PinnedPool::Lease&& lease)

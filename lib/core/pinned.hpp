@@ -19,10 +19,8 @@ class PooledPinned final : public Plain {
   /// Null if `only_cached` and the pool has no block ready.
   static std::shared_ptr<PooledPinned> take(Device& device, const Layout& layout,
                                             bool write_combined, bool only_cached);
-  /// For our own use within a call.
-  static std::shared_ptr<PooledPinned> scratch(Device& device, uint64_t bytes) {
-    return take(device, Layout::of_bytes(bytes), false, false);
-  }
+  /// For our own use within a call. It has at least `bytes`.
+  static std::shared_ptr<PooledPinned> scratch(Device& device, uint64_t bytes);
 
   PooledPinned(Device& device, const Layout& layout, PinnedPool::Lease&& lease);
   ~PooledPinned() override;
