@@ -14,8 +14,9 @@ struct Handle {
   bool open;
   /// Whether closing gives up the GIL.
   bool blocks;
-  /// Lives until the handle has been closed.
+  // These live until the handle has been closed.
   PyObject* kept;
+  PyObject* streams;
 };
 
 PyTypeObject* handle_type = nullptr;
@@ -25,6 +26,7 @@ Handle& as_handle(PyObject* self) { return *reinterpret_cast<Handle*>(self); }
 void forget(Handle& self) {
   self.open = false;
   Py_CLEAR(self.kept);
+  Py_CLEAR(self.streams);
   run_releases();
 }
 
@@ -89,9 +91,10 @@ bool add_types(PyObject* module) {
       {{"close", handle_close, METH_NOARGS, "Drop the reference, once."},
        {"detach", handle_detach, METH_NOARGS, "Note that another call dropped the reference."},
        {}}};
-  static std::array<PyMemberDef, 3> members{
+  static std::array<PyMemberDef, 4> members{
       {{"blocks", T_BOOL, offsetof(Handle, blocks), 0, nullptr},
        {"kept", T_OBJECT, offsetof(Handle, kept), 0, nullptr},
+       {"streams", T_OBJECT, offsetof(Handle, streams), 0, nullptr},
        {}}};
   static std::array<PyGetSetDef, 2> attributes{
       {{"value", handle_value, nullptr, "The C handle, or 0 once closed.", nullptr}, {}}};

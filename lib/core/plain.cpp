@@ -62,8 +62,8 @@ void Plain::record(Stream stream, bool until_close) {
   }
   used_until(device_.fence(stream));
   const std::scoped_lock lock(mutex_);
-  if (until_close && std::ranges::find(recorded_, stream) == recorded_.end()) {
-    recorded_.push_back(stream);
+  if (until_close) {
+    recorded_.insert(stream);
     any_recorded_ = true;
   }
 }
@@ -71,7 +71,7 @@ void Plain::record(Stream stream, bool until_close) {
 void Plain::on_close() noexcept {
   if (!any_recorded_) return;
   std::unique_lock lock(mutex_);
-  const std::vector<Stream> streams = std::exchange(recorded_, {});
+  const std::set<Stream> streams = std::exchange(recorded_, {});
   lock.unlock();
   for (Stream stream : streams) attempt([&] { record(stream, false); });
 }

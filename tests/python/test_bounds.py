@@ -1,8 +1,14 @@
 """What gpubaton holds does not grow with the calls that were made."""
 
+import gc
 import os
+import weakref
 
+import numpy as np
+import pytest
 from support import on_routes, slow_fill
+
+import gpubaton as gb
 
 
 @on_routes("shared")
@@ -38,3 +44,55 @@ def test_a_frame_that_just_fits_the_pool_is_written(side):
     finally:
         gb.pinned.set_limit(None, device=device)
     assert buffer.download().tolist() == list(range(1100))
+
+
+class Stream:
+    def __cuda_stream__(self):
+        return 0, 0
+
+
+def test_one_object_is_kept_for_a_recorded_stream():
+    memory, alive = gb.pinned.empty(4), weakref.WeakSet()
+    for _ in range(10):
+        alive.add(stream := Stream())  # as PyTorch gives a new object for the same stream
+        memory.record_stream(stream)
+    del stream
+    assert len(alive) == 1
+    memory.close()
+    assert len(alive) == 0
+
+
+@on_routes("vulkan-host")
+@pytest.mark.parametrize("call", ["acquire", "batch", "ring", "join", "fill", "write", "copy"])
+def test_a_stream_is_kept_for_its_turn_and_no_longer(side, call):
+    buffer, stream = side.buffer(1), Stream()
+    alive, ring = weakref.ref(stream), gb.Ring([side.buffer(1), side.buffer(1)])
+    begin = {"acquire": buffer.acquire, "ring": ring.acquire}
+    begin["batch"] = lambda stream: gb.acquire(buffer, stream=stream)
+    inside = {
+        "join": buffer.join,
+        "fill": lambda stream: buffer.fill(1, stream=stream),
+        "write": lambda stream: buffer.write(np.ones(1, "int32"), stream=stream),
+        "copy": lambda stream: side.buffer(1).copy_to(buffer, stream=stream),
+    }
+    with begin[call](stream) if call in begin else buffer.acquire():
+        if call in inside:
+            inside[call](stream)
+        del stream
+        assert alive() is not None
+    buffer.fill(0, stream=(outside := Stream()))
+    outside = weakref.ref(outside)
+    assert (alive(), outside()) == (None, None)
+
+
+@on_routes("vulkan-shared")
+def test_cupys_stream_is_kept_for_the_turn_that_it_joined(side):
+    buffer = side.buffer(1)
+    with buffer.acquire() as view:
+        with side.xp.cuda.Stream(non_blocking=True) as stream:
+            slow_fill(side.xp.from_dlpack(view), 5)
+        alive = weakref.ref(stream)
+        del stream
+        gc.collect()
+        assert alive() is not None
+    assert (buffer.download().tolist(), alive()) == ([5], None)

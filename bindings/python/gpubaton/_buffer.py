@@ -9,7 +9,7 @@ from . import _native as c
 from ._arguments import DTYPE_NAMES, DType, Shape, host_array, layout
 from ._errors import error
 from ._operand import Operand
-from ._streams import Event, Stream
+from ._streams import LEGACY, Event, Stream, stream_handle
 from ._turns import Shared
 from ._view import View, describe
 
@@ -33,6 +33,12 @@ class TurnView(View):
                 "a view of a wrapped GL buffer is good for its own turn only",
                 "use the view of the present acquire",
             )
+
+    def _export(self, flags: int, stream: Any) -> Any:
+        capsule = c.export_capsule(self._handle, flags, stream_handle(stream))
+        if stream != LEGACY:
+            self._buffer._was_joined(stream)
+        return capsule
 
     def __enter__(self) -> Self:
         return self

@@ -18,6 +18,9 @@ class Operand(HasMemory):
     _index: int
     _blocks: bool
 
+    def _was_joined(self, stream: Stream | None) -> None:
+        raise NotImplementedError
+
     @property
     def ptr(self) -> int:
         """The address for a kernel; 0 once closed. A wrapped GL buffer has one only in a turn."""
@@ -57,6 +60,8 @@ class Operand(HasMemory):
             )
         with Work(self._index, stream, wait_event, record_event) as queued_on:
             c.gpb_copy(destination._handle, self._handle, queued_on)
+        self._was_joined(stream)
+        destination._was_joined(stream)
 
     def fill(
         self,
@@ -77,3 +82,4 @@ class Operand(HasMemory):
             raise invalid(f"{value!r} is not a value of {self.dtype}")
         with Work(self._index, stream, wait_event, record_event) as queued_on:
             c.gpb_fill(self._handle, element.ctypes.data, element.nbytes, queued_on)
+        self._was_joined(stream)

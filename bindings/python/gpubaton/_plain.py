@@ -7,7 +7,7 @@ from ._arguments import DType, Shape, address, layout, nanoseconds
 from ._device import DeviceLike, open_device
 from ._object import Object
 from ._operand import Operand
-from ._streams import LEGACY, Stream, Work, current_streams, stream_handle
+from ._streams import LEGACY, Stream, Work, current_streams, keep_stream, stream_handle
 from ._view import Exporter, describe
 
 
@@ -21,6 +21,9 @@ class Plain(Object, Operand, Exporter):
         self._handle = handle
         self._index = index
 
+    def _was_joined(self, stream: Stream | None) -> None:
+        """It has no turn that could need the stream later."""
+
     def record_stream(self, stream: Stream) -> None:
         """Say that your own work on ``stream`` uses this, so that it is not reused too soon.
 
@@ -28,9 +31,7 @@ class Plain(Object, Operand, Exporter):
         then; this keeps a reference to it.
         """
         c.gpb_record_stream(self._handle, stream_handle(stream))
-        kept = self._handle.kept or ()
-        if not any(stream is known for known in kept):
-            self._handle.kept = (*kept, stream)
+        keep_stream(self._handle, stream)
 
     def wait(self, timeout: float | None = None) -> None:
         """Block until gpubaton's copies and fills of it have run."""

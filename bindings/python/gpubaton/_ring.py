@@ -11,7 +11,7 @@ from ._errors import WaitTimeoutError, invalid
 from ._gl import GLBuffer, GLImage
 from ._image import ImageView
 from ._object import Object
-from ._streams import LEGACY, Stream, current_streams, stream_handle
+from ._streams import LEGACY, ONLY_LEGACY, Stream, current_streams, stream_handle
 from ._turns import Sendable, Shared, handles_of, join_current_streams
 
 Mode = Literal["every", "newest"]
@@ -162,6 +162,8 @@ class Ring(Object, Sendable):
             c.gpb_ring_release_blocking(self._handle, c.GPB_RING_DISCARD)
             raise
         slot._streams, self._held = current, slot
+        if stream is not None or current != ONLY_LEGACY:
+            slot._keep_streams(stream)
         view._ring, view.slot, view._number = self, slot, slot._turn
         return view
 
@@ -174,6 +176,8 @@ class Ring(Object, Sendable):
         release = c.gpb_ring_release_blocking if self._blocks else c.gpb_ring_release
         release(self._handle, c.GPB_RING_DISCARD if discard else 0)
         self._held = None
+        if slot is not None:
+            slot._streams, slot._handle.streams = (), None
 
     def write(
         self,

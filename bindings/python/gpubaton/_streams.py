@@ -17,7 +17,7 @@ Event: TypeAlias = Any
 """An event of CuPy, PyTorch, cuda.core or cuda.bindings, or an integer handle."""
 
 LEGACY = 1
-_ONLY_LEGACY = (LEGACY,)
+ONLY_LEGACY = (LEGACY,)
 
 
 def stream_handle(stream: Stream) -> int:
@@ -64,13 +64,27 @@ def current_streams(index: int) -> tuple[int, ...]:
         cuda = modules.get("torch.cuda")
         # Asking a PyTorch that has not touched the GPU would make it start CUDA.
         if cuda is None or not getattr(cuda, "is_initialized", bool)():
-            return _ONLY_LEGACY if _of_cupy is None else (_of_cupy(index).ptr or LEGACY,)
+            return ONLY_LEGACY if _of_cupy is None else (_of_cupy(index).ptr or LEGACY,)
         _of_torch = _find_torch(cuda)
     first = _of_torch(index) or LEGACY
     second = first if _of_cupy is None else _of_cupy(index).ptr or LEGACY
     if first == second:
         return (first,)
     return (second, first) if first == LEGACY else (first, second)
+
+
+def keep_stream(handle: Any, stream: Stream) -> None:
+    """The library will use ``stream`` later for this handle, so its object must live on."""
+    if type(stream) is not int:
+        if handle.streams is None:
+            handle.streams = {}
+        handle.streams.setdefault(stream_handle(stream), stream)
+
+
+def keep_current_stream(handle: Any, index: int) -> None:
+    """Likewise for CuPy's current stream. PyTorch never destroys one."""
+    if _of_cupy is not None and index >= 0 and (stream := _of_cupy(index)).ptr:
+        keep_stream(handle, stream)
 
 
 class Work:
@@ -90,7 +104,7 @@ class Work:
     ) -> None:
         self._index = index
         if stream is None:
-            self.stream, *self.others = current_streams(index) if index >= 0 else _ONLY_LEGACY
+            self.stream, *self.others = current_streams(index) if index >= 0 else ONLY_LEGACY
         else:
             self.stream, self.others = stream_handle(stream), []
         self._wait = self._record = None

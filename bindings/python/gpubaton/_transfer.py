@@ -20,6 +20,8 @@ class Target(Protocol):
     _index: int
     _blocks: bool
 
+    def _was_joined(self, stream: Stream | None) -> None: ...
+
 
 def cast_options(cast: bool) -> Options | None:
     return _CAST if cast else None
@@ -30,6 +32,7 @@ def write(target: Target, array: Any, options: Options | None, stream: Stream | 
     with use:
         call = c.gpb_write_blocking if target._blocks or use.array.flags else c.gpb_write
         call(target._handle, use.array, options, use.stream)
+    target._was_joined(stream)
 
 
 def read(source: Target, out: Any, options: Options | None, stream: Stream | None) -> Any:
@@ -37,6 +40,7 @@ def read(source: Target, out: Any, options: Options | None, stream: Stream | Non
     with use:
         call = c.gpb_read_blocking if source._blocks or use.array.flags else c.gpb_read
         call(source._handle, use.array, options, use.stream)
+    source._was_joined(stream)
     return out
 
 

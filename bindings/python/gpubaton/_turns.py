@@ -7,7 +7,17 @@ from . import _native as c
 from ._arguments import nanoseconds
 from ._errors import invalid
 from ._object import Object
-from ._streams import LEGACY, Event, Stream, Work, current_streams, stream_handle
+from ._streams import (
+    LEGACY,
+    ONLY_LEGACY,
+    Event,
+    Stream,
+    Work,
+    current_streams,
+    keep_current_stream,
+    keep_stream,
+    stream_handle,
+)
 
 if TYPE_CHECKING:
     from ._parcel import Parcel
@@ -62,7 +72,7 @@ class Shared(Object, Sendable):
         self._handles = (handle,)
         self._index = index
         self._blocks = blocks or self.route in ("staged", "host")
-        self._streams: tuple[int, ...] = ()  # the current streams when the turn began
+        self._streams: tuple[int, ...] = ()  # in a turn, those that were current at its start
         self._turn = 0
         self._record: Work | None = None  # records the caller's event when the turn ends
 
@@ -80,8 +90,21 @@ class Shared(Object, Sendable):
             if len(current) == 1:  # the usual frame
                 c.gpb_acquire(self._handles, current[0])
                 self._streams = current
+                if current != ONLY_LEGACY:
+                    self._keep_streams(None)
                 return
         begin_turn((self,), self._handles, self._blocks, stream, wait, record)
+
+    def _keep_streams(self, stream: Stream | None) -> None:
+        """Until the turn ends: ``stream``, and the current one."""
+        keep_current_stream(self._handle, self._index)
+        if stream is not None:
+            keep_stream(self._handle, stream)
+
+    def _was_joined(self, stream: Stream | None) -> None:
+        """After work on these streams, which joins them to the turn if there is one."""
+        if self._streams:
+            self._keep_streams(stream)
 
     def _view(self) -> Any:
         """What ``acquire`` gives for this object."""
@@ -119,6 +142,7 @@ class Shared(Object, Sendable):
         else:
             c.gpb_release(self._handles)
             self._turn += 1
+            self._streams, self._handle.streams = (), None
 
     def wait(self, timeout: float | None = None) -> None:
         """Block until the last turn's work has run, as ``gpubaton.wait`` does."""
@@ -163,6 +187,7 @@ def begin_turn(
     for item in objects:
         item._streams = current
         item._record = record
+        item._keep_streams(stream)
 
 
 def join_current_streams(objects: Sequence[Shared]) -> None:
@@ -187,6 +212,7 @@ def end_turn(objects: Sequence[Shared], handles: tuple[Any, ...], blocks: bool) 
         if item._record is not None:
             item._record.end()
             item._record = None
+        item._streams, item._handle.streams = (), None
 
 
 class Turn(tuple[Any, ...]):
@@ -232,6 +258,10 @@ def join(*objects: Shared, stream: Stream, only: bool = False) -> None:
     With ``only`` the turn forgets its other streams, so that they may be destroyed.
     """
     (c.gpb_join_only if only else c.gpb_join)(handles_of(objects)[0], stream_handle(stream))
+    for item in objects:
+        if only:
+            item._handle.streams = None
+        keep_stream(item._handle, stream)
 
 
 def wait(*objects: Shared, timeout: float | None = None) -> None:

@@ -72,6 +72,9 @@ class Exporter(HasMemory, c.BufferExporter):
             flags |= c.GPB_DLPACK_UNORDERED
         elif self._on_cpu:
             raise BufferError(f"host memory has no streams, but stream is {stream!r}")
+        return self._export(flags, stream)
+
+    def _export(self, flags: int, stream: Any) -> Any:
         return c.export_capsule(self._handle, flags, stream_handle(stream))
 
     def _interface(self) -> tuple[dict[str, Any], object]:
