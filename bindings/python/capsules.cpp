@@ -79,12 +79,12 @@ PyObject* read_capsule(PyObject* capsule) {
   return describe(header->tensor, (header->flags & dlpack::kReadOnly) != 0);
 }
 
-PyObject* export_capsule(gpb_object object, uint32_t flags, gpb_stream stream) {
+PyObject* export_capsule(gpb_object object, uint32_t flags, gpb_stream stream, bool blocks) {
   void* tensor = nullptr;
   gpb_status status = GPB_OK;
   {
-    const WithoutGil unlocked(
-        (flags & (GPB_DLPACK_COPY | GPB_DLPACK_COPY_TO_HOST | GPB_DLPACK_HOST_VIEW)) != 0);
+    const WithoutGil unlocked(blocks || (flags & (GPB_DLPACK_COPY | GPB_DLPACK_COPY_TO_HOST |
+                                                  GPB_DLPACK_HOST_VIEW)) != 0);
     status = gpb_export_dlpack(object, flags, stream, &tensor);
   }
   if (status != GPB_OK) {

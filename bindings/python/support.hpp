@@ -84,7 +84,8 @@ void run_releases();
 
 /// (data, layout, strides in bytes, read-only). The capsule goes on owning its tensor.
 PyObject* read_capsule(PyObject* capsule);
-PyObject* export_capsule(gpb_object object, uint32_t flags, gpb_stream stream);
+/// Gives up the GIL if `blocks`, or if the flags ask for something that does.
+PyObject* export_capsule(gpb_object object, uint32_t flags, gpb_stream stream, bool blocks);
 
 /// Lets other threads run for the length of a scope.
 class WithoutGil {

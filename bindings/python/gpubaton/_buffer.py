@@ -35,7 +35,8 @@ class TurnView(View):
             )
 
     def _export(self, flags: int, stream: Any) -> Any:
-        capsule = c.export_capsule(self._handle, flags, stream_handle(stream))
+        blocks = not self._buffer._streams  # outside a turn, it waits for the last one
+        capsule = c.export_capsule(self._handle, flags, stream_handle(stream), blocks)
         if stream != LEGACY:
             self._buffer._was_joined(stream)
         return capsule

@@ -42,7 +42,8 @@ class Plain(Object, Operand, Exporter):
         if stream is None:
             self._handle.close()
         elif self._handle.value:
-            c.gpb_close_on_stream(self._handle, stream_handle(stream))
+            close = c.gpb_close_on_stream_blocking if self._handle.blocks else c.gpb_close_on_stream
+            close(self._handle, stream_handle(stream))
             self._handle.detach()
 
     def __repr__(self) -> str:

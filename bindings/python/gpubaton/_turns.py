@@ -127,7 +127,9 @@ class Shared(Object, Sendable):
         if stream is None:
             self._handle.close()
         elif self._handle.value:
-            close = c.gpb_close_on_stream_blocking if self._blocks else c.gpb_close_on_stream
+            # Ending graphics' turn takes the queue's lock. Off the shared route, freeing waits.
+            blocks = self._blocks or self.route != "shared" or self.owner == "graphics"
+            close = c.gpb_close_on_stream_blocking if blocks else c.gpb_close_on_stream
             close(self._handle, stream_handle(stream))
             self._handle.detach()
 
