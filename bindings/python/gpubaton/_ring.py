@@ -1,11 +1,9 @@
 """Rings: compute fills one slot while graphics draws another."""
 
-import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import Any, Literal, NamedTuple, Self, get_args
 
 from . import _native as c
-from ._arguments import nanoseconds
 from ._buffer import Buffer, TurnView
 from ._errors import WaitTimeoutError, invalid
 from ._gl import GLBuffer, GLImage
@@ -13,18 +11,9 @@ from ._image import ImageView
 from ._object import Object
 from ._streams import LEGACY, ONLY_LEGACY, Stream, current_streams, stream_handle
 from ._turns import Sendable, Shared, handles_of, join_current_streams
+from ._waits import in_steps, steps
 
 Mode = Literal["every", "newest"]
-_STEP = 0.1  # seconds between looks at Ctrl-C
-
-
-def _steps(timeout: float | None) -> Iterator[tuple[int, bool]]:
-    """A long wait as short ones, each with whether it is the last."""
-    nanoseconds(timeout)
-    end = time.monotonic() + (float("inf") if timeout is None else timeout)
-    while True:
-        left = max(end - time.monotonic(), 0)
-        yield nanoseconds(min(left, _STEP)), left <= _STEP
 
 
 class Frame(NamedTuple):
@@ -130,14 +119,8 @@ class Ring(Object, Sendable):
         return int(c.gpb_ring_get_info(self._handle).taken)
 
     def _wait_for_slot(self, timeout: float | None, stream: int) -> int:
-        steps = _steps(timeout)
-        while True:
-            step, is_last = next(steps)
-            try:
-                return int(c.gpb_ring_acquire_blocking(self._handle, step, stream))
-            except WaitTimeoutError:
-                if is_last:
-                    raise
+        acquire = c.gpb_ring_acquire_blocking
+        return int(in_steps(timeout, lambda step: acquire(self._handle, step, stream)))
 
     def acquire(self, stream: Stream | None = None, *, timeout: float | None = 10) -> Any:
         """Begin compute's turn on a free slot, and give its view. ``view.slot`` is the object.
@@ -202,7 +185,7 @@ class Ring(Object, Sendable):
         if timeout == 0 and not (self._blocks or self._submits):
             frame = c.gpb_ring_begin(self._handle, flags, 0)
         else:
-            for step, is_last in _steps(timeout):
+            for step, is_last in steps(timeout):
                 frame = c.gpb_ring_begin_blocking(self._handle, flags, step)
                 if frame.flags or is_last:
                     break

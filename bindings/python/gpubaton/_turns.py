@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self
 
 from . import _native as c
-from ._arguments import nanoseconds
 from ._errors import invalid
 from ._object import Object
 from ._streams import (
@@ -18,6 +17,7 @@ from ._streams import (
     keep_stream,
     stream_handle,
 )
+from ._waits import in_steps
 
 if TYPE_CHECKING:
     from ._parcel import Parcel
@@ -271,4 +271,5 @@ def wait(*objects: Shared, timeout: float | None = None) -> None:
 
     Raises ``WaitTimeoutError`` after ``timeout`` seconds.
     """
-    c.gpb_wait(handles_of(objects)[0], nanoseconds(timeout))
+    handles = handles_of(objects)[0]
+    in_steps(timeout, lambda step: c.gpb_wait(handles, step))
