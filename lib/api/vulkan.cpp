@@ -47,7 +47,7 @@ gpb_status gpb_vulkan_lock_queue(gpb_graphics graphics) {
 gpb_status gpb_vulkan_unlock_queue(gpb_graphics graphics) {
   return api::call(__func__, [&] {
     handles::get<VulkanGraphics>(graphics)->unlock();
-    handles::drop(graphics);
+    handles::close(graphics);
   });
 }
 
