@@ -116,12 +116,11 @@ gpb_status gpb_close_on_stream(gpb_object object, gpb_stream stream) {
     stream = device.resolve(stream);
     device.refuse_capture(stream, "freeing memory from outside the graph");
     if (!shared) static_cast<Plain&>(*found).record(stream, false);
-    found = handles::drop(object);
-    if (!found) return;
-    found->on_close();
+    const bool last = handles::drop(object) != nullptr;
+    if (last) found->on_close();
     if (shared) {
       turns::retire_on(std::static_pointer_cast<Resource>(std::move(found)), stream);
-    } else if (found.use_count() == 1) {
+    } else if (last && found.use_count() == 1) {
       static_cast<Plain&>(*found).free_on(stream);
     }
   });

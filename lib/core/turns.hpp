@@ -52,7 +52,7 @@ void replace(gpb_object handle, Resource& old,
 
 /// Ends whatever turn the resource is in, as well as this thread can, and closes it.
 void close(Resource& resource) noexcept;
-/// After `close`: makes `stream` wait for the last turn, and keeps the resource until that has run.
+/// Makes `stream` wait for the last finished turn, and keeps the resource until that has run.
 void retire_on(std::shared_ptr<Resource> resource, Stream stream);
 
 }  // namespace gpb::turns

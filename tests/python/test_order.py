@@ -114,3 +114,16 @@ def test_device_memory_is_freed_after_our_work_on_it(side, streams, on_stream):
     memory.close(streams[1] if on_stream else None)
     filled(gb.empty(SHAPE, "int32", stream=streams[1]), 0)
     assert (result.numpy() == 3).all()
+
+
+def test_closing_on_a_stream_orders_it_though_another_reference_is_left(side, streams):
+    buffer = side.buffer(1)
+    ring = gb.Ring([buffer, side.buffer(1)])  # which retains it
+    late = streams[0]()
+    with late, buffer.acquire() as view:
+        array = side.xp.from_dlpack(view)
+        slow_fill(array, 3, 0)
+    buffer.close(streams[1])
+    with streams[1]:
+        assert array.tolist() == [3]
+    ring.close()
