@@ -1,11 +1,14 @@
 // Statuses, and each thread's last error.
 #include <array>
+#include <cinttypes>
+#include <cstdio>
 #include <new>
 #include <string>
 #include <system_error>
 
 #include "api/call.hpp"
 #include "core/deadline.hpp"
+#include "core/fd.hpp"
 #include "vulkan/error.hpp"
 
 namespace gpb::api {
@@ -34,6 +37,21 @@ gpb_status record(const char* operation, gpb_status status, const char* cause,
   static_cast<void>(std::snprintf(last.message.data(), last.message.size(), "%s: %s%s%s", operation,
                                   cause, *remedy != '\0' ? "; " : "", remedy));
   return status;
+}
+
+/// A driver that gets no descriptor says that device memory ran out, or gives no reason at all.
+gpb_status record(const char* operation, const Error& error) noexcept {
+  const bool of_a_driver = *error.code().driver != '\0' && error.status() != GPB_ERROR_DEVICE_LOST;
+  if (const auto limit = of_a_driver ? descriptor_limit_if_near() : std::nullopt) {
+    decltype(last.cause) cause{};
+    static_cast<void>(std::snprintf(cause.data(), cause.size(),
+                                    "the process is at its limit of %" PRIu64 " descriptors: %s",
+                                    *limit, error.what()));
+    return record(operation, error.status(), cause.data(),
+                  "raise the limit on open files (ulimit -n), or keep fewer objects open",
+                  error.code());
+  }
+  return record(operation, error.status(), error.what(), error.remedy().c_str(), error.code());
 }
 
 }  // namespace
@@ -73,7 +91,7 @@ gpb_status report(const char* operation) noexcept {
       throw;
     }
   } catch (const Error& error) {
-    return record(operation, error.status(), error.what(), error.remedy().c_str(), error.code());
+    return record(operation, error);
   } catch (const std::bad_alloc&) {
     return record(operation, GPB_ERROR_OUT_OF_MEMORY, "host memory ran out");
   } catch (const std::exception& error) {

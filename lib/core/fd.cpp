@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <climits>
 #include <mutex>
@@ -77,6 +78,22 @@ void Fd::give(const std::function<void(int)>& import) const {
     throw;
   }
   copy.release();
+}
+
+std::optional<uint64_t> descriptor_limit_if_near() {
+  // A call that failed has closed the few that it had opened by then.
+  std::array<Fd, 16> probes;
+  for (Fd& probe : probes) {
+    const int fd = open("/", O_PATH | O_CLOEXEC);
+    if (fd >= 0) {
+      probe = Fd(fd);
+      continue;
+    }
+    rlimit limit{};
+    if (errno == EMFILE && getrlimit(RLIMIT_NOFILE, &limit) == 0) return limit.rlim_cur;
+    break;
+  }
+  return std::nullopt;
 }
 
 }  // namespace gpb

@@ -4,6 +4,7 @@
 #include <gpubaton/gpubaton.h>
 
 #include <functional>
+#include <optional>
 #include <utility>
 
 namespace gpb {
@@ -34,5 +35,8 @@ class Fd {
  private:
   int fd_;
 };
+
+/// The process's limit on open descriptors, if it has nearly reached that.
+std::optional<uint64_t> descriptor_limit_if_near();
 
 }  // namespace gpb

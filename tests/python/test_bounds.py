@@ -6,7 +6,7 @@ import weakref
 
 import numpy as np
 import pytest
-from support import on_routes, slow_fill
+from support import on_routes, run_python, slow_fill, with_needs
 
 import gpubaton as gb
 
@@ -96,3 +96,18 @@ def test_cupys_stream_is_kept_for_the_turn_that_it_joined(side):
         gc.collect()
         assert alive() is not None
     assert (buffer.download().tolist(), alive()) == ([5], None)
+
+
+@pytest.mark.parametrize("route", [*map(with_needs, ["host", "shared"])])
+def test_the_limit_on_descriptors_is_named_when_vulkan_meets_it(route):
+    program = f"""if True:
+        import resource, gpubaton as gb
+        vk, kept = gb.Vulkan(route={route!r}), []
+        resource.setrlimit(resource.RLIMIT_NOFILE, (200, 200))
+        try:
+            for _ in range(200):
+                kept += [buffer := vk.buffer(4), buffer.export()]
+        except gb.Error as error:
+            print(error)
+    """
+    assert "ulimit -n" in run_python("-c", program)
