@@ -1,5 +1,7 @@
 #include "vulkan/error.hpp"
 
+#include <string_view>
+
 #include "vulkan/api.hpp"
 
 namespace gpb::vulkan {
@@ -27,17 +29,20 @@ gpb_status status_of(int result) {
   }
 }
 
+const char* remedy_for(const std::system_error& thrown) {
+  if (status_of(thrown.code().value()) != GPB_ERROR_UNAVAILABLE) return "";
+  // A driver that has listed the GPU is there. NVIDIA's says no more than this of a full card.
+  return std::string_view(thrown.what()).find("CreateDevice") != std::string_view::npos
+             ? "check with nvidia-smi that the GPU has memory to spare, and free some if not"
+             : "install the GPU's Vulkan driver, or mesa-vulkan-drivers";
+}
+
 }  // namespace
 
 std::optional<Error> translate(const std::system_error& thrown) {
   if (thrown.code().category() != vk::errorCategory()) return std::nullopt;
   const int result = thrown.code().value();
-  const gpb_status status = status_of(result);
-  return Error(status, thrown.what(),
-               status == GPB_ERROR_UNAVAILABLE
-                   ? "install the GPU's Vulkan driver, or mesa-vulkan-drivers"
-                   : "",
-               {"Vulkan", result});
+  return Error(status_of(result), thrown.what(), remedy_for(thrown), {"Vulkan", result});
 }
 
 }  // namespace gpb::vulkan

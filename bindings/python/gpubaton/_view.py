@@ -109,7 +109,7 @@ class Exporter(HasMemory, c.BufferExporter):
         if not self._on_cpu:
             raise BufferError(
                 f"the CPU cannot address memory on {self.device}; use from_dlpack of CuPy or "
-                "PyTorch, or download()"
+                'PyTorch, or numpy.from_dlpack with device="cpu" for a copy'
             )
         return np.asarray(_HostArray(*self._interface())).view(self.dtype)
 
