@@ -164,7 +164,7 @@ typedef struct gpb_stats {
   uint64_t rings;               /**< Live rings. */
   uint64_t drawable_bytes;      /**< The size of all blocks of drawable memory. */
   uint64_t exports;             /**< Exported DLPack tensors that are not yet deleted. */
-  uint64_t handoffs;            /**< Successful calls of gpb_acquire(). */
+  uint64_t handoffs;            /**< Turns of compute, also those that calls take for themselves. */
   uint64_t device_bytes_copied; /**< Bytes that we copied within a GPU. */
   uint64_t host_bytes_copied;   /**< Bytes that we copied to, from or within host memory. */
 } gpb_stats;
@@ -363,8 +363,9 @@ enum {
 
 /** Exports an object's memory as a DLPack tensor, and joins the consumer's `stream` to the turn as
  * gpb_join() does. The caller calls the tensor's deleter once, on any thread. Until then memory
- * that we allocated or imported stays alive, also after gpb_close(). A host view of pinned memory
- * blocks as gpb_wait() does. */
+ * that we allocated or imported stays alive, also after gpb_close(). Blocks for a copy, for a host
+ * view of pinned memory as gpb_wait() does, and outside a buffer's turn until the last one has run.
+ */
 GPB_API gpb_status gpb_export_dlpack(gpb_object object, uint32_t flags, gpb_stream stream,
                                      void** tensor);
 
@@ -752,7 +753,8 @@ GPB_API gpb_status gpb_semaphore_import(gpb_device device, gpb_semaphore_type ty
 /** Exports a semaphore. `exported` is the caller's to close. */
 GPB_API gpb_status gpb_semaphore_export(gpb_semaphore semaphore, gpb_os_handle* exported);
 
-/** Signals after the work that is queued on `stream`. A timeline's value must increase. */
+/** Signals after the work that is queued on `stream`. A timeline's value must increase. One that
+ * was made on the staged route blocks until that work has run. */
 GPB_API gpb_status gpb_semaphore_signal(gpb_semaphore semaphore, uint64_t value, gpb_stream stream);
 
 /** Makes `stream` wait. Submit the signal first: a queued wait cannot be cancelled. On the host
@@ -896,7 +898,8 @@ GPB_API gpb_status gpb_allocation_wrap(gpb_device device, const gpb_layout* layo
  * compute holds has the stream joined to its turn; any other gets a turn of its own, which needs
  * and blocks as gpb_acquire() does. CUDA blocks in a copy between two pinned ranges.
  *
- * It can be captured in a graph, which then keeps the memory alive. A captured copy takes no turn,
+ * It can be captured in a graph, which then keeps the memory alive; that blocks until our earlier
+ * work on both has run. A captured copy takes no turn,
  * so launch the graph inside one. A wrapped GL buffer cannot be captured. */
 GPB_API gpb_status gpb_copy(gpb_object destination, gpb_object source, gpb_stream stream);
 
