@@ -85,6 +85,19 @@ bool query_texture(GLuint name, ImageFacts& facts) {
   return set_format(desc, {luminance, alpha, 0, 0}, get(GL_TEXTURE_LUMINANCE_TYPE), false);
 }
 
+/// Such as "16384 texels along an axis".
+std::string size_limit(gpb_image_kind kind) {
+  GLenum which = GL_MAX_TEXTURE_SIZE;
+  if (kind == GPB_IMAGE_3D) which = GL_MAX_3D_TEXTURE_SIZE;
+  if (kind == GPB_IMAGE_CUBE) which = GL_MAX_CUBE_MAP_TEXTURE_SIZE;
+  if (kind == GPB_IMAGE_RECTANGLE) which = GL_MAX_RECTANGLE_TEXTURE_SIZE;
+  if (kind == GPB_IMAGE_RENDERBUFFER) which = GL_MAX_RENDERBUFFER_SIZE;
+  return text(integer(which), " texels along an axis",
+              kind == GPB_IMAGE_2D_ARRAY
+                  ? text(", and ", integer(GL_MAX_ARRAY_TEXTURE_LAYERS), " layers")
+                  : "");
+}
+
 void give_storage(GLuint name, const ImageShape& shape, GLuint memory) {
   const GLenum format = internal_format(shape, shape.padded_channels());
   const auto levels = static_cast<GLsizei>(memory != 0 ? shape.exported_levels() : shape->levels);
@@ -106,8 +119,8 @@ void give_storage(GLuint name, const ImageShape& shape, GLuint memory) {
   } catch (const Error& error) {
     if (error.status() != GPB_ERROR_DRIVER) throw;
     throw Error(GPB_ERROR_OUT_OF_RANGE,
-                text("GL cannot make an image of ", describe(shape.layout(0))), "use a smaller one",
-                error.code());
+                text("GL cannot make an image of ", describe(shape.layout(0))),
+                text("use a smaller one, of at most ", size_limit(shape->kind)), error.code());
   }
 }
 

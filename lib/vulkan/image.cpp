@@ -62,8 +62,11 @@ void check_limits(const Gpu& gpu, const vk::ImageCreateInfo& info, const ImageSh
       info.format, info.imageType, info.tiling, info.usage, info.flags);
   if (info.extent.width > most.maxExtent.width || info.extent.height > most.maxExtent.height ||
       info.extent.depth > most.maxExtent.depth || info.arrayLayers > most.maxArrayLayers) {
-    throw Error(GPB_ERROR_OUT_OF_RANGE,
-                text(describe(shape.layout(0)), " is a larger image than ", gpu.name, " allows"));
+    throw Error(
+        GPB_ERROR_OUT_OF_RANGE,
+        text(describe(shape.layout(0)), " is a larger image than ", gpu.name, " allows"),
+        text("use a smaller one, of at most ", most.maxExtent.width, " by ", most.maxExtent.height,
+             " by ", most.maxExtent.depth, " texels, and ", most.maxArrayLayers, " layers"));
   }
 }
 

@@ -1,6 +1,7 @@
 """Every kind and format of image, written by one side and read by the other."""
 
 import os
+import re
 
 import numpy as np
 import pytest
@@ -324,3 +325,13 @@ def test_limits_scale_a_write(side, dtype):
     for limits, complaint in (((1, 1), "both 1"), ((0, np.nan), "no finite scale")):
         with pytest.raises(gb.InvalidArgumentError, match=complaint):
             image.write(values, limits=limits)
+
+
+@on_routes("(host|shared)$")
+def test_too_large_an_image_is_told_the_limit(side):
+    with pytest.raises(gb.InvalidArgumentError, match=r"at most \d+") as refusal:
+        side.image((1, 65536))
+    limit = int(re.search(r"at most (\d+)", str(refusal.value))[1])
+    assert side.image((1, limit)).shape == (1, limit)
+    with pytest.raises(gb.InvalidArgumentError):
+        side.image((1, limit + 1))
