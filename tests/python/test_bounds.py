@@ -25,6 +25,15 @@ def test_passing_streams_leave_few_descriptors(side):
     assert buffer.download().tolist() == [299]
 
 
+@on_routes("shared")
+def test_more_busy_streams_than_timelines_stay_in_order(side):
+    buffers = [side.buffer(1) for _ in range(40)]
+    for value, buffer in enumerate(buffers, 1):
+        with side.xp.cuda.Stream(non_blocking=True), buffer.acquire() as view:
+            slow_fill(side.xp.from_dlpack(view), value, 300_000 if value <= 32 else 0)
+    assert [int(buffer.download()[0]) for buffer in buffers[::-1]] == list(range(40, 0, -1))
+
+
 @on_routes("gl-host$|vulkan-shared")
 def test_frames_of_every_size_leave_few_blocks(side):
     image, device = side.image((256, 1024, 4)), side.graphics.device
