@@ -164,8 +164,11 @@ class Side:
 
 @functools.cache
 def _slow_fill_kernel():
+    # A kernel that waits on clock64() stalls for seconds when one in another process faults.
     source = """extern "C" __global__ void slow_fill(int* words, int count, int value, int us) {
-        for (long long start = clock64(); clock64() - start < us * 1800LL;) {}
+        long long start, now;
+        asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(start));
+        do asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now)); while (now - start < us * 1e3);
         for (int i = threadIdx.x; i < count; i += blockDim.x) words[i] = value;
     }"""
     return importlib.import_module("cupy").RawKernel(source, "slow_fill")

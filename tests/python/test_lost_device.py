@@ -13,7 +13,7 @@ LOST = "GPB_ERROR_DEVICE_LOST"
 
 def outcome(route, step):
     command = [sys.executable, Path(__file__).with_name("lost_device.py"), route, step]
-    # The validation layer takes a value that was read for a pending signal, and drops ours.
+    # The validation layer takes a value that was read for a pending signal, and objects to ours.
     layers = os.environ.get("VK_INSTANCE_LAYERS", "").replace("VK_LAYER_KHRONOS_validation", "")
     env = os.environ | {"VK_INSTANCE_LAYERS": layers.strip(":")}
     done = subprocess.run(command, capture_output=True, text=True, timeout=60, env=env)
