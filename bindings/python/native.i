@@ -228,6 +228,7 @@ PyObject* export_capsule(gpb_object object, uint32_t flags, gpb_stream stream, b
 %pythoncode %{
 globals().update({
     name: value for name, value in vars(_extension).items()
-    if type(globals().get(name)) is type(_swig_repr) or name in ("Handle", "BufferExporter")
+    if type(globals().get(name)) is type(_swig_repr)
+    or name in ("Handle", "WithBlock", "BufferExporter")
 })
 %}

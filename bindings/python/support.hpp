@@ -20,7 +20,7 @@ void raise(gpb_status status, PyObject* cause);
 
 // types.cpp
 
-/// Adds Handle and BufferExporter to the module.
+/// Adds Handle, WithBlock and BufferExporter to the module.
 bool add_types(PyObject* module);
 /// A Handle that takes over the reference, also when this fails; None for NULL.
 PyObject* own_handle(gpb_object handle, bool close_blocks = true);

@@ -1,5 +1,5 @@
-// The two things that a class written in Python cannot do: own a handle without a __del__, and
-// offer the buffer protocol before Python 3.12.
+// What a class written in Python cannot do: own a handle without a __del__, offer the buffer
+// protocol before Python 3.12, and enter and leave a `with` block whenever Ctrl-C comes.
 #include "support.hpp"
 
 #include <structmember.h>
@@ -71,6 +71,31 @@ int exporter_get_buffer(PyObject* self, Py_buffer* view, int flags) {
 /// Its presence makes NumPy hold on to the buffer, rather than to the exporter alone.
 void exporter_release_buffer(PyObject* /*self*/, Py_buffer* /*view*/) {}
 
+/// Gives the subclass's `_entered`, or the object itself if that is `...`.
+PyObject* block_enter(PyObject* self, PyObject* /*unused*/) {
+  static PyObject* const name = PyUnicode_InternFromString("_entered");
+  PyObject* entered = PyObject_GetAttr(self, name);
+  if (entered != Py_Ellipsis) return entered;
+  Py_DECREF(entered);
+  return Py_NewRef(self);
+}
+
+/// Calls the subclass's `_leave(failed)`. A signal's exception can come before the first line of
+/// that, so after any exception it gets a second try, and the first exception is raised.
+PyObject* block_exit(PyObject* self, PyObject* exception) {
+  static PyObject* const name = PyUnicode_InternFromString("_leave");
+  const bool has_kind = PyTuple_Size(exception) != 0 && PyTuple_GetItem(exception, 0) != Py_None;
+  PyObject* failed = has_kind ? Py_True : Py_False;
+  if (PyObject* done = PyObject_CallMethodObjArgs(self, name, failed, nullptr)) return done;
+  PyObject* type = nullptr;
+  PyObject* value = nullptr;
+  PyObject* traceback = nullptr;
+  PyErr_Fetch(&type, &value, &traceback);
+  Py_XDECREF(PyObject_CallMethodObjArgs(self, name, failed, nullptr));
+  PyErr_Restore(type, value, traceback);
+  return nullptr;
+}
+
 template <class Function>
 PyType_Slot slot(int id, Function* function) {
   return {id, reinterpret_cast<void*>(function)};
@@ -103,11 +128,17 @@ bool add_types(PyObject* module) {
                           slot(Py_tp_getset, attributes.data()), PyType_Slot{}};
   std::array exporter_slots{slot(Py_bf_getbuffer, exporter_get_buffer),
                             slot(Py_bf_releasebuffer, exporter_release_buffer), PyType_Slot{}};
+  static std::array<PyMethodDef, 3> block_methods{{{"__enter__", block_enter, METH_NOARGS, nullptr},
+                                                   {"__exit__", block_exit, METH_VARARGS, nullptr},
+                                                   {}}};
+  std::array block_slots{slot(Py_tp_methods, block_methods.data()), PyType_Slot{}};
 
   handle_type = reinterpret_cast<PyTypeObject*>(
       add_type(module, {"gpubaton._extension.Handle", sizeof(Handle), 0,
                         Py_TPFLAGS_DISALLOW_INSTANTIATION, handle_slots.data()}));
   return handle_type != nullptr &&
+         add_type(module, {"gpubaton._extension.WithBlock", sizeof(PyObject), 0,
+                           Py_TPFLAGS_BASETYPE, block_slots.data()}) != nullptr &&
          add_type(module, {"gpubaton._extension.BufferExporter", sizeof(PyObject), 0,
                            Py_TPFLAGS_BASETYPE, exporter_slots.data()}) != nullptr;
 }

@@ -1,12 +1,13 @@
 """Mapped buffers."""
 
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _native as c
 from ._arguments import DTYPE_NAMES, DType, Shape, host_array, layout
+from ._block import Block
 from ._errors import error
 from ._operand import Operand
 from ._streams import LEGACY, Event, Stream, stream_handle
@@ -14,7 +15,7 @@ from ._turns import Shared
 from ._view import View, describe
 
 
-class TurnView(View):
+class TurnView(View, Block):
     """The view of one turn. Leaving a ``with`` block on it releases the buffer."""
 
     __slots__ = ("_buffer", "_turn")
@@ -41,10 +42,7 @@ class TurnView(View):
             self._buffer._was_joined(stream)
         return capsule
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
+    def _leave(self, failed: bool) -> None:
         if self._handle.value:
             self._buffer.release()
 
@@ -82,8 +80,9 @@ class Buffer(Shared, Operand):
 
         Use the result in a ``with`` statement, or call ``release()`` later.
         """
+        view = TurnView(self)
         self._begin(stream, wait_event, record_event)
-        return TurnView(self)
+        return view
 
     def download(self) -> NDArray[Any]:
         """A NumPy copy, read through the graphics API. Blocks."""

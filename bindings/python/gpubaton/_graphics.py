@@ -3,14 +3,15 @@
 import contextlib
 import warnings
 from collections.abc import Iterator
-from typing import Any, get_args
+from typing import TYPE_CHECKING, Any, get_args
 
 from . import _native as c
 from ._arguments import DType, Shape, layout
 from ._arrays import Exchange
+from ._block import Block, undo
 from ._buffer import Buffer
 from ._device import Device, DeviceLike, device_handle
-from ._errors import StagingWarning, invalid
+from ._errors import Error, StagingWarning, invalid
 from ._object import Object
 from ._streams import Stream, current_streams
 from ._turns import Route, Shared, handles_of
@@ -29,19 +30,21 @@ def graphics_desc(device: DeviceLike, strict: bool, route: Route | None) -> Any:
     return desc
 
 
-class Use:
+class Use(Block):
     """Graphics' turn. Leaving a ``with`` block on it ends it."""
 
     __slots__ = ("_graphics", "_objects")
+    _entered = None
 
     def __init__(self, graphics: "Graphics", objects: tuple[Shared, ...]) -> None:
         self._graphics = graphics
         self._objects = objects
 
-    def __enter__(self) -> None:
-        pass
+    if TYPE_CHECKING:
 
-    def __exit__(self, *exception: object) -> None:
+        def __enter__(self) -> None: ...  # type: ignore[override]
+
+    def _leave(self, failed: bool) -> None:
         if still_open := [item for item in self._objects if item._handle.value]:
             self._graphics.end(*still_open)
 
@@ -81,8 +84,18 @@ class Graphics(Object):
 
     def begin(self, *objects: Shared) -> None:
         """Begin graphics' turn: what it is given from now on runs after compute's last turn."""
+        self._begin(objects)
+
+    def _begin(self, objects: tuple[Shared, ...]) -> None:
         handles, blocks = handles_of(objects)
-        (c.gpb_begin_blocking if blocks or self._submits else c.gpb_begin)(self._handle, handles)
+        begin = c.gpb_begin_blocking if blocks or self._submits else c.gpb_begin
+        try:
+            begin(self._handle, handles)
+        except Error:
+            raise
+        except BaseException:
+            undo(self.end, *objects)
+            raise
 
     def end(self, *objects: Shared) -> None:
         """End graphics' turn, after which any thread may acquire the objects."""
@@ -91,8 +104,9 @@ class Graphics(Object):
 
     def use(self, *objects: Shared) -> Use:
         """``begin`` now, and ``end`` at the end of the ``with`` block."""
-        self.begin(*objects)
-        return Use(self, objects)
+        use = Use(self, objects)
+        self._begin(objects)
+        return use
 
     def _borrow(self, use: Exchange, copy: bool) -> Any:
         blocks = self.route != "shared" or use.array.flags

@@ -1,7 +1,7 @@
 """Images."""
 
 import operator
-from typing import Any, Literal, Self, TypeAlias, get_args
+from typing import Any, Literal, TypeAlias, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from . import _native as c
 from . import _transfer
 from ._arguments import DTYPE_NAMES, DType, Shape, host_array, layout, numpy_dtype
+from ._block import Block
 from ._device import Device
 from ._errors import error, invalid
 from ._streams import Event, Stream
@@ -123,7 +124,7 @@ class Selection:
         return flags, self._order, self._level, x, y, z, width, height, depth, *self.limits
 
 
-class ImageView:
+class ImageView(Block):
     """An image during compute's turn. Leaving a ``with`` block on it releases the image."""
 
     __slots__ = ("_image",)
@@ -139,10 +140,7 @@ class ImageView:
         """A surface object over a level, for this turn's kernels."""
         return int(c.gpb_image_get_cuda(self._image._handle, level).surface)
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
+    def _leave(self, failed: bool) -> None:
         if not self._image.closed:
             self._image.release()
 
@@ -217,8 +215,9 @@ class Image(Shared):
         record_event: Event | None = None,
     ) -> ImageView:
         """Begin compute's turn, as ``gpubaton.acquire`` does."""
+        view = ImageView(self)
         self._begin(stream, wait_event, record_event)
-        return ImageView(self)
+        return view
 
     def write(
         self,

@@ -1,11 +1,12 @@
 """Rings: compute fills one slot while graphics draws another."""
 
 from collections.abc import Iterable
-from typing import Any, Literal, NamedTuple, Self, get_args
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self, get_args
 
 from . import _native as c
+from ._block import Block, undo
 from ._buffer import Buffer, TurnView
-from ._errors import WaitTimeoutError, invalid
+from ._errors import Error, WaitTimeoutError, invalid
 from ._gl import GLBuffer, GLImage
 from ._image import ImageView
 from ._object import Object
@@ -35,34 +36,35 @@ class _SlotView:
     _number: int
     slot: Any
 
-    def __exit__(self, kind: object, *exception: object) -> None:
+    def _leave(self, failed: bool) -> None:
         if self._ring._held is self.slot and self.slot._turn == self._number:
-            self._ring.release(discard=kind is not None)
+            self._ring.release(discard=failed)
 
 
-class BufferSlotView(_SlotView, TurnView):  # type: ignore[misc]
+class BufferSlotView(_SlotView, TurnView):
     """A buffer's view, with the buffer as ``slot``."""
 
     __slots__ = ("_number", "_ring", "slot")
 
 
-class ImageSlotView(_SlotView, ImageView):  # type: ignore[misc]
+class ImageSlotView(_SlotView, ImageView):
     """An image's view, with the image as ``slot``."""
 
     __slots__ = ("_number", "_ring", "slot")
 
 
-class _Use:
-    __slots__ = ("_frame", "_ring")
+class _Use(Block):
+    __slots__ = ("_entered", "_ring")
 
-    def __init__(self, ring: "Ring", frame: Frame | None) -> None:
-        self._ring, self._frame = ring, frame
+    def __init__(self, ring: "Ring") -> None:
+        self._ring, self._entered = ring, None
 
-    def __enter__(self) -> Frame | None:
-        return self._frame
+    if TYPE_CHECKING:
 
-    def __exit__(self, *exception: object) -> None:
-        if self._frame is not None and self._ring._handle.value:
+        def __enter__(self) -> Frame | None: ...  # type: ignore[override]
+
+    def _leave(self, failed: bool) -> None:
+        if self._entered is not None and self._ring._handle.value:
             self._ring.end()
 
 
@@ -118,7 +120,12 @@ class Ring(Object, Sendable):
         """The number of the last frame that graphics was given."""
         return int(c.gpb_ring_get_info(self._handle).taken)
 
-    def _wait_for_slot(self, timeout: float | None, stream: int) -> int:
+    def _take_slot(self, timeout: float | None, stream: int) -> int:
+        if not self._blocks:
+            try:
+                return int(c.gpb_ring_acquire(self._handle, 0, stream))
+            except WaitTimeoutError:
+                pass
         acquire = c.gpb_ring_acquire_blocking
         return int(in_steps(timeout, lambda step: acquire(self._handle, step, stream)))
 
@@ -131,22 +138,20 @@ class Ring(Object, Sendable):
         device, slots = self._index, self.slots
         current = current_streams(device) if device >= 0 else (LEGACY,)
         first = current[0] if stream is None else stream_handle(stream)
+        slot = None
         try:
-            index = None if self._blocks else c.gpb_ring_acquire(self._handle, 0, first)
-        except WaitTimeoutError:
-            index = None
-        slot = slots[self._wait_for_slot(timeout, first) if index is None else index]
-        try:
+            slot = slots[self._take_slot(timeout, first)]
             for other in current:
                 if other != first:
                     c.gpb_join(slot._handles, other)
             view: Any = (BufferSlotView if isinstance(slot, Buffer) else ImageSlotView)(slot)
-        except BaseException:
-            c.gpb_ring_release_blocking(self._handle, c.GPB_RING_DISCARD)
+            if stream is not None or current != ONLY_LEGACY:
+                slot._keep_streams(stream)
+        except BaseException as cause:
+            if slot is not None or not isinstance(cause, Error):
+                undo(c.gpb_ring_release_blocking, self._handle, c.GPB_RING_DISCARD)
             raise
         slot._streams, self._held = current, slot
-        if stream is not None or current != ONLY_LEGACY:
-            slot._keep_streams(stream)
         view._ring, view.slot, view._number = self, slot, slot._turn
         return view
 
@@ -155,11 +160,11 @@ class Ring(Object, Sendable):
         slot = self._held
         if slot is not None:
             join_current_streams((slot,))
-            slot._turn += 1
         release = c.gpb_ring_release_blocking if self._blocks else c.gpb_ring_release
         release(self._handle, c.GPB_RING_DISCARD if discard else 0)
         self._held = None
         if slot is not None:
+            slot._turn += 1
             slot._streams, slot._handle.streams = (), None
 
     def write(
@@ -181,7 +186,16 @@ class Ring(Object, Sendable):
         longer has that; then no turn was begun. With ``own_turn`` it only chooses the slot, for a
         ``use`` or ``Vulkan.record`` of your own.
         """
-        flags, slots = c.GPB_RING_OWN_TURN if own_turn else 0, self.slots
+        try:
+            return self._next_frame(timeout, c.GPB_RING_OWN_TURN if own_turn else 0)
+        except Error:
+            raise
+        except BaseException:
+            undo(self.end)
+            raise
+
+    def _next_frame(self, timeout: float | None, flags: int) -> Frame | None:
+        slots = self.slots
         if timeout == 0 and not (self._blocks or self._submits):
             frame = c.gpb_ring_begin(self._handle, flags, 0)
         else:
@@ -202,7 +216,9 @@ class Ring(Object, Sendable):
 
     def use(self, timeout: float | None = 0, *, own_turn: bool = False) -> _Use:
         """``begin`` now, and ``end`` at the end of the ``with`` block, which gets the frame."""
-        return _Use(self, self.begin(timeout, own_turn=own_turn))
+        use = _Use(self)
+        use._entered = self.begin(timeout, own_turn=own_turn)
+        return use
 
     def __repr__(self) -> str:
         return f"<gpubaton.Ring of {len(self.slots)} slots, {self.mode}>"

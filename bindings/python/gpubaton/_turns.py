@@ -1,10 +1,11 @@
 """Compute's turns, and the base of the objects that take them."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from . import _native as c
-from ._errors import invalid
+from ._block import Block, undo
+from ._errors import Error, invalid
 from ._object import Object
 from ._streams import (
     LEGACY,
@@ -88,10 +89,16 @@ class Shared(Object, Sendable):
         if stream is None and wait is None and record is None and not self._blocks:
             current = current_streams(self._index)
             if len(current) == 1:  # the usual frame
-                c.gpb_acquire(self._handles, current[0])
-                self._streams = current
-                if current != ONLY_LEGACY:
-                    self._keep_streams(None)
+                try:
+                    c.gpb_acquire(self._handles, current[0])
+                    self._streams = current
+                    if current != ONLY_LEGACY:
+                        self._keep_streams(None)
+                except Error:
+                    raise
+                except BaseException:
+                    undo(self.release)
+                    raise
                 return
         begin_turn((self,), self._handles, self._blocks, stream, wait, record)
 
@@ -178,18 +185,21 @@ def begin_turn(
     if wait_event is not None or record_event is not None:
         record = Work(index, first, wait_event, record_event)
         record.begin()
-    (c.gpb_acquire_blocking if blocks else c.gpb_acquire)(handles, first)
+    is_begun = False
     try:
+        (c.gpb_acquire_blocking if blocks else c.gpb_acquire)(handles, first)
+        is_begun = True
         for other in current:
             if other != first:
                 c.gpb_join(handles, other)
-    except BaseException:
-        c.gpb_release_blocking(handles)
+        for item in objects:
+            item._streams = current
+            item._record = record
+            item._keep_streams(stream)
+    except BaseException as cause:
+        if is_begun or not isinstance(cause, Error):
+            undo(c.gpb_release_blocking, handles)
         raise
-    for item in objects:
-        item._streams = current
-        item._record = record
-        item._keep_streams(stream)
 
 
 def join_current_streams(objects: Sequence[Shared]) -> None:
@@ -217,15 +227,12 @@ def end_turn(objects: Sequence[Shared], handles: tuple[Any, ...], blocks: bool) 
         item._streams, item._handle.streams = (), None
 
 
-class Turn(tuple[Any, ...]):
+class Turn(Block, tuple[Any, ...]):
     """The views of one ``acquire``. Leaving a ``with`` block on it releases them."""
 
     _objects: tuple[Shared, ...]
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
+    def _leave(self, failed: bool) -> None:
         release(*[item for item in self._objects if item._handle.value])
 
 
@@ -241,10 +248,11 @@ def acquire(
     stream that a view is exported to. It runs after ``wait_event``, and its release records
     ``record_event``. If it fails, no object is acquired.
     """
-    if objects:
-        begin_turn(objects, *handles_of(objects), stream, wait_event, record_event)
+    handles, blocks = handles_of(objects)
     turn = Turn([item._view() for item in objects])
     turn._objects = objects
+    if objects:
+        begin_turn(objects, handles, blocks, stream, wait_event, record_event)
     return turn
 
 

@@ -8,8 +8,10 @@ from numpy.typing import NDArray
 
 from . import _native as c
 from ._arguments import DType, Shape, address
+from ._block import undo
 from ._buffer import Buffer
 from ._device import DeviceLike
+from ._errors import Error
 from ._external import Semaphore, semaphore_type
 from ._graphics import Graphics, graphics_desc
 from ._image import Image, Kind, image_desc
@@ -184,7 +186,12 @@ class Vulkan(Graphics):
     @contextlib.contextmanager
     def lock_queue(self) -> Iterator[None]:
         """Keep gpubaton's own submits off the queue for the length of a ``with`` block."""
-        c.gpb_vulkan_lock_queue(self._handle)
+        try:
+            c.gpb_vulkan_lock_queue(self._handle)
+        except BaseException as cause:
+            if not isinstance(cause, Error):
+                undo(c.gpb_vulkan_unlock_queue, self._handle)
+            raise
         try:
             yield
         finally:

@@ -1,0 +1,35 @@
+"""Turns that Ctrl-C cannot leave open.
+
+Python raises a signal's exception at the start of a function, at the end of a loop's round, and
+after a call into C. So the call that begins a turn stands in a ``try`` with all that follows it,
+and whatever is returned is made before the ``try`` ends.
+"""
+
+import contextlib
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, Self
+
+from . import _native as c
+from ._errors import Error
+
+
+class Block(c.WithBlock):  # type: ignore[misc]
+    """A mixin for what ends a turn at the end of a ``with`` block."""
+
+    __slots__ = ()
+    _entered: Any = ...  # what `as` gets, if not this object
+
+    def _leave(self, failed: bool) -> None:
+        """End the turn. It is called a second time if it raises."""
+        raise NotImplementedError
+
+    if TYPE_CHECKING:
+
+        def __enter__(self) -> Self: ...
+        def __exit__(self, *exception: object) -> None: ...
+
+
+def undo(end: Callable[..., object], *arguments: object) -> None:
+    """End a turn that may have been begun, on the way out with another exception."""
+    with contextlib.suppress(Error):
+        end(*arguments)

@@ -1,0 +1,72 @@
+"""Ctrl-C at any moment leaves no turn open."""
+
+import itertools
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from support import on_routes
+
+import gpubaton as gb
+
+PACKAGE = str(Path(gb.__file__).parent)
+
+
+def interrupt_everywhere(work, afterwards):
+    """Runs `work` once for each place in gpubaton's code where Python would act on a signal."""
+    for place in itertools.count():
+        countdown = itertools.count(place, -1)
+
+        def profile(frame, event, argument, countdown=countdown):
+            is_place = event in ("call", "c_return") and PACKAGE in frame.f_code.co_filename
+            is_generator = event == "call" and frame.f_code.co_flags & 0x20  # perhaps being closed
+            if is_place and not is_generator and next(countdown) == 0:
+                raise KeyboardInterrupt
+
+        try:
+            sys.setprofile(profile)
+            work()
+            return place
+        except KeyboardInterrupt:
+            pass
+        finally:
+            sys.setprofile(None)
+        afterwards()
+
+
+@on_routes("gl-host$|gl-shared|vulkan-(host|shared)")
+@pytest.mark.parametrize("turn", ["buffer", "image", "stream", "batch", "use"])
+def test_a_turn(side, turn):
+    buffer, image = side.buffer(4), side.image((2, 2))
+    begin = {
+        "buffer": lambda: buffer.acquire(),
+        "image": lambda: image.acquire(),
+        "stream": lambda: buffer.acquire(stream=0),
+        "batch": lambda: gb.acquire(buffer, image),
+        "use": lambda: side.graphics.use(buffer, image),
+    }[turn]
+
+    def work():
+        with begin():
+            pass
+
+    def is_free():
+        assert (buffer.owner, image.owner) == (None, None)
+
+    assert interrupt_everywhere(work, is_free) > 5
+
+
+@on_routes("gl-host$|gl-shared|vulkan-(host|shared)")
+@pytest.mark.parametrize("timeout", [0, 1])
+def test_a_ring(side, timeout):
+    ring, values = gb.Ring([side.buffer(1) for _ in range(3)], "newest"), itertools.count()
+
+    def frame():
+        value = next(values)
+        ring.write(np.int32([value]))
+        gb.wait(*ring.slots)  # or the ring may repeat its last frame
+        with ring.use(timeout) as drawn:
+            assert drawn.slot.download().tolist() == [value]
+
+    assert interrupt_everywhere(frame, frame) > 20
