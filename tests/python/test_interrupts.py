@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import on_routes
+from support import on_flavours, on_routes
 
 import gpubaton as gb
 
@@ -70,3 +70,21 @@ def test_a_ring(side, timeout):
             assert drawn.slot.download().tolist() == [value]
 
     assert interrupt_everywhere(frame, frame) > 20
+
+
+@on_flavours("host-numpy", "shared-cupy")
+@pytest.mark.parametrize("step", ["set_data", "render"])
+def test_a_canvas(twins, step):
+    points = np.random.default_rng(0).random((30, 3), "float32")
+    visual, moved = twins.make("Markers", pos=points), twins.move(points)
+    expected = twins.check()
+
+    def frame():
+        visual.set_data(pos=moved)
+        assert np.array_equal(twins.ours.render(), expected)
+        if step == "render":
+            visual.set_data(pos=moved)
+
+    frame()
+    work = twins.ours.render if step == "render" else lambda: visual.set_data(pos=moved)
+    assert interrupt_everywhere(work, frame) > 20

@@ -88,9 +88,10 @@ class Channel:
         self._parked = None
 
     def _drop_storage(self) -> None:
-        if self._storage is not None:
-            self._storage.close(None if self.loan is None else LEGACY)
+        storage, stream = self._storage, None if self.loan is None else LEGACY
         self._storage, self.loan, self._bound = None, None, False
+        if storage is not None:
+            storage.close(stream)
 
     def clear(self) -> None:
         self.shape = self._parked = None

@@ -34,6 +34,7 @@ class Stage:
         self._held: weakref.WeakSet[Shared] = weakref.WeakSet()
         self._loans: weakref.WeakSet[Shared] = weakref.WeakSet()  # held too
         self._changed: weakref.WeakSet[Shared] = weakref.WeakSet()
+        self._is_unsure = False  # from a hand-off until those sets say what it did
         _stages[id(canvas)] = self
         # The lambda is what keeps this alive: vispy holds methods weakly.
         canvas.events.close.connect(lambda event: self._close())
@@ -70,27 +71,42 @@ class Stage:
             if before not in (None, self.canvas) and hasattr(before, "set_current"):
                 _private.make_current(before)
 
+    def _catch_up(self) -> None:
+        """After a hand-off that was interrupted or refused, ask the objects who holds them."""
+        if self._is_unsure:
+            known = [*self.objects, *self._loans]
+            held = {one for one in known if not one.closed and one.owner == "compute"}
+            self._held = weakref.WeakSet(one for one in self.objects if one in held)
+            self._loans.intersection_update(held)
+            self._is_unsure = False
+
     def hold(self, wanted: Shared) -> None:
         """Have compute hold ``wanted``, and in the same hand-off whatever may change next."""
         if wanted not in self.objects:
             self.take_back(wanted)
             return
+        self._catch_up()
         if wanted not in self._held:
             # Where a turn copies, only what changed in the last frame is worth taking along.
             likely = self.objects if self.gl.route in ("shared", "host") else self._changed
             batch = [one for one in {wanted, *likely} if one not in self._held and not one.closed]
             handles, blocks = handles_of(batch)
+            self._is_unsure = True
             (c.gpb_acquire_blocking if blocks else c.gpb_acquire)(handles, LEGACY)
             if not self._held:
                 self._changed.clear()
             self._held.update(batch)
+            self._is_unsure = False
         self._changed.add(wanted)
 
     def take_back(self, loan: Shared) -> None:
         """Have the frameworks' streams wait until a borrowed array has been drawn."""
+        self._catch_up()
         if loan not in self._loans:
-            c.gpb_acquire(loan._handles, LEGACY)
+            self._is_unsure = True
             self._loans.add(loan)
+            c.gpb_acquire(loan._handles, LEGACY)
+            self._is_unsure = False
         with Work(self.gl.device.index, None) as stream:
             c.gpb_stream_wait_stream(self.gl.device._handle, stream, LEGACY)
 
@@ -107,6 +123,7 @@ class Stage:
 
         A borrowed array may change at any time, so compute has it between all of its draws.
         """
+        self._catch_up()
         held = list(self._held)
         if any(loan in self._loans for loan in loans):
             with Work(self.gl.device.index, None) as stream:
@@ -115,9 +132,11 @@ class Stage:
         if held:
             self.refuse_open_views("draw")
             handles, blocks = handles_of([one for one in held if not one.closed])
+            self._is_unsure = True
             (c.gpb_release_blocking if blocks else c.gpb_release)(handles)
             self._held.clear()
             self._loans.difference_update(held)
+            self._is_unsure = False
 
 
 _stages: weakref.WeakValueDictionary[int, Stage] = weakref.WeakValueDictionary()
