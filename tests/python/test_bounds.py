@@ -120,3 +120,46 @@ def test_the_limit_on_descriptors_is_named_when_vulkan_meets_it(route):
             print(error)
     """
     assert "ulimit -n" in run_python("-c", program)
+
+
+@pytest.mark.hardware
+@on_routes("gl-shared")
+def test_a_host_that_runs_ahead_holds_no_tensors(side):
+    import torch
+
+    buffers = [side.buffer(1 << 18) for _ in range(40)]
+    buffers[0].write(torch.zeros(1 << 18, dtype=torch.int32, device="cuda"))
+    torch.cuda.synchronize()
+    torch.cuda.reset_peak_memory_stats()
+    before = torch.cuda.memory_allocated()
+    torch.cuda._sleep(200_000_000)
+    for value, buffer in enumerate(buffers):
+        buffer.write(torch.full((1 << 18,), value, dtype=torch.int32, device="cuda"))
+    assert torch.cuda.max_memory_allocated() - before <= 2 << 20
+    assert [set(buffer.download().tolist()) for buffer in buffers] == [{n} for n in range(40)]
+
+
+@pytest.mark.hardware
+@on_routes("gl-shared")
+@pytest.mark.parametrize("case", ["other stream", "given stream", "external stream", "CuPy's"])
+def test_a_dropped_tensor_is_not_reused_before_it_is_read(side, case):
+    import torch
+
+    def full(value):
+        if case == "CuPy's":
+            return torch.from_dlpack(side.xp.full(1 << 18, value, "int32"))
+        return torch.full((1 << 18,), value, dtype=torch.int32, device="cuda")
+
+    buffer, ours = side.buffer(1 << 18), side.xp.cuda.Stream(non_blocking=True)
+    late = torch.cuda.ExternalStream(ours.ptr) if "external" in case else torch.cuda.Stream()
+    buffer.write(full(0))
+    tensor = full(1)
+    torch.cuda.synchronize()
+    with torch.cuda.stream(late):
+        torch.cuda._sleep(200_000_000)
+    with torch.cuda.stream(None if "given" in case else late):
+        buffer.write(tensor, stream=late)
+    del tensor
+    overwriters = [full(2) for _ in range(4)]
+    assert (buffer.download() == 1).all()
+    del overwriters

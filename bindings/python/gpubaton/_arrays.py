@@ -107,10 +107,11 @@ def device_index_of(array: Any) -> int:
 class Exchange(Work):
     """One use of a caller's array, ordered between the frameworks' earlier and later work."""
 
-    __slots__ = ("array",)
+    __slots__ = ("array", "exported")
 
     def __init__(self, array: Any, index: int, stream: Stream | None, *, written: bool) -> None:
         super().__init__(index, stream)
+        self.exported: Any = None  # what gave its memory by DLPack
         self.array = self._describe(array, written)
         if self.array.flags & c.GPB_ARRAY_ON_CPU:
             self.others = []
@@ -147,6 +148,7 @@ class Exchange(Work):
         on_gpu = _dlpack_index(array) >= 0
         if on_gpu:
             self._require_cuda()
+        self.exported = array
         capsule = _export(array, {"stream": self.stream} if on_gpu else {})
         data, (code, shape), strides, read_only = c.read_capsule(capsule)
         if written and (read_only or type(array).__module__.startswith("jax")):

@@ -7,6 +7,7 @@ import numpy as np
 from . import _native as c
 from ._arguments import DTYPE_NAMES, Layout
 from ._arrays import Exchange
+from ._stream_order import leave_to_allocator
 from ._streams import Stream
 
 Options = tuple[int, str | None, int, int, int, int, int, int, int, float, float]
@@ -31,7 +32,10 @@ def write(target: Target, array: Any, options: Options | None, stream: Stream | 
     use = Exchange(array, target._index, stream, written=False)
     with use:
         call = c.gpb_write_blocking if target._blocks or use.array.flags else c.gpb_write
-        call(target._handle, use.array, options, use.stream)
+        source = use.array
+        if leave_to_allocator(use.exported, use.stream):
+            source = source._replace(owner=None)
+        call(target._handle, source, options, use.stream)
     target._was_joined(stream)
 
 
