@@ -7,8 +7,6 @@ import threading
 import pytest
 from support import on_routes, run_python, slow_fill, with_needs
 
-import gpubaton as gb
-
 
 @pytest.mark.parametrize("route", [*map(with_needs, ["host", "shared"])])
 def test_closing_on_a_stream_waits_for_the_vulkan_queue_without_the_gil(route):
@@ -45,15 +43,14 @@ def test_ctrl_c_ends_a_wait_for_a_semaphore(side):
     interrupt(lambda: timeline.host_wait(1))
 
 
-@pytest.mark.hardware  # the simulated GPU does its work as soon as someone waits for long
-@on_routes("shared")
-def test_ctrl_c_ends_a_wait_for_a_kernel(side):
-    buffer, memory = side.buffer(1), gb.empty(1, "int32")
+@on_routes("vulkan-shared")
+def test_a_wait_is_for_the_turn_that_had_ended_when_it_began(side):
+    buffer = side.buffer(1)
     with buffer.acquire() as view:
-        slow_fill(side.xp.from_dlpack(view), 1, 3_000_000)
-        buffer.copy_to(memory)
-    for waited_for in (buffer, memory):
-        interrupt(waited_for.wait)
-        with pytest.raises(gb.WaitTimeoutError):
-            waited_for.wait(0)
+        slow_fill(side.xp.from_dlpack(view), 1, 1_000_000)
+    later = threading.Timer(0.3, buffer.acquire)
+    later.start()
     buffer.wait()
+    later.join()
+    buffer.release()
+    assert buffer.download().tolist() == [1]

@@ -3,13 +3,12 @@
 from typing import Any
 
 from . import _native as c
-from ._arguments import DType, Shape, address, layout
+from ._arguments import DType, Shape, address, layout, nanoseconds
 from ._device import DeviceLike, open_device
 from ._object import Object
 from ._operand import Operand
 from ._streams import LEGACY, Stream, Work, current_streams, keep_stream, stream_handle
 from ._view import Exporter, describe
-from ._waits import in_steps
 
 
 class Plain(Object, Operand, Exporter):
@@ -36,7 +35,7 @@ class Plain(Object, Operand, Exporter):
 
     def wait(self, timeout: float | None = None) -> None:
         """Block until gpubaton's copies and fills of it have run."""
-        in_steps(timeout, lambda step: c.gpb_wait((self._handle,), step))
+        c.gpb_wait((self._handle,), nanoseconds(timeout))
 
     def close(self, stream: Stream | None = None) -> None:
         """Let go of it, after the work that is queued on ``stream``. May be repeated."""

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from . import _native as c
+from ._arguments import nanoseconds
 from ._block import Block, undo
 from ._errors import Error, invalid
 from ._object import Object
@@ -18,7 +19,6 @@ from ._streams import (
     keep_stream,
     stream_handle,
 )
-from ._waits import in_steps
 
 if TYPE_CHECKING:
     from ._parcel import Parcel
@@ -279,5 +279,5 @@ def wait(*objects: Shared, timeout: float | None = None) -> None:
 
     Raises ``WaitTimeoutError`` after ``timeout`` seconds.
     """
-    handles = handles_of(objects)[0]
-    in_steps(timeout, lambda step: c.gpb_wait(handles, step))
+    # One call, not steps: each would wait for later turns of other threads, or be refused by them.
+    c.gpb_wait(handles_of(objects)[0], nanoseconds(timeout))
