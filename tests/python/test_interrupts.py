@@ -88,3 +88,14 @@ def test_a_canvas(twins, step):
     frame()
     work = twins.ours.render if step == "render" else lambda: visual.set_data(pos=moved)
     assert interrupt_everywhere(work, frame) > 20
+
+
+@on_routes("vulkan-host")
+def test_a_wrong_argument_ends_no_earlier_turn(side):
+    ring = gb.Ring([side.buffer(1), side.buffer(1)])
+    ring.write(np.int32([1]))
+    frame, view = ring.begin(), ring.acquire()
+    for again in (ring.begin, ring.acquire):
+        with pytest.raises(TypeError):
+            again(timeout="1")
+    assert (frame.slot.owner, view.slot.owner) == ("graphics", "compute")

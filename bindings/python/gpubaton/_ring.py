@@ -148,7 +148,7 @@ class Ring(Object, Sendable):
             if stream is not None or current != ONLY_LEGACY:
                 slot._keep_streams(stream)
         except BaseException as cause:
-            if slot is not None or not isinstance(cause, Error):
+            if slot is not None or not isinstance(cause, Error | TypeError):
                 undo(c.gpb_ring_release_blocking, self._handle, c.GPB_RING_DISCARD)
             raise
         slot._streams, self._held = current, slot
@@ -188,7 +188,7 @@ class Ring(Object, Sendable):
         """
         try:
             return self._next_frame(timeout, c.GPB_RING_OWN_TURN if own_turn else 0)
-        except Error:
+        except (Error, TypeError):
             raise
         except BaseException:
             undo(self.end)

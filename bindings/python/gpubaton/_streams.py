@@ -78,7 +78,8 @@ def keep_stream(handle: Any, stream: Stream) -> None:
     if type(stream) is not int:
         if handle.streams is None:
             handle.streams = {}
-        handle.streams.setdefault(stream_handle(stream), stream)
+        # An object of another type may be a mere view of the stream, which does not own it.
+        handle.streams.setdefault((stream_handle(stream), type(stream)), stream)
 
 
 def keep_current_stream(handle: Any, index: int) -> None:

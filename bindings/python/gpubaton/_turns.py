@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 from . import _native as c
 from ._arguments import nanoseconds
 from ._block import Block, undo
-from ._errors import Error, invalid
+from ._errors import Error, ForkedError, invalid
 from ._object import Object
 from ._streams import (
     LEGACY,
@@ -135,7 +135,10 @@ class Shared(Object, Sendable):
             self._handle.close()
         elif self._handle.value:
             # Ending graphics' turn takes the queue's lock. Off the shared route, freeing waits.
-            blocks = self._blocks or self.route != "shared" or self.owner == "graphics"
+            try:
+                blocks = self._blocks or self.route != "shared" or self.owner == "graphics"
+            except ForkedError:
+                blocks = False
             close = c.gpb_close_on_stream_blocking if blocks else c.gpb_close_on_stream
             close(self._handle, stream_handle(stream))
             self._handle.detach()
