@@ -169,7 +169,9 @@ bool Device::idle(Stream stream) {
 
 bool Device::look_for_fault() {
   try {
-    if (!lost_) idle(own_stream());
+    // Any stream knows. This one outlasts a cudaDeviceReset, and unlike the legacy stream it can be
+    // asked while another is being captured.
+    if (!lost_ && !capturing(CU_STREAM_PER_THREAD)) idle(CU_STREAM_PER_THREAD);
   } catch (const Error& error) {
     if (error.status() == GPB_ERROR_DEVICE_LOST) lost_ = true;
   }
