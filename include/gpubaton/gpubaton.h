@@ -498,7 +498,8 @@ typedef struct gpb_transfer_desc {
  * kernel of a process blocks while it loads. An array on the CPU is copied before this returns.
  *
  * If the array lies in pinned memory or an allocation of ours, the call is ordered as a gpb_copy()
- * of that object. So for one on the CPU, it blocks until our earlier work on it has run. */
+ * of that object. So for one on the CPU, it first blocks as gpb_wait() on that whole object does.
+ */
 GPB_API gpb_status gpb_write(gpb_object object, const gpb_array* array,
                              const gpb_transfer_desc* desc, gpb_stream stream);
 
