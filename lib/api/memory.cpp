@@ -116,8 +116,12 @@ gpb_status gpb_close_on_stream(gpb_object object, gpb_stream stream) {
     stream = device.resolve(stream);
     device.refuse_capture(stream, "freeing memory from outside the graph");
     if (!shared) static_cast<Plain&>(*found).record(stream, false);
-    const bool last = handles::drop(object) != nullptr;
-    if (last) found->on_close();
+    std::shared_ptr<Object> dropped = handles::drop(object);
+    const bool last = dropped != nullptr;
+    if (last) {
+      found = std::move(dropped);  // a resize may have put another object behind the handle
+      found->on_close();
+    }
     if (shared) {
       turns::retire_on(std::static_pointer_cast<Resource>(std::move(found)), stream);
     } else if (last && found.use_count() == 1) {
