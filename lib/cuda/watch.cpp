@@ -33,7 +33,7 @@ struct Watch::Thread {
 
   void look() {
     for (const auto& [device, all] : watches) {
-      if (all.empty() || !device->look_for_fault()) continue;
+      if (!device->look_for_fault()) continue;
       for (const Watch* watch : all) attempt(watch->rescue_);
     }
   }

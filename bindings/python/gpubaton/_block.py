@@ -1,4 +1,4 @@
-"""Turns that Ctrl-C cannot leave open.
+"""Ends a turn that Ctrl-C would leave open.
 
 Python raises a signal's exception at the start of a function, at the end of a loop's round, and
 after a call into C. So the call that begins a turn stands in a ``try`` with all that follows it,

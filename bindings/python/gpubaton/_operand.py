@@ -19,7 +19,7 @@ class Operand(HasMemory):
     _blocks: bool
 
     def _was_joined(self, stream: Stream | None) -> None:
-        raise NotImplementedError
+        """After work on ``stream``. Only what takes turns has to keep it."""
 
     @property
     def ptr(self) -> int:

@@ -21,9 +21,6 @@ class Plain(Object, Operand, Exporter):
         self._handle = handle
         self._index = index
 
-    def _was_joined(self, stream: Stream | None) -> None:
-        """It has no turn that could need the stream later."""
-
     def record_stream(self, stream: Stream) -> None:
         """Say that your own work on ``stream`` uses this, so that it is not reused too soon.
 
