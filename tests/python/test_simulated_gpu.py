@@ -22,7 +22,7 @@ def attempt(program, **variables):
     command = [sys.executable, "-W", "ignore", "-c", source]
     env = os.environ | variables
     return subprocess.run(
-        command, capture_output=True, text=True, env=env, cwd=Path(__file__).parent
+        command, capture_output=True, text=True, env=env, cwd=Path(__file__).parent, timeout=100
     )
 
 
@@ -82,6 +82,27 @@ def test_a_free_that_overtakes_its_work_is_reported():
     """)
     complaint = "Simulation Error: cuMemFreeAsync is not ordered after work that uses it"
     assert done.stderr.splitlines() == [complaint]
+
+
+@pytest.mark.gl
+def test_a_context_at_a_destroyed_one_s_address_has_its_own_buffers():
+    done = attempt("""
+        keeps_the_display = gb.GL.headless()
+        egl = ctypes.CDLL("libEGL.so.1")
+        egl.eglGetCurrentDisplay.restype = egl.eglCreateContext.restype = ctypes.c_void_p
+        display, addresses = ctypes.c_void_p(egl.eglGetCurrentDisplay()), []
+        while len(addresses) - len(set(addresses)) < 3 and len(addresses) < 200:
+            addresses.append(egl.eglCreateContext(display, None, None, None))
+            context = ctypes.c_void_p(addresses[-1])
+            egl.eglMakeCurrent(display, None, None, context)
+            buffer = gb.GL(route="registered").buffer(4, "int32")
+            buffer.write(cupy.full(4, len(addresses), "int32"))
+            assert buffer.download().tolist() == [len(addresses)] * 4
+            egl.eglMakeCurrent(display, None, None, None)
+            egl.eglDestroyContext(display, context)  # with the buffer still registered
+        print("reused" if len(set(addresses)) < len(addresses) else "never reused")
+    """)
+    assert (done.stdout, done.stderr) == ("reused\n", "")
 
 
 def test_a_fault_is_late_and_lasts():

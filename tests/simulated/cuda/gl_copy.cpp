@@ -80,8 +80,7 @@ void GlCopy::require_context() {
   require(eglGetCurrentContext() != EGL_NO_CONTEXT, CUDA_ERROR_INVALID_GRAPHICS_CONTEXT);
 }
 
-GlCopy::GlCopy(GLuint name, GLenum target, int gpu)
-    : context_(eglGetCurrentContext()), name_(name), target_(target), texture_(name) {
+GlCopy::GlCopy(GLuint name, GLenum target, int gpu) : name_(name), target_(target), texture_(name) {
   require_context();
   require(gpu == display_gpu() && epoxy_has_gl_extension("GL_NV_timeline_semaphore"),
           CUDA_ERROR_INVALID_GRAPHICS_CONTEXT);
@@ -99,6 +98,7 @@ GlCopy::GlCopy(GLuint name, GLenum target, int gpu)
   glImportMemoryFdEXT(memory_object_, size, GL_HANDLE_TYPE_OPAQUE_FD_EXT, memory->export_fd());
   glCreateBuffers(1, &twin_);
   glNamedBufferStorageMemEXT(twin_, size, memory_object_, 0);
+  glObjectLabel(GL_BUFFER, twin_, -1, label().c_str());
   semaphore_ = import_timeline(*timeline);
   if (target != GL_RENDERBUFFER) return;
   glCreateTextures(GL_TEXTURE_2D, 1, &texture_);
@@ -111,6 +111,17 @@ void GlCopy::destroy() const {
   glDeleteBuffers(1, &twin_);
   glDeleteMemoryObjectsEXT(1, &memory_object_);
   glDeleteSemaphoresEXT(1, &semaphore_);
+}
+
+bool GlCopy::is_of_the_same_buffer(const GlCopy& other) const {
+  if (is_image() || other.is_image() || name_ != other.name_ ||
+      memory->header().size != other.memory->header().size || glIsBuffer(twin_) == GL_FALSE) {
+    return false;
+  }
+  // A new context may get a destroyed one's address and names, but not its labels.
+  std::array<char, 32> found{};
+  glGetObjectLabel(GL_BUFFER, twin_, found.size(), nullptr, found.data());
+  return found.data() == label();
 }
 
 GLint GlCopy::parameter(GLenum of_texture, GLenum of_renderbuffer, GLint level) const {

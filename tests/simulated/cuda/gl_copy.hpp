@@ -5,6 +5,8 @@
 
 #include <epoxy/gl.h>
 
+#include <string>
+
 #include "cuda/array.hpp"
 
 namespace simulated::cuda {
@@ -24,10 +26,8 @@ class GlCopy {
   void destroy() const;
 
   bool is_image() const { return target_ != 0; }
-  bool is_of_the_same_buffer(const GlCopy& other) const {
-    return !is_image() && !other.is_image() && context_ == other.context_ && name_ == other.name_ &&
-           memory->header().size == other.memory->header().size;
-  }
+  /// Whether `other`, which was made in the current context, copies the same buffer.
+  bool is_of_the_same_buffer(const GlCopy& other) const;
 
   std::shared_ptr<SharedFile> memory;
   std::shared_ptr<SharedFile> timeline;
@@ -38,10 +38,11 @@ class GlCopy {
   /// Gives the bytes of all levels.
   size_t describe_image();
   GLint parameter(GLenum of_texture, GLenum of_renderbuffer, GLint level = 0) const;
+  /// The twin's, which no other object has had.
+  std::string label() const { return std::to_string(memory->inode()); }
   void copy(bool to_twin) const;
   void copy_levels(bool to_twin) const;
 
-  void* context_;
   GLuint name_;
   GLenum target_;
   /// What the pixels go through: the texture itself, or one like the renderbuffer.

@@ -46,9 +46,14 @@ void register_image(CUgraphicsResource* handle, GLuint name, GLenum target, unsi
   if ((flags & CU_GRAPHICS_REGISTER_FLAGS_SURFACE_LDST) != 0)
     copy.desc.Flags |= CUDA_ARRAY3D_SURFACE_LDST;
   const auto made = std::make_shared<Registration>();
-  for (const auto& [key, other] : Registrations::all()) {
-    if (other->twin->copy.is_of_the_same_buffer(copy)) made->twin = other->twin;
-  }
+  std::vector<std::pair<GlCopy, std::weak_ptr<Twin>>> others;
+  for (const auto& [key, other] : Registrations::all())
+    others.emplace_back(other->twin->copy, other->twin);
+  const auto same = in_gl([&] {
+    return std::ranges::find_if(
+        others, [&](const auto& other) { return other.first.is_of_the_same_buffer(copy); });
+  });
+  if (same != others.end()) made->twin = same->second.lock();
   if (made->twin) {
     in_gl([&] { copy.destroy(); });
   } else {
