@@ -21,9 +21,15 @@ void delete_if_unused(PyObject* capsule) {
   header->deleter(header);
 }
 
+/// The last array over closed memory frees it, which waits for the GPU.
 template <class Header>
 PyObject* wrap(void* tensor) {
   auto* header = static_cast<Header*>(tensor);
+  static const auto in_library = header->deleter;
+  header->deleter = [](Header* dropped) {
+    const Call call(Call::Gil::kUnknown);
+    in_library(dropped);
+  };
   PyObject* capsule = PyCapsule_New(header, kName<Header>, delete_if_unused<Header>);
   if (capsule == nullptr) header->deleter(header);
   return capsule;
@@ -79,12 +85,12 @@ PyObject* read_capsule(PyObject* capsule) {
   return describe(header->tensor, (header->flags & dlpack::kReadOnly) != 0);
 }
 
-PyObject* export_capsule(gpb_object object, uint32_t flags, gpb_stream stream, bool blocks) {
+PyObject* export_capsule(gpb_object object, uint32_t flags, gpb_stream stream) {
   void* tensor = nullptr;
   gpb_status status = GPB_OK;
   {
-    const WithoutGil unlocked(blocks || (flags & (GPB_DLPACK_COPY | GPB_DLPACK_COPY_TO_HOST |
-                                                  GPB_DLPACK_HOST_VIEW)) != 0);
+    const bool copies = (flags & (GPB_DLPACK_COPY | GPB_DLPACK_COPY_TO_HOST)) != 0;
+    const Call call(copies ? Call::Gil::kGiveUp : Call::Gil::kKeep);
     status = gpb_export_dlpack(object, flags, stream, &tensor);
   }
   if (status != GPB_OK) {

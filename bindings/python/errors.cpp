@@ -26,6 +26,7 @@ void set_error_factory(PyObject* factory) {
 }
 
 void raise_last_error() {
+  if (PyErr_Occurred() != nullptr) return;  // a signal's handler ended the wait
   gpb_error_info info{};
   info.struct_size = sizeof info;
   gpb_get_error_info(&info);

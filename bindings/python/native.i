@@ -1,6 +1,6 @@
 // gpubaton._native: the C ABI as flat Python functions. A failing status raises; results are
 // returned; handles are Handle objects; addresses are integers; a layout is (dtype, shape).
-%module(package="gpubaton", threads="1") _native
+%module(package="gpubaton") _native
 
 %{
 #include "support.hpp"
@@ -139,44 +139,54 @@ GPB_INTEGER(uint64_t, PyLong_FromUnsignedLongLong)
 %ignore gpb_drawable_malloc;
 %ignore gpb_drawable_free;
 
-// Giving up the GIL costs milliseconds beside a busy thread, so only calls that block do it.
-%nothread;
-%thread gpb_device_count;
-%thread gpb_device_open;
-%thread gpb_buffer_create;
-%thread gpb_buffer_download;
-%thread gpb_buffer_upload;
-%thread gpb_wait;
-%thread gpb_external_memory_import;
-%thread gpb_semaphore_import;
-%thread gpb_semaphore_host_wait;
-%thread gpb_pinned_register;
-%thread gpb_pinned_pool_set_limit;
-%thread gpb_pinned_pool_trim;
-%thread gpb_copy;
-%thread gpb_doctor;
-%thread gpb_parcel_create;
-%thread gpb_parcel_open;
-%thread gpb_drawable_allocate;
-%thread gpb_fill;
-%thread gpb_buffer_resize;
-%thread gpb_image_create;
-%thread gpb_image_resize;
-%thread gpb_image_download;
-%thread gpb_image_upload;
-%thread gpb_min_max;
-%thread gpb_external_memory_map_image;
-%thread gpb_gl_wrap_texture;
-%thread gpb_gl_wrap_renderbuffer;
-%thread gpb_gl_refresh;
-%thread gpb_gl_read_framebuffer;
-%thread gpb_gl_attach;
-%thread gpb_gl_create_headless;
-%thread gpb_gl_wrap_buffer;
-%thread gpb_vulkan_get_requirements;
-%thread gpb_vulkan_attach;
-%thread gpb_vulkan_create_headless;
-%thread gpb_vulkan_lock_queue;
+// Giving up the GIL costs milliseconds beside a busy thread, so a call keeps it until it blocks.
+// Those that are listed do slow work of their own.
+%exception {
+  const gpb::python::Call call;
+  $action
+}
+%define GPB_SLOW(function)
+%exception function {
+  const gpb::python::Call call(gpb::python::Call::Gil::kGiveUp);
+  $action
+}
+%enddef
+GPB_SLOW(gpb_device_count)
+GPB_SLOW(gpb_device_open)
+GPB_SLOW(gpb_buffer_create)
+GPB_SLOW(gpb_buffer_download)
+GPB_SLOW(gpb_buffer_upload)
+GPB_SLOW(gpb_wait)
+GPB_SLOW(gpb_external_memory_import)
+GPB_SLOW(gpb_semaphore_import)
+GPB_SLOW(gpb_semaphore_host_wait)
+GPB_SLOW(gpb_pinned_register)
+GPB_SLOW(gpb_pinned_pool_set_limit)
+GPB_SLOW(gpb_pinned_pool_trim)
+GPB_SLOW(gpb_copy)
+GPB_SLOW(gpb_doctor)
+GPB_SLOW(gpb_parcel_create)
+GPB_SLOW(gpb_parcel_open)
+GPB_SLOW(gpb_drawable_allocate)
+GPB_SLOW(gpb_fill)
+GPB_SLOW(gpb_buffer_resize)
+GPB_SLOW(gpb_image_create)
+GPB_SLOW(gpb_image_resize)
+GPB_SLOW(gpb_image_download)
+GPB_SLOW(gpb_image_upload)
+GPB_SLOW(gpb_min_max)
+GPB_SLOW(gpb_external_memory_map_image)
+GPB_SLOW(gpb_gl_wrap_texture)
+GPB_SLOW(gpb_gl_wrap_renderbuffer)
+GPB_SLOW(gpb_gl_refresh)
+GPB_SLOW(gpb_gl_read_framebuffer)
+GPB_SLOW(gpb_gl_attach)
+GPB_SLOW(gpb_gl_create_headless)
+GPB_SLOW(gpb_gl_wrap_buffer)
+GPB_SLOW(gpb_vulkan_get_requirements)
+GPB_SLOW(gpb_vulkan_attach)
+GPB_SLOW(gpb_vulkan_create_headless)
+GPB_SLOW(gpb_vulkan_lock_queue)
 
 %include "gpubaton.i"
 
@@ -185,7 +195,7 @@ GPB_INTEGER(uint64_t, PyLong_FromUnsignedLongLong)
 %{
 static constexpr auto function##_blocking = function;
 %}
-%thread function##_blocking;
+GPB_SLOW(function##_blocking)
 gpb_status function##_blocking parameters;
 %enddef
 GPB_BLOCKING_TWIN(gpb_acquire, (const gpb_object* objects, uint32_t count, gpb_stream stream))
@@ -217,11 +227,13 @@ GPB_TRANSFER_TWIN(gpb_read)
 GPB_BLOCKING_TWIN(gpb_pinned_allocate,
                   (gpb_device device, const gpb_layout* layout, uint32_t flags, gpb_pinned* pinned))
 
+%exception;
 namespace gpb::python {
+void watch_waits(uint64_t main_thread_id);
 void set_error_factory(PyObject* factory);
 void run_releases();
 PyObject* read_capsule(PyObject* capsule);
-PyObject* export_capsule(gpb_object object, uint32_t flags, gpb_stream stream, bool blocks);
+PyObject* export_capsule(gpb_object object, uint32_t flags, gpb_stream stream);
 }
 
 // Call the C functions directly. SWIG's -fastproxy would, but it is not on the stable ABI.

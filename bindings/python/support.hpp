@@ -84,23 +84,37 @@ void run_releases();
 
 /// (data, layout, strides in bytes, read-only). The capsule goes on owning its tensor.
 PyObject* read_capsule(PyObject* capsule);
-/// Gives up the GIL if `blocks`, or if the flags ask for something that does.
-PyObject* export_capsule(gpb_object object, uint32_t flags, gpb_stream stream, bool blocks);
+PyObject* export_capsule(gpb_object object, uint32_t flags, gpb_stream stream);
 
-/// Lets other threads run for the length of a scope.
-class WithoutGil {
+// calls.cpp
+
+/// Around a call into the library. Once that blocks, other threads run, and signals can end it.
+class Call {
  public:
-  explicit WithoutGil(bool release = true) : state_(release ? PyEval_SaveThread() : nullptr) {}
+  enum class Gil : uint8_t {
+    kKeep,    ///< Until the call blocks.
+    kGiveUp,  ///< At once.
+    kUnknown  ///< As kKeep, on a thread that may not have it.
+  };
+
+  explicit Call(Gil gil = Gil::kKeep);
   // Not noexcept: at exit, Python ends a daemon thread by unwinding it from in here.
-  // NOLINTNEXTLINE(bugprone-unsafe-to-allow-exceptions)
-  ~WithoutGil() noexcept(false) {
-    if (state_ != nullptr) PyEval_RestoreThread(state_);
-  }
-  WithoutGil(const WithoutGil&) = delete;
-  WithoutGil& operator=(const WithoutGil&) = delete;
+  ~Call() noexcept(false);  // NOLINT(bugprone-unsafe-to-allow-exceptions)
+  Call(const Call&) = delete;
+  Call& operator=(const Call&) = delete;
+
+  static uint32_t on_wait(gpb_wait_stage stage);
 
  private:
-  PyThreadState* state_;
+  void give_up_gil();
+
+  Call* outer_;
+  Gil gil_;
+  PyGILState_STATE before_{};
+  PyThreadState* state_ = nullptr;
 };
+
+/// Only the main thread acts on signals.
+void watch_waits(uint64_t main_thread_id);
 
 }  // namespace gpb::python

@@ -32,7 +32,7 @@ void forget(Handle& self) {
 
 void close_handle(Handle& self) {
   if (std::exchange(self.open, false)) {
-    const WithoutGil unlocked(self.blocks);
+    const Call call(self.blocks ? Call::Gil::kGiveUp : Call::Gil::kKeep);
     gpb_close(self.handle);
   }
   forget(self);
@@ -96,6 +96,18 @@ PyObject* block_exit(PyObject* self, PyObject* exception) {
   return nullptr;
 }
 
+/// Python acts on a signal as a call with *arguments returns, and drops what that call gave. Then
+/// the subclass's `_abandon()` is called.
+void block_finalize(PyObject* self) {
+  if (PyErr_Occurred() == nullptr || PyErr_ExceptionMatches(PyExc_KeyboardInterrupt) == 0) return;
+  PyObject* type = nullptr;
+  PyObject* value = nullptr;
+  PyObject* traceback = nullptr;
+  PyErr_Fetch(&type, &value, &traceback);
+  Py_XDECREF(PyObject_CallMethod(self, "_abandon", nullptr));
+  PyErr_Restore(type, value, traceback);
+}
+
 template <class Function>
 PyType_Slot slot(int id, Function* function) {
   return {id, reinterpret_cast<void*>(function)};
@@ -131,7 +143,8 @@ bool add_types(PyObject* module) {
   static std::array<PyMethodDef, 3> block_methods{{{"__enter__", block_enter, METH_NOARGS, nullptr},
                                                    {"__exit__", block_exit, METH_VARARGS, nullptr},
                                                    {}}};
-  std::array block_slots{slot(Py_tp_methods, block_methods.data()), PyType_Slot{}};
+  std::array block_slots{slot(Py_tp_methods, block_methods.data()),
+                         slot(Py_tp_finalize, block_finalize), PyType_Slot{}};
 
   handle_type = reinterpret_cast<PyTypeObject*>(
       add_type(module, {"gpubaton._extension.Handle", sizeof(Handle), 0,

@@ -35,7 +35,7 @@ extern "C" {
 #endif
 
 #define GPB_VERSION_MAJOR 1 /**< Changes with the soname. */
-#define GPB_VERSION_MINOR 0 /**< Grows when functions or fields are added. */
+#define GPB_VERSION_MINOR 1 /**< Grows when functions or fields are added. */
 #define GPB_VERSION_PATCH 0 /**< Grows with fixes. */
 
 /** The version of the loaded library, as "major.minor.patch". The string is static. */
@@ -67,7 +67,8 @@ enum {
   GPB_ERROR_DRIVER = 17,           /**< Any other failure of a driver. */
   GPB_ERROR_INTERNAL = 18,         /**< A bug in gpubaton. */
   GPB_ERROR_PEER_LOST = 19,        /**< The other process has closed its end, or ended. */
-  GPB_ERROR_FORKED = 20 /**< The process was forked from one that had used the library. */
+  GPB_ERROR_FORKED = 20,     /**< The process was forked from one that had used the library. */
+  GPB_ERROR_INTERRUPTED = 21 /**< The gpb_wait_hook ended a wait. */
 };
 
 /** The parts of an error. The strings are never NULL, and last as gpb_error_message()'s does. */
@@ -571,6 +572,26 @@ GPB_API gpb_status gpb_end(gpb_graphics graphics, const gpb_object* objects, uin
  * Compute must not hold them. The registered route needs the GL context current. For pinned memory
  * and allocations it waits for our copies and fills, and for gpb_record_stream()'s work so far. */
 GPB_API gpb_status gpb_wait(const gpb_object* objects, uint32_t count, uint64_t timeout_ns);
+
+/** Why a gpb_wait_hook is called. */
+typedef uint32_t gpb_wait_stage;
+/** Values of gpb_wait_stage. */
+enum {
+  /** The call may block from here on. It may hold locks, so the hook must neither block nor call
+   * gpubaton. The result is ignored. This can come many times in one call. */
+  GPB_WAIT_BEGINS = 0,
+  /** A wait has lasted another tenth of a second. The hook may do anything. If it returns other
+   * than 0, the call gives GPB_ERROR_INTERRUPTED. A call that ends a turn or frees memory cannot
+   * give up, and never gets here. */
+  GPB_WAIT_GOES_ON = 1
+};
+
+/** Runs on a thread that waits within a call of ours. */
+typedef uint32_t (*gpb_wait_hook)(gpb_wait_stage stage);
+
+/** Sets the process's one hook, or with NULL takes it away. It lets an interpreter give up its lock
+ * and act on Ctrl-C. Importing the Python package sets it. */
+GPB_API gpb_status gpb_set_wait_hook(gpb_wait_hook hook);
 
 /** Who holds an object. */
 typedef uint32_t gpb_owner;

@@ -58,17 +58,20 @@ gpb_status record(const char* operation, const Error& error) noexcept {
 
 gpb_status repeat(const char* operation, void (*body)(const void*), const void* context) noexcept {
   try {
-    const bool done = Deadline(Busy::kPatienceNs).poll([&] {
-      std::this_thread::sleep_for(
-          std::chrono::microseconds(100));  // for whoever waits for our locks
+    Deadline patience(Busy::kPatienceNs);
+    waiting::begins();
+    Deadline::interruptible().poll([&] {
+      // For whoever waits for our locks.
+      std::this_thread::sleep_for(std::chrono::microseconds(100));
       try {
         body(context);
         return true;
-      } catch (const Busy&) {
+      } catch (const Busy& busy) {
+        if (busy.awaited == nullptr) patience = Deadline(Busy::kPatienceNs);
+        if (patience.remaining_ns() == 0) throw busy.timed_out();
         return false;
       }
     });
-    if (!done) throw Busy::timed_out();
     return GPB_OK;
   } catch (...) {
     return report(operation);
@@ -131,6 +134,7 @@ const char* gpb_status_name(gpb_status status) {
     GPB_NAME(GPB_ERROR_INTERNAL)
     GPB_NAME(GPB_ERROR_PEER_LOST)
     GPB_NAME(GPB_ERROR_FORKED)
+    GPB_NAME(GPB_ERROR_INTERRUPTED)
     default:
       return "an unknown status";
   }

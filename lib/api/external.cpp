@@ -63,7 +63,7 @@ gpb_status gpb_semaphore_wait(gpb_semaphore semaphore, uint64_t value, gpb_strea
 
 gpb_status gpb_semaphore_host_wait(gpb_semaphore semaphore, uint64_t value, uint64_t timeout_ns) {
   return api::call(__func__, [&] {
-    handles::get<Semaphore>(semaphore)->host_wait(value, Deadline(timeout_ns));
+    handles::get<Semaphore>(semaphore)->host_wait(value, Deadline::interruptible(timeout_ns));
   });
 }
 

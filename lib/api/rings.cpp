@@ -31,7 +31,7 @@ gpb_status gpb_ring_get_slot(gpb_ring ring, uint32_t slot, gpb_object* object) {
 gpb_status gpb_ring_acquire(gpb_ring ring, uint64_t timeout_ns, gpb_stream stream, uint32_t* slot) {
   return api::call(__func__, [&] {
     api::require(slot, "slot") = GPB_NO_SLOT;
-    *slot = handles::get<Ring>(ring)->acquire(stream, Deadline(timeout_ns));
+    *slot = handles::get<Ring>(ring)->acquire(stream, Deadline::interruptible(timeout_ns));
   });
 }
 
@@ -45,7 +45,7 @@ gpb_status gpb_ring_release(gpb_ring ring, uint32_t flags) {
 gpb_status gpb_ring_begin(gpb_ring ring, uint32_t flags, uint64_t timeout_ns, gpb_frame* frame) {
   return api::fill(__func__, frame, [&] {
     api::check_flags(flags, GPB_RING_OWN_TURN, "flags");
-    return handles::get<Ring>(ring)->begin(flags == 0, Deadline(timeout_ns));
+    return handles::get<Ring>(ring)->begin(flags == 0, Deadline::interruptible(timeout_ns));
   });
 }
 

@@ -42,7 +42,7 @@ gpb_status gpb_end(gpb_graphics graphics, const gpb_object* objects, uint32_t co
 
 gpb_status gpb_wait(const gpb_object* objects, uint32_t count, uint64_t timeout_ns) {
   return api::call(__func__, [&] {
-    const Deadline deadline(timeout_ns);
+    const Deadline deadline = Deadline::interruptible(timeout_ns);
     Scratch<gpb_object> shared;
     for (gpb_object object : checked_handles(objects, count)) {
       if (handles::find(object, Resource::kNoun)->as_resource() != nullptr) {
@@ -54,6 +54,10 @@ gpb_status gpb_wait(const gpb_object* objects, uint32_t count, uint64_t timeout_
     turns::wait(shared.data(), shared.size(), deadline);
     cuda::Device::collect_all();
   });
+}
+
+gpb_status gpb_set_wait_hook(gpb_wait_hook hook) {
+  return api::call_even_if_forked(__func__, [&] { waiting::hook = hook; });
 }
 
 gpb_status gpb_get_share_info(gpb_object object, gpb_share_info* info) {

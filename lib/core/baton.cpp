@@ -35,7 +35,7 @@ bool Baton::was_cut_short() {
 }
 
 void Baton::wait(const Deadline& deadline) {
-  if (!await(deadline, [this] { return ready(); })) throw Busy::timed_out();
+  if (!await(deadline, [this] { return ready(); })) throw Busy().timed_out();
 }
 
 bool Baton::try_claim(bool polite) {
@@ -82,8 +82,8 @@ void Claims::take() const {
   }
   for (Resource* resource : sent) {
     Baton& baton = *resource->baton;
-    if (!baton.await(Deadline(Busy::kPatienceNs), [&] { return baton.last_turn_has_run(); }))
-      throw Busy::timed_out();
+    if (!baton.await(Deadline(Deadline::kStepNs), [&] { return baton.last_turn_has_run(); }))
+      throw Busy();
     const uint64_t turn = baton.board_.turn;
     if (turn != baton.known_ && baton.has_run(turn)) baton.follow(*resource, turn);
     baton.known_ = turn;

@@ -47,7 +47,7 @@ void Buffer::admit(Stream stream) {
     }
     last = mark;
   }
-  last.wait();
+  last.wait(Deadline::interruptible());
   device().require_not_lost();
 }
 

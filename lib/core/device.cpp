@@ -9,6 +9,13 @@ void Device::refuse_lost() const {
               "CUDA stays unusable until the process restarts");
 }
 
+void Device::await(Stream stream) {
+  // CUDA's own wait spins too. A fence leaves out what other threads queue later.
+  constexpr uint64_t kSpinNs = 50'000'000;
+  if (const std::shared_ptr<Fence> now = fence(stream))
+    Deadline::interruptible().poll([&] { return now->done(); }, kSpinNs);
+}
+
 void Device::refuse_capture(Stream stream, const char* what) {
   if (capturing(stream)) {
     throw Error(GPB_ERROR_CAPTURING, text(what, " cannot be captured in a CUDA graph"),

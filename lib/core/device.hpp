@@ -46,6 +46,8 @@ class Device : public Object {
   virtual void order(Stream earlier, Stream later) = 0;
   virtual void synchronize(Stream stream) = 0;
   virtual bool idle(Stream stream) = 0;
+  /// A `synchronize` that can be interrupted.
+  void await(Stream stream);
   /// A stream that the legacy stream does not wait for.
   virtual std::shared_ptr<CUstream_st> create_stream() = 0;
   /// One of those, which lasts.

@@ -40,6 +40,7 @@ void delete_export(Header* header) {
 Memory copy_of(Device& device, const Memory& source, uint64_t bytes, bool to_host, Stream stream) {
   stream = device.resolve(stream);
   device.refuse_capture(stream, "exporting a copy");
+  device.await(stream);
   Memory copy = to_host ? allocate_host_memory(bytes) : device.allocate(bytes);
   device.copy(copy.get(), source.get(), bytes, stream);
   // The consumer's stream may be unknown, and the source may be closed before the copy has run.
@@ -59,14 +60,14 @@ void* export_tensor(Linear& source, uint32_t flags, Stream stream) {
   const bool unordered = (flags & GPB_DLPACK_UNORDERED) != 0;
   if (host_view && !extent.host) {
     throw Error(GPB_ERROR_UNSUPPORTED, "the CPU cannot address this memory",
-                "make a Vulkan buffer host-visible, or download it");
+                "export a copy in host memory, or make a Vulkan buffer host-visible");
   }
 
   auto made = std::make_unique<Export>();
   made->memory = host_view ? extent.host : extent.require_compute();
   if (unordered) stream = nullptr;
   if (!host_view && (copied || !unordered)) source.admit(stream);
-  if (host_view && extent.plain != nullptr) extent.plain->wait(Deadline());
+  if (host_view && extent.plain != nullptr) extent.plain->wait(Deadline::interruptible());
   if (!on_host && !copied) made->reusable = extent.plain;
   if (copied) made->memory = copy_of(device, made->memory, extent.layout.bytes(), on_host, stream);
 

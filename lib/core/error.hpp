@@ -40,14 +40,23 @@ class Error : public std::runtime_error {
   DriverCode code_;
 };
 
-/// Another process has an object in a turn, or another thread has just resized it. Nothing has
-/// changed, and lib/api repeats the call, so that no lock is held while it waits.
+/// The call has to wait, for instance for another process. Nothing has changed, and lib/api repeats
+/// the call, so that no lock is held for long, and the wait can be interrupted.
 struct Busy : std::exception {
   static constexpr uint64_t kPatienceNs = 10'000'000'000;
-  static Error timed_out() {
-    return {GPB_ERROR_TIMEOUT, "timed out waiting for the other process to end its turn",
-            "check that it has not been stopped"};
+
+  explicit Busy(const char* what = "the other process to end its turn",
+                const char* advice = "check that it has not been stopped")
+      : awaited(what), remedy(advice) {}
+  /// For work on the GPU, which may take any time.
+  static Busy without_limit() { return Busy(nullptr); }
+
+  Error timed_out() const {
+    return {GPB_ERROR_TIMEOUT, text("timed out waiting for ", awaited), remedy};
   }
+
+  const char* awaited;
+  const char* remedy;
 };
 
 /// Runs clean-up that has nobody to report to, and says whether it worked.

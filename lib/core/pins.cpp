@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "core/error.hpp"
+#include "core/waiting.hpp"
 
 namespace gpb {
 namespace {
@@ -18,7 +19,7 @@ struct Registration {
 
 /// A registration is valid on every CUDA device, so they share one table.
 struct Tables {
-  std::mutex mutex;
+  waiting::Mutex mutex;
   std::array<std::map<std::byte*, Registration>, 2> by_is_host;
 };
 

@@ -66,7 +66,7 @@ class Resource : public Object {
   void on_close() noexcept override;
 
   /// Guards the members below, and the state of subclasses that changes between turns.
-  std::mutex mutex;
+  waiting::Mutex mutex;
   State state;
   /// Whether the present compute turn took graphics' half, and so must give it back.
   bool implied = false;

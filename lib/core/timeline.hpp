@@ -29,6 +29,11 @@ struct Mark {
   void wait(const Deadline& deadline = Deadline()) const {
     if (timeline) timeline->require(value, deadline);
   }
+  /// For a call that holds locks, and has changed nothing yet.
+  void wait_or_repeat() const {
+    if (timeline && !timeline->wait(value, Deadline(Deadline::kStepNs)))
+      throw Busy::without_limit();
+  }
 };
 
 /// Adds `mark` to a list that has the largest value of each timeline.

@@ -28,7 +28,7 @@ void through_pinned(Device& device, const Array& array, bool written, Stream str
   pinned->record(stream, false);
   stats::host_bytes.add(array.layout.bytes());
   if (!written) return;
-  device.synchronize(stream);
+  device.await(stream);
   cpu_converter().run(plan_elements(dense, array, false), nullptr);
 }
 
@@ -36,7 +36,7 @@ void through_pinned(Device& device, const Array& array, bool written, Stream str
 void in_order_with(const plain_index::Found& ours, Device& device, const Array& array,
                    Stream stream, const Work& work) {
   for (const std::shared_ptr<Plain>& memory : ours) {
-    &memory->device() == &device ? memory->admit(stream) : memory->wait(Deadline());
+    &memory->device() == &device ? memory->admit(stream) : memory->wait(Deadline::interruptible());
   }
   work(array, stream);
   for (const std::shared_ptr<Plain>& memory : ours) {
@@ -119,7 +119,7 @@ void with_array(Device& device, const gpb_array& given, bool written, Stream str
     if (borrowed) device.keep_until_done(borrowed, stream);
   } else {
     require_mapped(array.bytes());
-    for (const std::shared_ptr<Plain>& memory : ours) memory->wait(Deadline());
+    for (const std::shared_ptr<Plain>& memory : ours) memory->wait(Deadline::interruptible());
     device.is_host() ? work(array, stream) : through_pinned(device, array, written, stream, work);
   }
   if (borrowed) borrowed->arm(given.release, given.user);

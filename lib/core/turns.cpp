@@ -364,8 +364,8 @@ void wait(const gpb_object* handles, uint32_t count, const Deadline& deadline) {
     for (const Mark& mark : marks) mark.wait(deadline);
     for (const auto& baton : batons) baton->wait(deadline);
     for (const auto& resource : one_of_each_link) resource->link().wait_unmarked(deadline);
-  } catch (const Error&) {
-    report_loss(true);
+  } catch (const Error& error) {
+    if (error.status() != GPB_ERROR_INTERRUPTED) report_loss(true);
     throw;
   }
   report_loss(false);
@@ -384,6 +384,7 @@ void transfer(Resource& resource, uint64_t size, const std::function<uint64_t()>
     throw Error(GPB_ERROR_OUT_OF_RANGE,
                 text("the object has ", expected(), " bytes, but the host memory has ", size));
   }
+  resource.mark.wait_or_repeat();
   const Claims claims(group);
   claims.take();
   if (resource.state != State::kDrawing) to_graphics(group);

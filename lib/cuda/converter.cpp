@@ -30,7 +30,7 @@ void launch(CUfunction kernel, std::array<unsigned, 3> grid, unsigned block_widt
 const Converter::Kernels& Converter::kernels() {
   const std::scoped_lock lock(mutex_);
   if (kernels_.find_bounds != nullptr) return kernels_;
-  const RelaxedScope scope(device_);
+  const BlockingScope scope(device_);
   CUmodule module = nullptr;
   const CUresult result = driver().ModuleLoadData(&module, gpubaton_kernels);
   if (result == CUDA_ERROR_UNSUPPORTED_PTX_VERSION) {
@@ -69,7 +69,8 @@ void Converter::reduce(const Columns& columns, std::span<Bounds> bounds, CUstrea
   const Scope scope(device_);
   launch(kernels().find_bounds, {blocks, static_cast<unsigned>(bounds.size()), 1}, kBlockThreads,
          stream, columns, partial.compute.get());
-  device_.synchronize(stream);
+  partial.plain->record(stream, false);
+  device_.await(stream);
   const auto* next = reinterpret_cast<const Bounds*>(partial.host.get());
   for (Bounds& column : bounds) {
     column = kNoBounds;

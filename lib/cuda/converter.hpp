@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "core/converter.hpp"
+#include "core/waiting.hpp"
 #include "cuda/driver.hpp"
 #include "cuda/kernel_arguments.hpp"
 
@@ -33,7 +34,7 @@ class Converter final : public gpb::Converter {
   const Kernels& kernels();
 
   Device& device_;
-  std::mutex mutex_;
+  waiting::Mutex mutex_;
   Kernels kernels_;
 };
 

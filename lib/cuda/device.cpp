@@ -153,12 +153,12 @@ void Device::record_event(Stream stream, gpb_event event) {
 }
 
 void Device::synchronize(Stream stream) {
-  const RelaxedScope scope(*this);
+  const BlockingScope scope(*this);
   GPB_CU(StreamSynchronize, stream);
 }
 
 void Device::synchronize_all() const {
-  const RelaxedScope scope(*this);
+  const BlockingScope scope(*this);
   check(driver().CtxSynchronize(), "cuCtxSynchronize");
 }
 

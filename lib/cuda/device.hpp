@@ -108,6 +108,12 @@ class RelaxedScope : Scope {
   CUstreamCaptureMode mode_ = CU_STREAM_CAPTURE_MODE_RELAXED;
 };
 
+/// A RelaxedScope for calls that may wait for the device.
+class BlockingScope : RelaxedScope {
+ public:
+  explicit BlockingScope(const Device& device) : RelaxedScope(device) { waiting::begins(); }
+};
+
 /// `device` must not be the host.
 inline Device& as_cuda(gpb::Device& device) { return static_cast<Device&>(device); }
 

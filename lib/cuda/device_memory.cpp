@@ -10,7 +10,7 @@ namespace gpb::cuda {
 Memory Device::adopt(CUdeviceptr address, std::shared_ptr<void> parent) {
   return {pointer(address), [this, address, parent = std::move(parent)](std::byte*) mutable {
             attempt([&] {
-              const RelaxedScope scope(*this);
+              const BlockingScope scope(*this);
               GPB_CU(MemFree, address);
             });
             parent.reset();
@@ -18,7 +18,7 @@ Memory Device::adopt(CUdeviceptr address, std::shared_ptr<void> parent) {
 }
 
 Memory Device::allocate(uint64_t bytes) {
-  const RelaxedScope scope(*this);
+  const BlockingScope scope(*this);
   CUdeviceptr address = 0;
   GPB_CU(MemAlloc, &address, bytes);
   Memory memory = adopt(address);

@@ -11,21 +11,21 @@ Memory Pinner::allocate(uint64_t bytes, bool write_combined) {
     pin({pages.get(), bytes}, false);
     return {pages.get(), [this, pages](std::byte* start) { unpin(start); }};
   }
-  const RelaxedScope scope(device_);
+  const BlockingScope scope(device_);
   void* start = nullptr;
   GPB_CU(MemHostAlloc, &start, bytes,
          CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP |
              (write_combined ? CU_MEMHOSTALLOC_WRITECOMBINED : 0));
   return {static_cast<std::byte*>(start), [this](std::byte* made) {
             attempt([&] {
-              const RelaxedScope inner(device_);
+              const BlockingScope inner(device_);
               GPB_CU(MemFreeHost, made);
             });
           }};
 }
 
 void Pinner::pin(std::span<std::byte> range, bool read_only) {
-  const RelaxedScope scope(device_);
+  const BlockingScope scope(device_);
   const CUresult result =
       driver().MemHostRegister(range.data(), range.size(),
                                CU_MEMHOSTREGISTER_PORTABLE | CU_MEMHOSTREGISTER_DEVICEMAP |
@@ -45,7 +45,7 @@ void Pinner::pin(std::span<std::byte> range, bool read_only) {
 
 void Pinner::unpin(std::byte* start) noexcept {
   attempt([&] {
-    const RelaxedScope scope(device_);
+    const BlockingScope scope(device_);
     GPB_CU(MemHostUnregister, start);
   });
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/error.hpp"
+#include "core/waiting.hpp"
 
 namespace gpb::gl {
 namespace {
@@ -46,6 +47,7 @@ HostBuffer lay_over_our_memory(const std::shared_ptr<Context>& context, uint64_t
   glCreateBuffers(1, &name);
   const auto destroy = [](GLuint dead) {
     glDeleteBuffers(1, &dead);
+    waiting::begins();
     glFinish();  // GL may still be reading the memory, which is freed next
   };
   HostBuffer made{std::make_shared<Name>(context, name, destroy), allocate_host_memory(size)};

@@ -1,5 +1,6 @@
 #include "gl/driver.hpp"
 
+#include <memory>
 #include <string_view>
 
 #include "core/error.hpp"
@@ -56,13 +57,13 @@ void check(const char* what) {
 }
 
 void finish(const Deadline& deadline) {
-  GLsync fence = glFenceSync(GL_SYNC_GPU_COMMANDS_COMPLETE, 0);
+  const std::unique_ptr<std::remove_pointer_t<GLsync>, PFNGLDELETESYNCPROC> fence(
+      glFenceSync(GL_SYNC_GPU_COMMANDS_COMPLETE, 0), glDeleteSync);
   GLenum result = GL_TIMEOUT_EXPIRED;
-  for (uint64_t left = 1; result == GL_TIMEOUT_EXPIRED && left != 0;) {
-    left = std::min<uint64_t>(deadline.remaining_ns(), 1'000'000'000);
-    result = glClientWaitSync(fence, GL_SYNC_FLUSH_COMMANDS_BIT, left);
-  }
-  glDeleteSync(fence);
+  deadline.in_steps([&](uint64_t nanoseconds) {
+    result = glClientWaitSync(fence.get(), GL_SYNC_FLUSH_COMMANDS_BIT, nanoseconds);
+    return result != GL_TIMEOUT_EXPIRED;
+  });
   if (result == GL_WAIT_FAILED) check("glClientWaitSync");
   if (result == GL_TIMEOUT_EXPIRED) throw Error(GPB_ERROR_TIMEOUT, "timed out waiting for GL");
 }

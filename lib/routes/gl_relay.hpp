@@ -24,7 +24,7 @@ class GlRelay : Immovable {
 
  private:
   std::function<std::shared_ptr<Buffer>(const Layout&)> create_;
-  std::mutex mutex_;
+  waiting::Mutex mutex_;
   std::shared_ptr<Buffer> buffer_;
 };
 

@@ -54,7 +54,7 @@ class ImportedMemory final : public Object,
   std::shared_ptr<CUstream_st> hub_;
   /// For an exporter with no semaphores, which may write through a mapping and never submit.
   std::unique_ptr<HostWrites> host_writes_;
-  std::mutex mutex_;
+  waiting::Mutex mutex_;
   uint64_t turn_ = 0;
   /// Whether the turn's wait is queued and its signal is not.
   bool in_turn_ = false;

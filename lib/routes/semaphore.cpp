@@ -1,12 +1,6 @@
 #include "routes/semaphore.hpp"
 
 namespace gpb::routes {
-namespace {
-
-/// How long the CPU stands in for a stream that waits. Unlike a stream, it can give up.
-constexpr uint64_t kStandInTimeoutNs = 10'000'000'000;
-
-}  // namespace
 
 Semaphore::Semaphore(Device& device, bool timeline, std::shared_ptr<vulkan::Context> context,
                      bool shared)
@@ -66,14 +60,13 @@ Timeline& Semaphore::timeline() const {
 }
 
 void Semaphore::host_wait(uint64_t value, const Deadline& deadline) {
-  constexpr uint64_t kStepNs = std::chrono::nanoseconds(cuda::Watch::kInterval).count();
   Timeline& awaited = timeline();
-  bool reached = false;
-  do {
-    reached = awaited.wait(value, Deadline(std::min(deadline.remaining_ns(), kStepNs)));
-    if (!reached) device_.look_for_fault();
+  const bool reached = deadline.in_steps([&](uint64_t nanoseconds) {
+    const bool done = awaited.wait(value, Deadline(nanoseconds));
+    if (!done) device_.look_for_fault();
     device_.require_not_lost();
-  } while (!reached && deadline.remaining_ns() != 0);
+    return done;
+  });
   if (!reached) awaited.require(value, deadline);
 }
 
@@ -102,7 +95,9 @@ void Semaphore::wait(uint64_t value, Stream stream) {
   stream = device_.resolve(stream);
   device_.refuse_capture(stream, "a semaphore wait");
   if (!in_cuda_) {
-    in_vulkan_->require(value, Deadline(kStandInTimeoutNs));
+    // The CPU stands in for the stream. Unlike a stream, it can give up.
+    if (!in_vulkan_->wait(value, Deadline(Deadline::kStepNs)))
+      throw Busy("the semaphore", "submit its signal first");
     return;
   }
   const cuda::ExternalSemaphore::Point point{in_cuda_.get(), value};

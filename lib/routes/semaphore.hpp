@@ -47,7 +47,7 @@ class Semaphore final : public Object {
   Fd imported_;
   std::shared_ptr<cuda::ExternalSemaphore> in_cuda_;
   std::unique_ptr<vulkan::Semaphore> in_vulkan_;
-  std::mutex mutex_;
+  waiting::Mutex mutex_;
   std::atomic<uint64_t> signalled_ = 0;
   std::optional<cuda::Watch> watch_;
   Live<stats::semaphores> live_;

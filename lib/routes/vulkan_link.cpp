@@ -44,7 +44,7 @@ void VulkanLink::acquire(Group group, Stream stream) {
     compute_->acquire(group, stream);
     if (std::ranges::any_of(group, host_visible)) host_writes().expose(stream);
   } else {
-    for (const Resource* resource : group) resource->mark.wait();
+    for (const Resource* resource : group) resource->mark.wait_or_repeat();
   }
 }
 

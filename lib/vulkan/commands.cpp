@@ -63,6 +63,7 @@ Commands::~Commands() {
 
 void Commands::finish() {
   const std::scoped_lock lock(mutex_);
+  waiting::begins();
   retire_through(submitted_);
 }
 

@@ -90,7 +90,7 @@ class Commands : Immovable {
 
   std::shared_ptr<Context> context_;
   std::shared_ptr<Semaphore> timeline_;
-  std::mutex mutex_;
+  waiting::Mutex mutex_;
   uint64_t submitted_ = 0;
   vk::raii::CommandPool pool_;
   std::list<Slot> in_flight_;

@@ -18,6 +18,12 @@ uint32_t best_family(const Gpu& gpu) {
   throw Error(GPB_ERROR_UNSUPPORTED, text(gpu.name, " has no graphics or compute queue"));
 }
 
+void call_back(gpb_callback callback, void* user) {
+  if (callback == nullptr) return;
+  waiting::begins();
+  callback(user);
+}
+
 struct Utilities {
   std::mutex mutex;
   std::map<std::string, std::weak_ptr<Context>> by_uuid;
@@ -62,6 +68,7 @@ Context::~Context() {
   if (borrowed_) {
     device_.release();
   } else {
+    waiting::begins();
     attempt([&] { device_.waitIdle(); });
   }
 }
@@ -109,7 +116,7 @@ void Context::lock() {
   if (locked_by_ != std::this_thread::get_id()) {
     queue_mutex_.lock();
     locked_by_ = std::this_thread::get_id();
-    if (handles_.lock_queue != nullptr) handles_.lock_queue(handles_.user);
+    call_back(handles_.lock_queue, handles_.user);
   }
   ++lock_depth_;
 }
@@ -119,7 +126,7 @@ void Context::unlock() {
     throw Error(GPB_ERROR_NOT_HELD, "this thread has not locked the queue");
   }
   if (--lock_depth_ != 0) return;
-  if (handles_.unlock_queue != nullptr) handles_.unlock_queue(handles_.user);
+  call_back(handles_.unlock_queue, handles_.user);
   locked_by_ = std::thread::id();
   queue_mutex_.unlock();
 }

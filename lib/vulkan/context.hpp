@@ -6,6 +6,7 @@
 #include <mutex>
 #include <thread>
 
+#include "core/waiting.hpp"
 #include "vulkan/gpu.hpp"
 
 namespace gpb::vulkan {
@@ -42,7 +43,7 @@ class Context : Immovable {
   bool borrowed_ = false;
   vk::raii::Device device_{nullptr};
   vk::raii::Queue queue_{nullptr};
-  std::mutex queue_mutex_;
+  waiting::Mutex queue_mutex_;
   std::atomic<std::thread::id> locked_by_;
   unsigned lock_depth_ = 0;
 };

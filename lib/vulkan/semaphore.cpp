@@ -41,7 +41,9 @@ void Semaphore::import_fd(const Fd& fd) {
 bool Semaphore::wait(uint64_t value, const Deadline& deadline) {
   const vk::SemaphoreWaitInfo info{
       .semaphoreCount = 1, .pSemaphores = &*semaphore_, .pValues = &value};
-  return context_->device().waitSemaphores(info, deadline.remaining_ns()) == vk::Result::eSuccess;
+  return deadline.in_steps([&](uint64_t nanoseconds) {
+    return context_->device().waitSemaphores(info, nanoseconds) == vk::Result::eSuccess;
+  });
 }
 
 void Semaphore::signal(uint64_t value) {

@@ -57,6 +57,22 @@ def test_a_turn(side, turn):
     assert interrupt_everywhere(work, is_free) > 5
 
 
+@on_routes("gl-host$")
+@pytest.mark.parametrize("whose", ["compute", "graphics"])
+def test_a_turn_that_is_dropped_before_its_block(side, whose):
+    buffers = [side.buffer(1), side.buffer(1)]
+    begin = gb.acquire if whose == "compute" else side.graphics.use
+
+    def interrupted():
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        print(begin(*buffers), interrupted())
+    assert buffers[0].owner is None
+    begin(*buffers)
+    assert buffers[0].owner == whose
+
+
 @on_routes("gl-host$|gl-shared|vulkan-(host|shared)")
 @pytest.mark.parametrize("timeout", [0, 1])
 def test_a_ring(side, timeout):

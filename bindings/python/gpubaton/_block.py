@@ -23,6 +23,9 @@ class Block(c.WithBlock):  # type: ignore[misc]
         """End the turn. It is called a second time if it raises."""
         raise NotImplementedError
 
+    def _abandon(self) -> None:
+        """Ctrl-C has dropped it, perhaps before its block was entered."""
+
     if TYPE_CHECKING:
 
         def __enter__(self) -> Self: ...

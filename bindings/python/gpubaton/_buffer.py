@@ -36,8 +36,7 @@ class TurnView(View, Block):
             )
 
     def _export(self, flags: int, stream: Any) -> Any:
-        blocks = not self._buffer._streams  # outside a turn, it waits for the last one
-        capsule = c.export_capsule(self._handle, flags, stream_handle(stream), blocks)
+        capsule = c.export_capsule(self._handle, flags, stream_handle(stream))
         if stream != LEGACY:
             self._buffer._was_joined(stream)
         return capsule

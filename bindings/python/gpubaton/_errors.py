@@ -1,5 +1,7 @@
 """The exceptions: one class for each kind of status."""
 
+import threading
+
 from . import _native as c
 
 
@@ -129,3 +131,4 @@ def invalid(cause: str, remedy: str = "") -> Error:
 
 
 c.set_error_factory(_from_status)
+c.watch_waits(threading.main_thread().ident)  # so that a wait can raise KeyboardInterrupt

@@ -3,14 +3,13 @@
 from typing import Any, Self
 
 from . import _native as c
-from ._arguments import DType, Shape, layout
+from ._arguments import DType, Shape, layout, nanoseconds
 from ._buffer import Buffer
 from ._device import Device, DeviceLike, device_handle
 from ._errors import invalid
 from ._image import Image, Kind, image_desc
 from ._object import Object
 from ._streams import Stream, Work
-from ._waits import in_steps
 
 
 def semaphore_type(timeline: bool) -> int:
@@ -66,7 +65,7 @@ class Semaphore(Object):
 
     def host_wait(self, value: int, timeout: float | None = None) -> None:
         """Block until a timeline reaches ``value``, or raise ``WaitTimeoutError``."""
-        in_steps(timeout, lambda step: c.gpb_semaphore_host_wait(self._handle, value, step))
+        c.gpb_semaphore_host_wait(self._handle, value, nanoseconds(timeout))
 
 
 def _semaphore_handle(semaphore: Semaphore | None) -> Any:

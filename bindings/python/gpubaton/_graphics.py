@@ -33,12 +33,13 @@ def graphics_desc(device: DeviceLike, strict: bool, route: Route | None) -> Any:
 class Use(Block):
     """Graphics' turn. Leaving a ``with`` block on it ends it."""
 
-    __slots__ = ("_graphics", "_objects")
+    __slots__ = ("_graphics", "_is_open", "_objects")
     _entered = None
 
     def __init__(self, graphics: "Graphics", objects: tuple[Shared, ...]) -> None:
         self._graphics = graphics
         self._objects = objects
+        self._is_open = False
 
     if TYPE_CHECKING:
 
@@ -47,6 +48,11 @@ class Use(Block):
     def _leave(self, failed: bool) -> None:
         if still_open := [item for item in self._objects if item._handle.value]:
             self._graphics.end(*still_open)
+        self._is_open = False
+
+    def _abandon(self) -> None:
+        if self._is_open:
+            self._leave(True)
 
 
 class Graphics(Object):
@@ -106,6 +112,7 @@ class Graphics(Object):
         """``begin`` now, and ``end`` at the end of the ``with`` block."""
         use = Use(self, objects)
         self._begin(objects)
+        use._is_open = True
         return use
 
     def _borrow(self, use: Exchange, copy: bool) -> Any:

@@ -4,15 +4,15 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self, get_args
 
 from . import _native as c
+from ._arguments import nanoseconds
 from ._block import Block, undo
 from ._buffer import Buffer, TurnView
-from ._errors import Error, WaitTimeoutError, invalid
+from ._errors import Error, invalid
 from ._gl import GLBuffer, GLImage
 from ._image import ImageView
 from ._object import Object
 from ._streams import LEGACY, ONLY_LEGACY, Stream, current_streams, stream_handle
 from ._turns import Sendable, Shared, handles_of, join_current_streams
-from ._waits import in_steps, steps
 
 Mode = Literal["every", "newest"]
 
@@ -120,15 +120,6 @@ class Ring(Object, Sendable):
         """The number of the last frame that graphics was given."""
         return int(c.gpb_ring_get_info(self._handle).taken)
 
-    def _take_slot(self, timeout: float | None, stream: int) -> int:
-        if not self._blocks:
-            try:
-                return int(c.gpb_ring_acquire(self._handle, 0, stream))
-            except WaitTimeoutError:
-                pass
-        acquire = c.gpb_ring_acquire_blocking
-        return int(in_steps(timeout, lambda step: acquire(self._handle, step, stream)))
-
     def acquire(self, stream: Stream | None = None, *, timeout: float | None = 10) -> Any:
         """Begin compute's turn on a free slot, and give its view. ``view.slot`` is the object.
 
@@ -138,9 +129,10 @@ class Ring(Object, Sendable):
         device, slots = self._index, self.slots
         current = current_streams(device) if device >= 0 else (LEGACY,)
         first = current[0] if stream is None else stream_handle(stream)
+        acquire = c.gpb_ring_acquire_blocking if self._blocks else c.gpb_ring_acquire
         slot = None
         try:
-            slot = slots[self._take_slot(timeout, first)]
+            slot = slots[acquire(self._handle, nanoseconds(timeout), first)]
             for other in current:
                 if other != first:
                     c.gpb_join(slot._handles, other)
@@ -196,15 +188,8 @@ class Ring(Object, Sendable):
 
     def _next_frame(self, timeout: float | None, flags: int) -> Frame | None:
         slots = self.slots
-        if timeout == 0 and not (self._blocks or self._submits):
-            frame = c.gpb_ring_begin(self._handle, flags, 0)
-        else:
-            for step, is_last in steps(timeout):
-                frame = c.gpb_ring_begin_blocking(self._handle, flags, step)
-                if frame.flags or is_last:
-                    break
-                if frame.slot != c.GPB_NO_SLOT:
-                    self.end()
+        begin = c.gpb_ring_begin_blocking if self._blocks or self._submits else c.gpb_ring_begin
+        frame = begin(self._handle, flags, nanoseconds(timeout))
         index = frame.slot
         if index == c.GPB_NO_SLOT:
             return None

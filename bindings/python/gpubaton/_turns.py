@@ -234,9 +234,15 @@ class Turn(Block, tuple[Any, ...]):
     """The views of one ``acquire``. Leaving a ``with`` block on it releases them."""
 
     _objects: tuple[Shared, ...]
+    _is_open = False
 
     def _leave(self, failed: bool) -> None:
         release(*[item for item in self._objects if item._handle.value])
+        self._is_open = False
+
+    def _abandon(self) -> None:
+        if self._is_open:
+            self._leave(True)
 
 
 def acquire(
@@ -256,6 +262,7 @@ def acquire(
     turn._objects = objects
     if objects:
         begin_turn(objects, handles, blocks, stream, wait_event, record_event)
+        turn._is_open = True
     return turn
 
 
@@ -282,5 +289,4 @@ def wait(*objects: Shared, timeout: float | None = None) -> None:
 
     Raises ``WaitTimeoutError`` after ``timeout`` seconds.
     """
-    # One call, not steps: each would wait for later turns of other threads, or be refused by them.
     c.gpb_wait(handles_of(objects)[0], nanoseconds(timeout))

@@ -75,7 +75,7 @@ class Exporter(HasMemory, c.BufferExporter):
         return self._export(flags, stream)
 
     def _export(self, flags: int, stream: Any) -> Any:
-        return c.export_capsule(self._handle, flags, stream_handle(stream), False)
+        return c.export_capsule(self._handle, flags, stream_handle(stream))
 
     def _interface(self) -> tuple[dict[str, Any], object]:
         """An array interface, and the capsule that keeps its memory alive."""
