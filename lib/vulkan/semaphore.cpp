@@ -41,9 +41,17 @@ void Semaphore::import_fd(const Fd& fd) {
 bool Semaphore::wait(uint64_t value, const Deadline& deadline) {
   const vk::SemaphoreWaitInfo info{
       .semaphoreCount = 1, .pSemaphores = &*semaphore_, .pValues = &value};
-  return deadline.in_steps([&](uint64_t nanoseconds) {
+  const auto wait_for = [&](uint64_t nanoseconds) {
     return context_->device().waitSemaphores(info, nanoseconds) == vk::Result::eSuccess;
-  });
+  };
+  try {
+    return deadline.in_steps(wait_for);
+  } catch (const vk::SystemError&) {
+    // Memory may have been short for a moment, and the caller frees what the work uses next.
+    waiting::begins();
+    attempt([&] { wait_for(deadline.remaining_ns()); });
+    throw;
+  }
 }
 
 void Semaphore::signal(uint64_t value) {

@@ -125,6 +125,7 @@ def test_an_export_that_waits_lets_another_thread_run(stalled):
     assert np.from_dlpack(view, device="cpu").tolist() == [7]
 
 
+@pytest.mark.hardware
 @on_routes("vulkan-shared")
 def test_the_last_array_over_closed_memory_waits_without_the_gil(side):
     with gb.allocators.empty(1, "int32") as memory:
