@@ -388,7 +388,9 @@ enum {
 enum {
   GPB_IMAGE_NORMALIZED = 1, /**< 8- or 16-bit integers that stand for 0 to 1, or -1 to 1. */
   GPB_IMAGE_SRGB = 2,       /**< Shaders decode it as sRGB. We move the encoded values unchanged. */
-  GPB_IMAGE_BGRA = 4        /**< Vulkan only: stored blue first. Arrays are still red first. */
+  GPB_IMAGE_BGRA = 4,       /**< Vulkan only: stored blue first. Arrays are still red first. */
+  /** A note for bindings, which parcels carry: its shape ends in an axis of one channel. */
+  GPB_IMAGE_CHANNEL_AXIS = 8
 };
 
 /** An image. One that we allocate stores three channels as four, with an opaque alpha. */

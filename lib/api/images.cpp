@@ -10,8 +10,7 @@ namespace {
 
 ImageShape read_shape(const gpb_image_desc* desc) {
   const gpb_image_desc known = api::read(desc, "gpb_image_desc");
-  api::check_flags(known.flags, GPB_IMAGE_NORMALIZED | GPB_IMAGE_SRGB | GPB_IMAGE_BGRA,
-                   "gpb_image_desc::flags");
+  api::check_flags(known.flags, (GPB_IMAGE_CHANNEL_AXIS << 1U) - 1, "gpb_image_desc::flags");
   api::check_flags(known.reserved, 0, "gpb_image_desc::reserved");
   return ImageShape(known);
 }

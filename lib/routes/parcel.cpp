@@ -49,6 +49,11 @@ Description describe_slot(Resource& slot) {
   return description;
 }
 
+bool alike(Description one, Description other) {
+  for (Description* both : {&one, &other}) both->image.front() |= GPB_IMAGE_CHANNEL_AXIS;
+  return one.bytes() == other.bytes();
+}
+
 std::shared_ptr<Baton> create_baton(const std::shared_ptr<Meeting>& meeting, uint32_t index,
                                     const Description& description, Graphics& graphics,
                                     const Fd* timeline) {
@@ -77,7 +82,7 @@ void give_batons(std::span<const gpb_object> slots, const Ring* ring) {
       throw Error(GPB_ERROR_UNSUPPORTED,
                   "the object is in a ring or a parcel that was sent already");
     }
-    if (describe_slot(*slot).bytes() != description.bytes()) {
+    if (!alike(describe_slot(*slot), description)) {
       throw Error(GPB_ERROR_INVALID_ARGUMENT, "to be sent, a ring's slots must be alike");
     }
   }

@@ -108,7 +108,21 @@ def test_images(side, spawn):
     image = side.image((5, 6, 7, 1), "float32")
     image.write(pattern((5, 6, 7), "float32"))
     peer("open", image, "gl")
-    assert np.array_equal(peer("download"), pattern((5, 6, 7), "float32"))
+    assert np.array_equal(peer("download"), pattern((5, 6, 7, 1), "float32"))
+
+
+@on_routes("vulkan-shared")
+@pytest.mark.parametrize("shape", [(5, 6), (5, 6, 1)])
+def test_an_image_arrives_with_its_own_shape(side, spawn, shape):
+    peer, image = spawn(), side.image(shape)
+    peer("open", image)
+    assert peer("download").shape == shape
+
+
+@on_routes("vulkan-shared")
+def test_slots_that_differ_only_in_an_axis_of_one_channel_are_alike(side):
+    with gb.Ring([side.image((5, 6)), side.image((5, 6, 1))]).parcel() as parcel:
+        assert len(parcel.fds) == 5
 
 
 @gl_only

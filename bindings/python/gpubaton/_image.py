@@ -60,6 +60,8 @@ def image_desc(
     desc.flags = (
         normalized * c.GPB_IMAGE_NORMALIZED | srgb * c.GPB_IMAGE_SRGB | bgra * c.GPB_IMAGE_BGRA
     )
+    if channels == 1:
+        desc.flags |= c.GPB_IMAGE_CHANNEL_AXIS
     return desc, channels is not None
 
 

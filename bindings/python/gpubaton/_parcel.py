@@ -16,7 +16,8 @@ from ._vulkan import VulkanBuffer, VulkanImage
 def _as_object(handle: Any, graphics: Graphics | None) -> Any:
     info, in_gl = c.gpb_get_share_info(handle), isinstance(graphics, GL)
     if c.gpb_get_kind(handle) == c.GPB_KIND_IMAGE:
-        return (GLImage if in_gl else VulkanImage)(handle, info.device_index, False)
+        channel_axis = bool(c.gpb_image_get_desc(handle).flags & c.GPB_IMAGE_CHANNEL_AXIS)
+        return (GLImage if in_gl else VulkanImage)(handle, info.device_index, channel_axis)
     return (GLBuffer if in_gl else VulkanBuffer)(handle)
 
 
