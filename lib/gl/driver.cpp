@@ -56,6 +56,21 @@ void check(const char* what) {
   throw Error(status, text(what, " gave GL error 0x", std::hex, code), "", {"GL", code});
 }
 
+CallersError::CallersError() : code_(glGetError()) {
+  if (code_ != GL_NO_ERROR) clear_errors();
+}
+
+// Only a faulty call sets the flag. Errors that no call is sure to cause come back as the last one.
+CallersError::~CallersError() {
+  if (code_ == GL_INVALID_ENUM) {
+    glDisable(GL_NONE);
+  } else if (code_ == GL_INVALID_VALUE) {
+    glLineWidth(0);
+  } else if (code_ != GL_NO_ERROR) {
+    glUnmapNamedBuffer(0);  // GL_INVALID_OPERATION
+  }
+}
+
 void finish(const Deadline& deadline) {
   const std::unique_ptr<std::remove_pointer_t<GLsync>, PFNGLDELETESYNCPROC> fence(
       glFenceSync(GL_SYNC_GPU_COMMANDS_COMPLETE, 0), glDeleteSync);

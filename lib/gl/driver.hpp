@@ -6,6 +6,7 @@
 #include <string>
 
 #include "core/deadline.hpp"
+#include "core/object.hpp"
 #include "core/uuid.hpp"
 
 namespace gpb::gl {
@@ -30,6 +31,16 @@ struct Capabilities {
 void clear_errors();
 /// Throws if a call since `clear_errors` failed. `what` names it.
 void check(const char* what);
+
+/// Hides the caller's pending error from `check`, and makes it pending again afterwards.
+class CallersError : Immovable {
+ public:
+  CallersError();
+  ~CallersError();
+
+ private:
+  GLenum code_;
+};
 
 /// Blocks until the current context has run all that it was given.
 void finish(const Deadline& deadline);

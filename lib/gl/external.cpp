@@ -65,16 +65,20 @@ Semaphore::Semaphore(const std::shared_ptr<Context>& context, const Fd& fd)
 }
 
 void Semaphore::signal(uint64_t value, const Contents& contents) const {
+  const CallersError pending;
   glSemaphoreParameterui64vEXT(name_.get(), kTimelineValue, &value);
   glSignalSemaphoreEXT(name_.get(), contents.buffers.size(), contents.buffers.data(),
                        contents.textures.size(), contents.textures.data(), contents.layouts.data());
   glFlush();
+  check("glSignalSemaphoreEXT");
 }
 
 void Semaphore::wait(uint64_t value, const Contents& contents) const {
+  const CallersError pending;
   glSemaphoreParameterui64vEXT(name_.get(), kTimelineValue, &value);
   glWaitSemaphoreEXT(name_.get(), contents.buffers.size(), contents.buffers.data(),
                      contents.textures.size(), contents.textures.data(), contents.layouts.data());
+  check("glWaitSemaphoreEXT");
 }
 
 }  // namespace gpb::gl

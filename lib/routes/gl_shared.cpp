@@ -149,7 +149,7 @@ class SharedLink final : public GlLink, public Sharing {
   void signal(Resource& resource, const Mark& mark) override {
     const Names names(std::array{&resource});
     const std::scoped_lock lock(mutex_);
-    imported(mark.timeline).signal(mark.value, names);
+    signal(mark, names);
   }
 
   void acquire(Group group, Stream stream) override { compute_.acquire(group, stream); }
@@ -175,8 +175,10 @@ class SharedLink final : public GlLink, public Sharing {
     const std::scoped_lock lock(mutex_);
     std::shared_ptr<Lane>& lane = context_lanes_[id];
     if (!lane) lane = std::make_shared<Lane>(exporter_, &cuda::as_cuda(device()));
-    imported(lane).signal(lane->submitted + 1, names);
-    set_marks(group, {lane, ++lane->submitted}, id);
+    const Mark mark{lane, lane->submitted + 1};
+    signal(mark, names);
+    lane->submitted = mark.value;
+    set_marks(group, mark, id);
   }
 
  private:
@@ -192,6 +194,17 @@ class SharedLink final : public GlLink, public Sharing {
       }
     }
   };
+
+  /// An error does not say whether GL will signal all the same, and a value must not come twice.
+  void signal(const Mark& mark, const Names& names) {
+    const gl::Semaphore& semaphore = imported(mark.timeline);
+    try {
+      semaphore.signal(mark.value, names);
+    } catch (const Error&) {
+      gl::finish(Deadline());
+      if (mark.timeline->reached() < mark.value) throw;
+    }
+  }
 
   gl::Name import(const vulkan::Allocation& allocation) const {
     return gl::import_memory(context(), allocation.export_fd(), allocation.size(),

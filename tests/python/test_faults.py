@@ -1,10 +1,13 @@
 """Each driver call fails in turn. The doubles are in tests/c/double."""
 
+import ctypes
 import re
 import subprocess
 
 import pytest
-from support import BUILD, with_doubles, with_needs
+from support import BUILD, on_routes, with_doubles, with_needs
+
+import gpubaton as gb
 
 
 def failures_tried(api, route, **options):
@@ -29,3 +32,31 @@ def test_routes_through_the_host(api, route):
 )
 def test_routes_on_the_gpu(name):
     assert failures_tried(*name.split("-"), real_cuda=True) > 200
+
+
+@pytest.mark.simulated
+@on_routes("gl-shared")
+@pytest.mark.parametrize("function", ["glSignalSemaphoreEXT", "glWaitSemaphoreEXT"])
+def test_a_failed_gl_hand_off_is_reported_and_can_be_repeated(side, monkeypatch, function):
+    buffer = side.buffer(1)
+    buffer.fill(1)
+    monkeypatch.setenv("SIMULATED_GL_FAILS", function)
+    with pytest.raises(gb.DriverError, match=function):
+        buffer.fill(2)
+    monkeypatch.undo()
+    buffer.fill(3)
+    assert buffer.download().tolist() == [3]
+
+
+@on_routes("gl-shared")
+@pytest.mark.parametrize(
+    ("function", "argument"), [("glDisable", 0), ("glLineWidth", 0), ("glUnmapNamedBuffer", 0)]
+)
+def test_the_callers_gl_error_is_not_taken_for_ours(side, function, argument):
+    buffer, raw = side.buffer(1), ctypes.CDLL("libOpenGL.so.0")
+    value = ctypes.c_float(argument) if function == "glLineWidth" else argument
+    getattr(raw, function)(value)
+    expected = raw.glGetError()
+    getattr(raw, function)(value)
+    buffer.fill(1)
+    assert (raw.glGetError(), raw.glGetError()) == (expected, 0) != (0, 0)

@@ -1,4 +1,4 @@
-// An EGL driver that is the Mesa at $SIMULATED_GPU_MESA, but for two functions.
+// An EGL driver that is the Mesa at $SIMULATED_GPU_MESA, but for three functions.
 #include <dlfcn.h>
 #include <glvnd/libeglabi.h>
 
@@ -22,9 +22,25 @@ const char* get_string(unsigned which) {
   return which == kVendor ? "NVIDIA, simulated" : call_mesa<const char*>("glGetString", which);
 }
 
+/// Whether the test has asked for `function` to fail. If so, this sets GL's error.
+bool fails(std::string_view function) {
+  const char* asked = std::getenv("SIMULATED_GL_FAILS");
+  if (asked == nullptr || asked != function) return false;
+  call_mesa<void>("glDisable", 0U);
+  return true;
+}
+
+void signal_semaphore(unsigned semaphore, unsigned buffer_count, const unsigned* buffers,
+                      unsigned texture_count, const unsigned* textures, const unsigned* layouts) {
+  if (fails("glSignalSemaphoreEXT")) return;
+  call_mesa<void>("glSignalSemaphoreEXT", semaphore, buffer_count, buffers, texture_count, textures,
+                  layouts);
+}
+
 /// Of two waits for one semaphore in one batch, zink drops the second, whatever its value.
 void wait_semaphore(unsigned semaphore, unsigned buffer_count, const unsigned* buffers,
                     unsigned texture_count, const unsigned* textures, const unsigned* layouts) {
+  if (fails("glWaitSemaphoreEXT")) return;
   call_mesa<void>("glWaitSemaphoreEXT", semaphore, buffer_count, buffers, texture_count, textures,
                   layouts);
   // Only a batch with some work in it is flushed.
@@ -40,6 +56,8 @@ void* find(const char* name) {
   if (name == std::string_view("glGetString")) return reinterpret_cast<void*>(get_string);
   if (name == std::string_view("glWaitSemaphoreEXT"))
     return reinterpret_cast<void*>(wait_semaphore);
+  if (name == std::string_view("glSignalSemaphoreEXT"))
+    return reinterpret_cast<void*>(signal_semaphore);
   return find_in_mesa(name);
 }
 
