@@ -58,7 +58,7 @@ class ImportedHostImage final : public Image {
 
 std::shared_ptr<vulkan::Allocation> import_into_vulkan(const Fd& fd,
                                                        const gpb_external_memory_desc& desc) {
-  const auto context = vulkan::Context::utility(Uuid::from(desc.device_uuid));
+  const auto context = vulkan::Context::lasting_utility(Uuid::from(desc.device_uuid));
   const vulkan::Gpu& gpu = context->gpu();
   if (const Uuid driver = Uuid::from(desc.driver_uuid);
       driver.known() && driver != gpu.driver_uuid) {
@@ -132,7 +132,10 @@ ImportedMemory::ImportedMemory(Device& device, const Fd& fd, const gpb_external_
   memory_ = in_cuda_->map();
   if (semaphores_.acquire) return;
   // Where there is no Vulkan, the exporter is not Vulkan either.
-  attempt([&] { host_writes_ = std::make_unique<HostWrites>(cuda::as_cuda(device)); });
+  attempt([&] {
+    vulkan::Context::lasting_utility(device.uuid());
+    host_writes_ = std::make_unique<HostWrites>(cuda::as_cuda(device));
+  });
 }
 
 std::shared_ptr<Buffer> ImportedMemory::map(const Layout& layout, uint64_t offset) {

@@ -17,7 +17,8 @@ Semaphore::Semaphore(Device& device, bool timeline, std::shared_ptr<vulkan::Cont
 Semaphore::Semaphore(Device& device, bool timeline, Fd fd)
     : device_(device), timeline_(timeline), imported_(std::move(fd)) {
   const auto import_into_vulkan = [&] {
-    auto made = std::make_unique<vulkan::Semaphore>(vulkan::Context::utility(device.uuid()), true);
+    auto made =
+        std::make_unique<vulkan::Semaphore>(vulkan::Context::lasting_utility(device.uuid()), true);
     made->import_fd(imported_);
     in_vulkan_ = std::move(made);
   };

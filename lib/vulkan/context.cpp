@@ -1,8 +1,10 @@
 #include "vulkan/context.hpp"
 
 #include <map>
+#include <set>
 
 #include "core/error.hpp"
+#include "core/process.hpp"
 
 namespace gpb::vulkan {
 namespace {
@@ -27,6 +29,7 @@ void call_back(gpb_callback callback, void* user) {
 struct Utilities {
   std::mutex mutex;
   std::map<std::string, std::weak_ptr<Context>> by_uuid;
+  std::set<std::shared_ptr<Context>> lasting;
 };
 
 }  // namespace
@@ -85,6 +88,14 @@ std::shared_ptr<Context> Context::utility(const Uuid& uuid) {
   }
   auto context = std::make_shared<Context>(std::move(gpu));
   cached = context;
+  return context;
+}
+
+std::shared_ptr<Context> Context::lasting_utility(const Uuid& uuid) {
+  std::shared_ptr<Context> context = utility(uuid);
+  auto& utilities = immortal<Utilities>();
+  const std::scoped_lock lock(utilities.mutex);
+  utilities.lasting.insert(context);
   return context;
 }
 

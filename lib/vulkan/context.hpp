@@ -20,6 +20,8 @@ class Context : Immovable {
   /// A device for allocating and importing, shared by all who ask for that GPU. An unknown `uuid`
   /// asks for any GPU.
   static std::shared_ptr<Context> utility(const Uuid& uuid);
+  /// The same, kept until the process ends. For imports, which would else make it each time.
+  static std::shared_ptr<Context> lasting_utility(const Uuid& uuid);
 
   const Gpu& gpu() const { return gpu_; }
   const vk::raii::Device& device() const { return device_; }

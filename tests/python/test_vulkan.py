@@ -1,6 +1,8 @@
 """Vulkan's own objects, descriptors and semaphores, from Python."""
 
 import os
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor, wait
 
 import numpy as np
@@ -151,3 +153,29 @@ def test_objects_can_be_used_under_the_queue_lock():
                 assert buffer.nbytes == 4
             vulkan.close()
         assert downloading.result().tolist() == [0] * 4
+
+
+@pytest.mark.parametrize(
+    ("route", "imported"),
+    [
+        ("host", "memory"),
+        *(pytest.param("shared", one, marks=pytest.mark.gpu) for one in ("memory", "semaphore")),
+    ],
+)
+def test_imports_share_one_vulkan_device(route, imported):
+    program = f"""if True:
+        import os, gpubaton as gb
+        vk = gb.Vulkan(route={route!r})
+        exported = vk.buffer(4).export()
+        def load():
+            if {imported!r} == "semaphore":
+                return gb.Semaphore.from_fd(vk.semaphore().export())
+            return gb.ExternalMemory.from_fd(exported.fd, exported.size, device=vk.device)
+        for _ in range(2):
+            load().close()
+            os.write(2, b"imported\\n")
+    """
+    env = {**os.environ, "VK_LOADER_DEBUG": "layer"}
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, env=env, check=True)
+    first, second, _ = done.stderr.split(b"imported\n")
+    assert (first.count(b"vkCreateDevice layer"), second.count(b"vkCreateDevice layer")) == (2, 0)

@@ -184,8 +184,8 @@ static long round_of(Fault fault) {
   }
   tried += fail_in_turn(use_buffers, fault) + fail_in_turn(use_images, fault) +
            fail_in_turn(use_a_ring_that_was_sent, fault);
-  if (info.route == GPB_ROUTE_SHARED || (vulkan && info.route == GPB_ROUTE_HOST))
-    tried += fail_in_turn(use_external_memory, fault);
+  const bool imports = info.route == GPB_ROUTE_SHARED || (vulkan && info.route == GPB_ROUTE_HOST);
+  if (imports) tried += fail_in_turn(use_external_memory, fault);
 
   gpb_stats left = {.struct_size = sizeof left};
   usleep(100000); /* for work that holds things until it has run */
@@ -198,9 +198,9 @@ static long round_of(Fault fault) {
                   left.pinned + left.allocations + left.drawable_bytes ==
               0,
           "objects leaked", "some call");
-  /* A CUDA device keeps one stream for good, and the process one Vulkan instance. */
-  require(faults_live_objects(false) == (info.route != GPB_ROUTE_HOST) + 1, "driver objects leaked",
-          "some call");
+  /* A CUDA device keeps a stream for good, the process a Vulkan instance, and imports a device. */
+  require(faults_live_objects(false) == (info.route != GPB_ROUTE_HOST) + 1 + imports,
+          "driver objects leaked", "some call");
   return tried;
 }
 
