@@ -13,7 +13,8 @@
  * - **Contexts.** No CUDA context needs to be current, and the current one stays current. A call
  *   that needs the GL context current says so.
  * - **Fork.** In a child that was forked after the first handle was made or CUDA was started, every
- *   call gives GPB_ERROR_FORKED, and closing does nothing.
+ *   call gives GPB_ERROR_FORKED, and closing does nothing. Once NVIDIA's GL or Vulkan has started,
+ *   the child's `exit` may skip the handlers from before the fork, as theirs would harm the parent.
  * - **Structs.** Set `struct_size` to `sizeof` the struct, also in one that the call fills. Zero
  *   is the default of every other field. Structs grow only at the end.
  */

@@ -1,8 +1,6 @@
 // No driver survives a fork, and nor do our locks and threads. A child may only start afresh.
 #pragma once
 
-#include <pthread.h>
-
 #include <atomic>
 
 namespace gpb::process {
@@ -10,10 +8,10 @@ namespace gpb::process {
 inline constinit std::atomic<bool> is_forked_child = false;
 
 /// From now on, a forked child can do nothing with the library.
-inline void note_use() {
-  [[maybe_unused]] static const int once =
-      pthread_atfork(nullptr, nullptr, [] { is_forked_child = true; });
-}
+void note_use();
+/// NVIDIA's GL or Vulkan has started. In a forked child their exit handlers crash, and take the
+/// parent's GPU state with them, so such a child's `exit` now ends before it gets to those.
+void note_nvidia_graphics();
 
 inline bool forked() { return is_forked_child.load(std::memory_order_relaxed); }
 

@@ -4,6 +4,7 @@
 #include <random>
 
 #include "core/error.hpp"
+#include "core/process.hpp"
 #include "gl/functions.hpp"
 
 namespace gpb::gl {
@@ -94,6 +95,7 @@ std::shared_ptr<Context> Context::adopt(std::unique_ptr<Headless> headless) {
 Context::Context(WindowSystem system, std::unique_ptr<Headless> headless)
     : system_(system), headless_(std::move(headless)), capabilities_(Capabilities::query()) {
   resolve_functions(system_);
+  if (capabilities_.nvidia) process::note_nvidia_graphics();
 }
 
 Context::~Context() {

@@ -47,7 +47,7 @@ def in_a_child(work):
     if (pid := os.fork()) == 0:
         work()
         sys.stdout.flush()
-        leave = os._exit  # as multiprocessing does: the drivers' own exit handlers are not ours
+        leave = os._exit  # as multiprocessing does
         globals().clear()
         leave(0)
     print("exit", os.waitpid(pid, 0)[1])
@@ -105,6 +105,27 @@ def test_fork(name):
     printed = run_python("-W", "ignore", "-c", FORK, api, route, env=env, timeout=30)
     in_the_child = "True True True True True None"
     assert printed == f"[0 0 0]\nexit 0\n{in_the_child}\nexit 0\n[6 6 6 6]\nTrue\n"
+
+
+@pytest.mark.parametrize(
+    "name", [*map(with_needs, ["gl-shared", "gl-registered", "vulkan-shared"])]
+)
+def test_a_child_that_ends_by_exit_leaves_the_parent_unharmed(name):
+    program = """if True:
+        import ctypes, os, sys, gpubaton as gb
+        api, route = sys.argv[1].split("-")
+        buffer = (gb.GL.headless if api == "gl" else gb.Vulkan)(route=route).buffer(2)
+        for value in (1, 2):
+            buffer.fill(value)
+            if (child := os.fork()) == 0:
+                ctypes.CDLL(None).printf(b"child ")
+                sys.exit(3)
+            status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+            buffer.fill(buffer.download()[0] + 10)
+            print(status, buffer.download(), flush=True)
+    """
+    printed = run_python("-W", "ignore", "-c", program, name, timeout=30)
+    assert printed == "child 3 [11 11]\nchild 3 [12 12]\n"
 
 
 @pytest.mark.hardware
