@@ -57,6 +57,7 @@
   X(IsFramebuffer)                       \
   X(IsRenderbuffer)                      \
   X(IsTexture)                           \
+  X(LineWidth)                           \
   X(MapNamedBufferRange)                 \
   X(MemoryBarrier)                       \
   X(MemoryObjectParameterivEXT)          \
@@ -80,6 +81,7 @@
   X(TextureStorageMem3DEXT)              \
   X(TextureSubImage2D)                   \
   X(TextureSubImage3D)                   \
+  X(UnmapNamedBuffer)                    \
   X(WaitSemaphoreEXT)
 
 namespace gpb::gl {
