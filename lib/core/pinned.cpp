@@ -18,10 +18,16 @@ std::shared_ptr<PooledPinned> PooledPinned::take(Device& device, const Layout& l
     if (only_cached) return nullptr;
     lease = pool.take_new(layout.bytes(), write_combined);
   }
+  return over(device, layout, std::move(lease));
+}
+
+std::shared_ptr<PooledPinned> PooledPinned::over(Device& device, const Layout& layout,
+                                                 PinnedPool::Lease lease) {
   try {
     return std::make_shared<PooledPinned>(device, layout, std::move(lease));
   } catch (...) {
-    pool.give_back(std::move(lease));  // NOLINT(bugprone-use-after-move): nothing took it
+    device.pinned_pool().give_back(
+        std::move(lease));  // NOLINT(bugprone-use-after-move): nothing took it
     throw;
   }
 }
@@ -31,12 +37,19 @@ std::shared_ptr<PooledPinned> PooledPinned::take(Device& device, const Layout& l
 std::shared_ptr<PooledPinned> PooledPinned::scratch(Device& device, uint64_t bytes) {
   const uint64_t step = std::max<uint64_t>(std::bit_floor(bytes) / 2, 1);
   const uint64_t rounded = std::min((bytes + step - 1) / step * step, kMaxBytes);
-  try {
-    return take(device, Layout::of_bytes(rounded), false, false);
-  } catch (const Error& error) {
-    if (error.status() != GPB_ERROR_OUT_OF_MEMORY || rounded == bytes) throw;
+  PinnedPool& pool = device.pinned_pool();
+  PinnedPool::Lease lease = pool.take_cached(rounded, false);
+  if (lease.empty()) {
+    if (pool.room_for(rounded) == rounded) bytes = rounded;
+    lease = pool.take_cached(bytes, false);
   }
-  return take(device, Layout::of_bytes(bytes), false, false);
+  if (lease.empty()) lease = pool.take_new(bytes, false, bytes <= kLeastScratch);
+  return over(device, Layout::of_bytes(bytes), std::move(lease));
+}
+
+uint64_t PooledPinned::scratch_size(Device& device) {
+  return std::max(std::bit_floor(device.pinned_pool().room_for(2 * kMostScratch) / 2),
+                  kLeastScratch);
 }
 
 PooledPinned::PooledPinned(Device& device, const Layout& layout, PinnedPool::Lease&& lease)

@@ -37,10 +37,10 @@ PinnedPool::Lease PinnedPool::take_cached(uint64_t bytes, bool write_combined) {
   return lease;
 }
 
-PinnedPool::Lease PinnedPool::take_new(uint64_t bytes, bool write_combined) {
+PinnedPool::Lease PinnedPool::take_new(uint64_t bytes, bool write_combined, bool past_limit) {
   check_machine_has(bytes, total_host_memory(), "");
   bytes = block_size(bytes);
-  make_room(bytes);
+  make_room(bytes, past_limit);
   try {
     // Pinned pages cannot be swapped out, so too many of them would get a process killed.
     if (bytes >= 32 * kHugePage && bytes > available_host_memory()) {
@@ -61,18 +61,24 @@ PinnedPool::Lease PinnedPool::take_new(uint64_t bytes, bool write_combined) {
   }
 }
 
-PinnedPool::Lease PinnedPool::make_room(uint64_t bytes) {
+uint64_t PinnedPool::room_for(uint64_t wanted) {
+  const std::scoped_lock lock(mutex_);
+  if (stats_.used_bytes + wanted > limit_) shelve_finished();
+  return std::min(wanted, limit_ - std::min(limit_, stats_.used_bytes));
+}
+
+PinnedPool::Lease PinnedPool::make_room(uint64_t bytes, bool past_limit) {
   Lease evicted;
   const std::scoped_lock lock(mutex_);
   shelve_finished();
   const uint64_t needed = stats_.used_bytes + bytes;
-  if (needed > limit_) {
+  if (needed > limit_ && !past_limit) {
     throw Error(GPB_ERROR_OUT_OF_MEMORY,
                 text(bytes, " more bytes would pass the pinned pool's limit of ", limit_, ", with ",
                      stats_.used_bytes, " in use"),
                 "close some pinned memory, or raise the limit");
   }
-  evict(evicted, limit_ - needed);
+  evict(evicted, limit_ - std::min(limit_, needed));
   stats_.used_bytes = needed;
   ++stats_.misses;
   return evicted;

@@ -31,8 +31,10 @@ class PinnedPool : Immovable {
 
   /// Empty unless the pool has a block ready.
   Lease take_cached(uint64_t bytes, bool write_combined);
-  /// Pins a new block. May block.
-  Lease take_new(uint64_t bytes, bool write_combined);
+  /// Pins a new block, with `past_limit` even if the limit has no room for it. May block.
+  Lease take_new(uint64_t bytes, bool write_combined, bool past_limit = false);
+  /// How many of `wanted` bytes the limit has room for.
+  uint64_t room_for(uint64_t wanted);
   /// It is not lent again before its fences are done.
   void give_back(Lease lease) noexcept;
 
@@ -51,7 +53,7 @@ class PinnedPool : Immovable {
   void shelve_finished();
   void evict(Lease& evicted, uint64_t keep);
   /// Reserves room under the limit, and returns the idle blocks that had to go for it.
-  Lease make_room(uint64_t bytes);
+  Lease make_room(uint64_t bytes, bool past_limit);
 
   Pinner& pinner_;
   std::mutex mutex_;
