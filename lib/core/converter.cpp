@@ -79,9 +79,12 @@ bool rows_match(const PixelPlan& plan) {
          (plan.extent[0] == 1 || plan.strides[0] == size * plan.stored_channels);
 }
 
+uint64_t texel_bytes(const PixelPlan& plan) {
+  return uint64_t{plan.stored_channels} * stored_size(plan);
+}
+
 uint64_t packed_bytes(const PixelPlan& plan) {
-  return uint64_t{plan.extent[0]} * plan.extent[1] * plan.extent[2] * plan.stored_channels *
-         stored_size(plan);
+  return texel_bytes(plan) * plan.extent[0] * plan.extent[1] * plan.extent[2];
 }
 
 }  // namespace gpb

@@ -24,6 +24,7 @@ Converter& cpu_converter();
 
 /// Whether each row of the plan's array has the bytes of a row of texels.
 bool rows_match(const PixelPlan& plan);
+uint64_t texel_bytes(const PixelPlan& plan);
 uint64_t packed_bytes(const PixelPlan& plan);
 
 }  // namespace gpb

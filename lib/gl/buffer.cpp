@@ -1,8 +1,7 @@
 #include "gl/buffer.hpp"
 
-#include <algorithm>
-
 #include "core/error.hpp"
+#include "core/pieces.hpp"
 #include "core/waiting.hpp"
 
 namespace gpb::gl {
@@ -19,23 +18,17 @@ uint64_t parameter(GLuint name, GLenum which) {
 
 GLsizeiptr signed_size(uint64_t size) { return static_cast<GLsizeiptr>(size); }
 
-/// NVIDIA's driver cuts the size of one transfer to 32 bits, with no error. This also bounds
-/// staging.
-constexpr uint64_t kPieceBytes = uint64_t{256} << 20;
-
-/// Calls `move` with the start and the size of each piece of `size` bytes.
+/// `in_pieces`, in GL's types.
 template <class Move>
-void in_pieces(uint64_t size, Move move) {
-  for (uint64_t at = 0; at < size; at += kPieceBytes) {
-    move(signed_size(at), signed_size(std::min(size - at, kPieceBytes)));
-  }
+void in_gl_pieces(uint64_t size, Move move) {
+  in_pieces(size, [&](uint64_t at, uint64_t bytes) { move(signed_size(at), signed_size(bytes)); });
 }
 
 void allocate_zeros(GLuint name, uint64_t size, GLbitfield flags) {
   clear_errors();
   glNamedBufferStorage(name, signed_size(size), nullptr, flags | GL_DYNAMIC_STORAGE_BIT);
   check("glNamedBufferStorage");
-  in_pieces(size, [&](GLintptr at, GLsizeiptr bytes) {
+  in_gl_pieces(size, [&](GLintptr at, GLsizeiptr bytes) {
     glClearNamedBufferSubData(name, GL_R8UI, at, bytes, GL_RED_INTEGER, GL_UNSIGNED_BYTE, nullptr);
   });
   check("glClearNamedBufferSubData");
@@ -99,7 +92,7 @@ bool is_mapped(GLuint name) {
 void read_buffer(GLuint name, uint64_t offset, uint64_t size, void* destination) {
   clear_errors();
   glMemoryBarrier(GL_BUFFER_UPDATE_BARRIER_BIT);
-  in_pieces(size, [&](GLintptr at, GLsizeiptr bytes) {
+  in_gl_pieces(size, [&](GLintptr at, GLsizeiptr bytes) {
     glGetNamedBufferSubData(name, signed_size(offset) + at, bytes,
                             static_cast<std::byte*>(destination) + at);
   });
@@ -108,7 +101,7 @@ void read_buffer(GLuint name, uint64_t offset, uint64_t size, void* destination)
 
 void read_buffer_uncached(const std::shared_ptr<Context>& context, GLuint name, uint64_t offset,
                           uint64_t size, void* destination) {
-  in_pieces(size, [&](GLintptr at, GLsizeiptr bytes) {
+  in_gl_pieces(size, [&](GLintptr at, GLsizeiptr bytes) {
     const Name copy = create_buffer(context);
     clear_errors();
     glNamedBufferStorage(copy.get(), bytes, nullptr, GL_CLIENT_STORAGE_BIT | GL_MAP_READ_BIT);
@@ -123,7 +116,7 @@ void write_buffer(GLuint name, uint64_t offset, uint64_t size, const void* sourc
   clear_errors();
   glMemoryBarrier(GL_BUFFER_UPDATE_BARRIER_BIT);
   const bool dynamic = (parameter(name, GL_BUFFER_STORAGE_FLAGS) & GL_DYNAMIC_STORAGE_BIT) != 0;
-  in_pieces(size, [&](GLintptr at, GLsizeiptr bytes) {
+  in_gl_pieces(size, [&](GLintptr at, GLsizeiptr bytes) {
     const std::byte* piece = static_cast<const std::byte*>(source) + at;
     if (dynamic) {
       glNamedBufferSubData(name, signed_size(offset) + at, bytes, piece);

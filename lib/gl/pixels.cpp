@@ -48,7 +48,7 @@ class Mover {
   }
 
   void read(GLuint texture, GLenum format, const Box& box, void* packed) const {
-    const auto room = static_cast<GLsizei>(std::min<uint64_t>(bytes(box), INT32_MAX));
+    const auto room = static_cast<GLsizei>(bytes(box));
     glGetTextureSubImage(texture, box.level, box.x, box.y, box.z, box.width, box.height, box.depth,
                          format, type_, room, packed);
   }
@@ -159,16 +159,21 @@ void move_packed(const std::shared_ptr<Context>& context, GLuint name, const Ima
 }
 
 void read_uncached(const std::shared_ptr<Context>& context, GLuint name, const ImageShape& shape,
-                   const PixelPlan& level, void* packed) {
-  const Box box = Box::of(level);
-  const Name copy = Mover(context, shape).temporary(box, shape->kind);
-  const GLenum target = target_of(shape->kind);
-  glCopyImageSubData(name, target, box.level, 0, 0, 0, copy.get(), target, 0, 0, 0, 0, box.width,
-                     box.height, box.depth);
+                   const PixelPlan& box, void* packed) {
+  const Box where = Box::of(box);
+  const gpb_image_kind kind =
+      shape->kind == GPB_IMAGE_CUBE ? gpb_image_kind{GPB_IMAGE_2D_ARRAY} : shape->kind;
+  const Name copy = Mover(context, shape).temporary(where, kind);
+  glCopyImageSubData(name, target_of(shape->kind), where.level, where.x, where.y, where.z,
+                     copy.get(), target_of(kind), 0, 0, 0, 0, where.width, where.height,
+                     where.depth);
   check("glCopyImageSubData");
-  PixelPlan first = level;
-  first.level = 0;
-  move_packed(context, copy.get(), shape, pixel_format(shape), first, 0, packed);
+  PixelPlan all = box;
+  all.level = 0;
+  std::ranges::fill(all.offset, 0);
+  gpb_image_desc of_copy = shape.c();
+  of_copy.kind = kind;
+  move_packed(context, copy.get(), ImageShape(of_copy), pixel_format(shape), all, 0, packed);
 }
 
 void clear_renderbuffer(const std::shared_ptr<Context>& context, GLuint name,

@@ -12,9 +12,9 @@ namespace gpb::gl {
 void move_packed(const std::shared_ptr<Context>& context, GLuint name, const ImageShape& shape,
                  GLenum pixel_format, const PixelPlan& box, GLuint buffer, void* packed);
 
-/// Reads a whole level of a texture of ours through a fresh copy, as `read_buffer_uncached` does.
+/// Reads a box of a texture of ours through a fresh copy, as `read_buffer_uncached` does.
 void read_uncached(const std::shared_ptr<Context>& context, GLuint name, const ImageShape& shape,
-                   const PixelPlan& level, void* packed);
+                   const PixelPlan& box, void* packed);
 
 /// Gives a new renderbuffer its zeros.
 void clear_renderbuffer(const std::shared_ptr<Context>& context, GLuint name,

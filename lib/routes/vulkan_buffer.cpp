@@ -2,6 +2,8 @@
 
 #include <cstring>
 
+#include "core/pieces.hpp"
+
 namespace gpb::routes {
 
 Memory share_with_cuda(const vulkan::Allocation& allocation, Device& device) {
@@ -47,7 +49,8 @@ VulkanBuffer::~VulkanBuffer() { link_.finish_with(*this); }
 
 std::unique_ptr<vulkan::Buffer> VulkanBuffer::create_staging() const {
   using enum vk::BufferUsageFlagBits;
-  return std::make_unique<vulkan::Buffer>(link_.context(), layout_.bytes(),
+  return std::make_unique<vulkan::Buffer>(link_.context(),
+                                          std::min(layout_.bytes(), kGraphicsPiece),
                                           eTransferSrc | eTransferDst, true, false);
 }
 
@@ -63,14 +66,20 @@ void VulkanBuffer::copy(const vulkan::Buffer& destination, const vulkan::Buffer&
 
 void VulkanBuffer::download(void* destination) {
   const auto staging = create_staging();
-  copy(*staging, *buffer_, {offset_, 0, layout_.bytes()});
-  std::memcpy(destination, staging->allocation().mapping().get(), layout_.bytes());
+  const Memory mapped = staging->allocation().mapping();
+  in_pieces(layout_.bytes(), [&](uint64_t at, uint64_t bytes) {
+    copy(*staging, *buffer_, {offset_ + at, 0, bytes});
+    std::memcpy(static_cast<std::byte*>(destination) + at, mapped.get(), bytes);
+  });
 }
 
 void VulkanBuffer::upload(const void* source) {
   const auto staging = create_staging();
-  std::memcpy(staging->allocation().mapping().get(), source, layout_.bytes());
-  copy(*buffer_, *staging, {0, offset_, layout_.bytes()});
+  const Memory mapped = staging->allocation().mapping();
+  in_pieces(layout_.bytes(), [&](uint64_t at, uint64_t bytes) {
+    std::memcpy(mapped.get(), static_cast<const std::byte*>(source) + at, bytes);
+    copy(*buffer_, *staging, {0, offset_ + at, bytes});
+  });
 }
 
 void VulkanBuffer::export_memory(gpb_external_memory_desc& desc) {
