@@ -10,6 +10,7 @@
 #include <string>
 #include <utility>
 
+#include "core/backlog.hpp"
 #include "core/converter.hpp"
 #include "core/object.hpp"
 #include "core/pinned_pool.hpp"
@@ -79,6 +80,9 @@ class Device : public Object {
   /// until the graph is gone. A later call lets go of it.
   virtual void keep_until_done(std::shared_ptr<void> thing, Stream stream) = 0;
 
+  /// The pinned copies of arrays on the CPU, which queued work has yet to read.
+  Backlog& staged() { return staged_; }
+
   /// Asks the driver whether a kernel has faulted.
   virtual bool look_for_fault() { return false; }
   /// Refuses if `look_for_fault` has found one. A wait may then have ended without its work.
@@ -103,6 +107,7 @@ class Device : public Object {
   int32_t index_;
   std::string name_;
   Uuid uuid_;
+  Backlog staged_;
 };
 
 }  // namespace gpb
