@@ -448,8 +448,11 @@ GPB_API gpb_status gpb_image_get_cuda(gpb_image image, uint32_t level, gpb_image
 
 /** Flags of gpb_array. */
 enum {
-  GPB_ARRAY_ON_CPU = 1 /**< The CPU works on it, not a stream, even if it is pinned. Memory that
+  GPB_ARRAY_ON_CPU = 1, /**< The CPU works on it, not a stream, even if it is pinned. Memory that
                           CUDA does not know is always taken so. */
+  /** The stream's kernels may be using it even if CUDA does not know it, as on a GPU that can
+   * address all host memory. Before the CPU touches it, the call blocks until they have run. */
+  GPB_ARRAY_ON_STREAM = 2
 };
 
 /** An array of the caller's, in device or host memory. */
@@ -499,7 +502,9 @@ typedef struct gpb_transfer_desc {
  * is ambiguous or could clip an integer needs GPB_TRANSFER_CAST.
  *
  * It runs on `stream`, within a turn as gpb_copy() does, and blocks no more than that; the first
- * kernel of a process blocks while it loads. An array on the CPU is copied before this returns.
+ * kernel of a process blocks while it loads. An array on the CPU is copied before this returns,
+ * through pinned memory. That blocks for the stream if the array is over 128 MiB, if 256 MiB of
+ * such copies are queued there, or if the pinned pool is nearly full.
  *
  * If the array lies in pinned memory or an allocation of ours, the call is ordered as a gpb_copy()
  * of that object. So for one on the CPU, it first blocks as gpb_wait() on that whole object does.
@@ -897,7 +902,8 @@ typedef struct gpb_pinned_pool_stats {
 } gpb_pinned_pool_stats;
 
 /** Caps the pool; 0 restores the default, half of the machine's memory. Idle blocks are freed to
- * stay under it, which may block. Past that, allocating gives GPB_ERROR_OUT_OF_MEMORY. */
+ * stay under it, which may block. Past that, allocating gives GPB_ERROR_OUT_OF_MEMORY. Transfers
+ * work in pieces under any cap, and pass it by at most 512 KiB each. */
 GPB_API gpb_status gpb_pinned_pool_set_limit(gpb_device device, uint64_t bytes);
 
 /** Frees idle blocks until at most `keep_bytes` of them are left. May block. */

@@ -28,7 +28,7 @@ inline routes::Request read_request(const gpb_graphics_desc* given) {
 
 inline gpb_array read_array(const gpb_array* given) {
   const gpb_array array = read(given, "gpb_array");
-  check_flags(array.flags, GPB_ARRAY_ON_CPU, "gpb_array::flags");
+  check_flags(array.flags, GPB_ARRAY_ON_CPU | GPB_ARRAY_ON_STREAM, "gpb_array::flags");
   return array;
 }
 

@@ -8,29 +8,12 @@
 #include "core/graphics.hpp"
 #include "core/image.hpp"
 #include "core/operation.hpp"
-#include "core/pinned.hpp"
 #include "core/plain_index.hpp"
 
 namespace gpb {
 namespace {
 
-using Work = std::function<void(const Array&, Stream)>;
-
-void through_pinned(Device& device, const Array& array, bool written, Stream stream,
-                    const Work& work) {
-  device.refuse_capture(stream, "a transfer of pageable host memory");
-  const auto pinned = PooledPinned::scratch(device, array.layout.bytes());
-  const Extent memory = pinned->extent();
-  const Array dense(memory.host.get(), array.layout);
-  // Also for an output, of which a read may leave channels alone.
-  cpu_converter().run(plan_elements(array, dense, false), nullptr);
-  work(Array(memory.compute.get(), array.layout), stream);
-  pinned->record(stream, false);
-  stats::host_bytes.add(array.layout.bytes());
-  if (!written) return;
-  device.await(stream);
-  cpu_converter().run(plan_elements(dense, array, false), nullptr);
-}
+using Work = std::function<void(const Array&, Staging&, Stream)>;
 
 /// Orders `work` as a copy of those objects of ours that the array lies in.
 void in_order_with(const plain_index::Found& ours, Device& device, const Array& array,
@@ -38,7 +21,8 @@ void in_order_with(const plain_index::Found& ours, Device& device, const Array& 
   for (const std::shared_ptr<Plain>& memory : ours) {
     &memory->device() == &device ? memory->admit(stream) : memory->wait(Deadline::interruptible());
   }
-  work(array, stream);
+  Staging none;
+  work(array, none, stream);
   for (const std::shared_ptr<Plain>& memory : ours) {
     if (&memory->device() == &device) {
       memory->record(stream, false);
@@ -76,27 +60,32 @@ void check_elements(const Extent& extent, const Array& array, const gpb_transfer
                     (desc.flags & GPB_TRANSFER_CAST) != 0);
 }
 
-void move_elements(Object& target, const Array& array, const gpb_transfer_desc& desc, bool writes,
-                   Stream stream) {
+void move_elements(Object& target, const Array& array, Staging& staging,
+                   const gpb_transfer_desc& desc, bool writes, Stream stream) {
   const Extent extent = extent_within_operation(target);
-  gpb_layout reshaped = array.layout.c();
-  reshaped.dtype = extent.layout.c().dtype;
-  const Array ours(extent.require_compute().get(), Layout(reshaped));
-  const Array& from = writes ? array : ours;
-  const Array& to = writes ? ours : array;
-  const ElementPlan plan = plan_elements(from, to, (desc.flags & GPB_TRANSFER_CAST) != 0);
-  if (overlap(from.bytes(), to.bytes())) {
-    if (is_plain_copy(plan) && from.data == to.data) return;
-    throw Error(GPB_ERROR_INVALID_ARGUMENT, "the array overlaps the buffer", "copy it first");
-  }
   Device& device = device_of(target);
-  if (is_plain_copy(plan)) {
-    device.copy(to.data, from.data, to.layout.bytes(), stream);
-  } else {
-    device.converter().run(plan, stream);
-  }
-  (device.is_host() || extent.host ? stats::host_bytes : stats::device_bytes)
-      .add(extent.layout.bytes());
+  if (extent.host && overlap(array.bytes(), {extent.host.get(), extent.layout.bytes()}))
+    staging.keep_whole();
+  staging.move(array, [&](const Array& piece, int64_t first) {
+    gpb_layout reshaped = piece.layout.c();
+    reshaped.dtype = extent.layout.c().dtype;
+    const Array ours(extent.require_compute().get() + (first * extent.layout.type().size),
+                     Layout(reshaped));
+    const Array& from = writes ? piece : ours;
+    const Array& to = writes ? ours : piece;
+    const ElementPlan plan = plan_elements(from, to, (desc.flags & GPB_TRANSFER_CAST) != 0);
+    if (overlap(from.bytes(), to.bytes())) {
+      if (is_plain_copy(plan) && from.data == to.data) return;
+      throw Error(GPB_ERROR_INVALID_ARGUMENT, "the array overlaps the buffer", "copy it first");
+    }
+    if (is_plain_copy(plan)) {
+      device.copy(to.data, from.data, to.layout.bytes(), stream);
+    } else {
+      device.converter().run(plan, stream);
+    }
+    (device.is_host() || extent.host ? stats::host_bytes : stats::device_bytes)
+        .add(ours.layout.bytes());
+  });
 }
 
 }  // namespace
@@ -120,7 +109,10 @@ void with_array(Device& device, const gpb_array& given, bool written, Stream str
   } else {
     require_mapped(array.bytes());
     for (const std::shared_ptr<Plain>& memory : ours) memory->wait(Deadline::interruptible());
-    device.is_host() ? work(array, stream) : through_pinned(device, array, written, stream, work);
+    Staging staging = device.is_host() ? Staging() : Staging(device, array, written, stream);
+    if ((given.flags & GPB_ARRAY_ON_STREAM) != 0) device.await(stream);
+    work(array, staging, stream);
+    staging.finish();
   }
   if (borrowed) borrowed->arm(given.release, given.user);
 }
@@ -128,13 +120,14 @@ void with_array(Device& device, const gpb_array& given, bool written, Stream str
 void transfer(const std::shared_ptr<Object>& object, const gpb_array& given,
               const gpb_transfer_desc& desc, bool writes_object, Stream stream) {
   with_array(
-      device_of(*object), given, !writes_object, stream, [&](const Array& array, Stream resolved) {
+      device_of(*object), given, !writes_object, stream,
+      [&](const Array& array, Staging& staging, Stream resolved) {
         if (object->as_linear() != nullptr) {
           run_operation(
               {&object, 1}, resolved,
               [&] { check_elements(extent_within_operation(*object), array, desc, writes_object); },
               [&](Device&, Stream) {
-                move_elements(*object, array, desc, writes_object, resolved);
+                move_elements(*object, array, staging, desc, writes_object, resolved);
               });
           return;
         }
@@ -145,29 +138,37 @@ void transfer(const std::shared_ptr<Object>& object, const gpb_array& given,
         PixelPlan plan{};
         run_operation(
             {&object, 1}, resolved, [&] { plan = image.shape().plan(array, desc, writes_object); },
-            [&](Device&, Stream) { image.move(plan, resolved); });
+            [&](Device&, Stream) {
+              staging.move(plan, [&](const PixelPlan& piece) { image.move(piece, resolved); });
+            });
       });
 }
 
 void min_max(Device& device, const gpb_array& given, bool only_finite, std::span<Bounds> bounds,
              Stream stream) {
-  with_array(device, given, false, stream, [&](const Array& array, Stream resolved) {
-    device.refuse_capture(resolved, "a reduction to the host");
-    if (array.layout.type().kind == NumberKind::kComplex) {
-      throw Error(GPB_ERROR_INVALID_ARGUMENT, "complex numbers have no order");
-    }
-    gpb_layout layout = array.layout.c();
-    const uint32_t last = layout.rank - 1;
-    if (bounds.size() > 1 &&
-        std::cmp_not_equal(bounds.size(), std::exchange(layout.shape[last], 1))) {
-      throw Error(GPB_ERROR_INVALID_ARGUMENT,
-                  text(describe(array.layout), " does not have ", bounds.size(), " columns"));
-    }
-    const Array column(array.data, Layout(layout), array.strides.data());
-    device.converter().reduce({plan_elements(column, column, false), array.strides.at(last),
-                               only_finite ? DBL_MAX : HUGE_VAL},
-                              bounds, resolved);
-  });
+  with_array(
+      device, given, false, stream, [&](const Array& array, Staging& staging, Stream resolved) {
+        device.refuse_capture(resolved, "a reduction to the host");
+        if (array.layout.type().kind == NumberKind::kComplex) {
+          throw Error(GPB_ERROR_INVALID_ARGUMENT, "complex numbers have no order");
+        }
+        const uint32_t last = array.layout.c().rank - 1;
+        if (bounds.size() > 1 && std::cmp_not_equal(bounds.size(), array.layout.shape()[last])) {
+          throw Error(GPB_ERROR_INVALID_ARGUMENT,
+                      text(describe(array.layout), " does not have ", bounds.size(), " columns"));
+        }
+        std::ranges::fill(bounds, kNoBounds);
+        staging.move(array, [&](const Array& piece, int64_t /*first*/) {
+          gpb_layout layout = piece.layout.c();
+          if (bounds.size() > 1) layout.shape[last] = 1;
+          const Array column(piece.data, Layout(layout), piece.strides.data());
+          std::array<Bounds, GPB_MAX_COLUMNS> found{};
+          device.converter().reduce({plan_elements(column, column, false), piece.strides.at(last),
+                                     only_finite ? DBL_MAX : HUGE_VAL},
+                                    std::span(found).first(bounds.size()), resolved);
+          for (size_t i = 0; i < bounds.size(); ++i) include(bounds[i], found.at(i));
+        });
+      });
 }
 
 }  // namespace gpb

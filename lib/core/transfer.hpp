@@ -7,15 +7,14 @@
 
 #include "core/array.hpp"
 #include "core/device.hpp"
-#include "core/plans.hpp"
+#include "core/staging.hpp"
 
 namespace gpb {
 
-/// Calls `work` with the caller's array where `device` can address it, and with the resolved
-/// stream. The CPU's memory goes through a dense pinned copy. Takes over the array's callback on
-/// success.
+/// Calls `work` with the caller's array, the way by which `device` reaches it, and the resolved
+/// stream. Takes over the array's callback on success.
 void with_array(Device& device, const gpb_array& given, bool written, Stream stream,
-                const std::function<void(const Array&, Stream)>& work);
+                const std::function<void(const Array&, Staging&, Stream)>& work);
 
 /// Implements gpb_write and gpb_read.
 void transfer(const std::shared_ptr<Object>& object, const gpb_array& given,

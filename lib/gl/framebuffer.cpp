@@ -102,8 +102,10 @@ void Attachment::read(const PixelPlan& box, GLuint buffer) {
   }
   glMemoryBarrier(GL_FRAMEBUFFER_BARRIER_BIT);
   state_.plain_framebuffers();
-  if (framebuffer_ != 0 && !depth_) state_.select_read_buffer(point_);
-  if (samples_ != 0) resolve();
+  if (!resolved_) {
+    if (framebuffer_ != 0 && !depth_) state_.select_read_buffer(point_);
+    if (samples_ != 0) resolve();
+  }
   state_.pack_tightly(false, buffer);
   glReadPixels(number(box.offset[0]), number(box.offset[1]), number(box.extent[0]),
                number(box.extent[1]), depth_ ? GL_DEPTH_COMPONENT : pixel_format(shape_),

@@ -147,13 +147,17 @@ gpb_image_desc GlGraphics::describe_framebuffer(GLuint framebuffer, int32_t atta
 void GlGraphics::read_framebuffer(GLuint framebuffer, int32_t attachment, const gpb_array& array,
                                   const gpb_transfer_desc& desc, Stream stream) {
   require_context();
-  with_array(device(), array, true, stream, [&](const Array& out, Stream resolved) {
-    device().refuse_capture(resolved, "reading a framebuffer");
-    gl::Attachment source(context_, framebuffer, attachment);
-    PixelPlan plan = source.shape().plan(out, desc, false);
-    plan.stored_channels = source.shape()->channels;
-    relay_.move(plan, resolved, [&](GLuint buffer) { source.read(plan, buffer); });
-  });
+  with_array(
+      device(), array, true, stream, [&](const Array& out, Staging& staging, Stream resolved) {
+        device().refuse_capture(resolved, "reading a framebuffer");
+        gl::Attachment source(context_, framebuffer, attachment);
+        PixelPlan plan = source.shape().plan(out, desc, false);
+        plan.stored_channels = source.shape()->channels;
+        staging.move(plan, [&](const PixelPlan& piece) {
+          relay_.move(piece, resolved,
+                      [&](const PixelPlan& box, GLuint buffer) { source.read(box, buffer); });
+        });
+      });
 }
 
 }  // namespace gpb::routes

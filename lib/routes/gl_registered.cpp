@@ -66,7 +66,8 @@ class RegisteredImage final : public GlImage {
     }
     gl_link_.context()->require_current();
     plan.stored_channels = packed_channels();
-    relay_.move(plan, stream, [&](GLuint buffer) { move_pixels(plan, buffer, nullptr); });
+    relay_.move(plan, stream,
+                [&](const PixelPlan& box, GLuint buffer) { move_pixels(box, buffer, nullptr); });
   }
 
   /// After the unmapping.

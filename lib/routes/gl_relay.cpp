@@ -1,13 +1,15 @@
 #include "routes/gl_relay.hpp"
 
 #include "core/operation.hpp"
+#include "core/pieces.hpp"
 #include "routes/gl_buffer.hpp"
 
 namespace gpb::routes {
 
-void GlRelay::move(const PixelPlan& plan, Stream stream, const std::function<void(GLuint)>& in_gl) {
+void GlRelay::move(const PixelPlan& plan, Stream stream,
+                   const std::function<void(const PixelPlan&, GLuint)>& in_gl) {
   const std::scoped_lock lock(mutex_);
-  const uint64_t bytes = packed_bytes(plan);
+  const uint64_t bytes = std::min(packed_bytes(plan), kGraphicsPiece);
   const uint64_t room = buffer_ ? buffer_->extent().layout.bytes() : 0;
   if (room < bytes || room / 16 > bytes) {
     buffer_.reset();
@@ -15,15 +17,17 @@ void GlRelay::move(const PixelPlan& plan, Stream stream, const std::function<voi
     buffer_->hide_from_stats();
   }
   const GLuint name = static_cast<GlBuffer&>(*buffer_).name();
-  if (!plan.writes_image) in_gl(name);
   const std::shared_ptr<Object> operand = buffer_;
-  run_operation(
-      {&operand, 1}, stream, [] {},
-      [&](Device& device, Stream resolved) {
-        device.converter().run(plan, buffer_->extent_while_locked().compute.get(), resolved);
-        (device.is_host() ? stats::host_bytes : stats::device_bytes).add(2 * bytes);
-      });
-  if (plan.writes_image) in_gl(name);
+  in_pieces(plan, bytes / texel_bytes(plan), [&](const PixelPlan& box) {
+    if (!box.writes_image) in_gl(box, name);
+    run_operation(
+        {&operand, 1}, stream, [] {},
+        [&](Device& device, Stream resolved) {
+          device.converter().run(box, buffer_->extent_while_locked().compute.get(), resolved);
+          (device.is_host() ? stats::host_bytes : stats::device_bytes).add(2 * packed_bytes(box));
+        });
+    if (box.writes_image) in_gl(box, name);
+  });
 }
 
 }  // namespace gpb::routes

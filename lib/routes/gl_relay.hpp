@@ -18,9 +18,9 @@ class GlRelay : Immovable {
   explicit GlRelay(std::function<std::shared_ptr<Buffer>(const Layout&)> create)
       : create_(std::move(create)) {}
 
-  /// `in_gl` moves the plan's box to or from the start of the GL buffer that it is given. Needs the
-  /// context current.
-  void move(const PixelPlan& plan, Stream stream, const std::function<void(GLuint)>& in_gl);
+  /// `in_gl` moves a box to or from the start of a GL buffer. Needs the context current.
+  void move(const PixelPlan& plan, Stream stream,
+            const std::function<void(const PixelPlan&, GLuint)>& in_gl);
 
  private:
   std::function<std::shared_ptr<Buffer>(const Layout&)> create_;

@@ -107,13 +107,14 @@ def device_index_of(array: Any) -> int:
 class Exchange(Work):
     """One use of a caller's array, ordered between the frameworks' earlier and later work."""
 
-    __slots__ = ("array", "exported")
+    __slots__ = ("array", "exported", "on_cpu")
 
     def __init__(self, array: Any, index: int, stream: Stream | None, *, written: bool) -> None:
         super().__init__(index, stream)
         self.exported: Any = None  # what gave its memory by DLPack
         self.array = self._describe(array, written)
-        if self.array.flags & c.GPB_ARRAY_ON_CPU:
+        self.on_cpu: bool = self.array.flags == c.GPB_ARRAY_ON_CPU
+        if self.on_cpu:
             self.others = []
         elif stream is not None or self.others:
             self.others = list({*self.others, *current_streams(index)} - {self.stream})
@@ -153,7 +154,7 @@ class Exchange(Work):
         data, (code, shape), strides, read_only = c.read_capsule(capsule)
         if written and (read_only or type(array).__module__.startswith("jax")):
             _refuse_read_only(array)
-        flags = 0 if on_gpu else c.GPB_ARRAY_ON_CPU
+        flags = c.GPB_ARRAY_ON_STREAM if on_gpu else c.GPB_ARRAY_ON_CPU
         return CArray(data, (code, shape or (1,)), strides or None, flags, capsule)
 
     def _from_interface(self, array: Any, written: bool) -> CArray:
@@ -176,7 +177,7 @@ class Exchange(Work):
             raise invalid("__cuda_array_interface__ has the stream 0, which it does not allow")
         if interface.get("stream") is not None:
             self.others.append(stream_handle(interface["stream"]))
-        return CArray(data, wanted, strides, 0, array)
+        return CArray(data, wanted, strides, c.GPB_ARRAY_ON_STREAM, array)
 
 
 def reduce(array: Any, columns: bool, finite: bool, stream: Stream | None) -> tuple[Any, int]:

@@ -116,7 +116,7 @@ class Graphics(Object):
         return use
 
     def _borrow(self, use: Exchange, copy: bool) -> Any:
-        blocks = self.route != "shared" or use.array.flags
+        blocks = self.route != "shared" or use.on_cpu
         flags = 0 if copy else c.GPB_BORROW_NO_COPY
         borrow = c.gpb_borrow_blocking if blocks else c.gpb_borrow
         return self._buffer_type(borrow(self._handle, use.array, flags, use.stream))

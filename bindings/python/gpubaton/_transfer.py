@@ -31,7 +31,7 @@ def cast_options(cast: bool) -> Options | None:
 def write(target: Target, array: Any, options: Options | None, stream: Stream | None) -> None:
     use = Exchange(array, target._index, stream, written=False)
     with use:
-        call = c.gpb_write_blocking if target._blocks or use.array.flags else c.gpb_write
+        call = c.gpb_write_blocking if target._blocks or use.on_cpu else c.gpb_write
         source = use.array
         if leave_to_allocator(use.exported, use.stream):
             source = source._replace(owner=None)
@@ -42,7 +42,7 @@ def write(target: Target, array: Any, options: Options | None, stream: Stream | 
 def read(source: Target, out: Any, options: Options | None, stream: Stream | None) -> Any:
     use = Exchange(out, source._index, stream, written=True)
     with use:
-        call = c.gpb_read_blocking if source._blocks or use.array.flags else c.gpb_read
+        call = c.gpb_read_blocking if source._blocks or use.on_cpu else c.gpb_read
         call(source._handle, use.array, options, use.stream)
     source._was_joined(stream)
     return out
