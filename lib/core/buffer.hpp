@@ -61,6 +61,8 @@ class Buffer : public Resource, public Linear {
   uint64_t offset_ = 0;
   /// The bytes that graphics shares, while compute holds the buffer.
   Memory storage_;
+  /// What compute has in its place, if anything.
+  Memory mirror_;
   /// Vulkan's mapping of a host-visible buffer.
   Memory mapping_;
   /// Whether compute's address is good for one turn only.
@@ -69,7 +71,6 @@ class Buffer : public Resource, public Linear {
  private:
   void copy(const Memory& destination, const Memory& source, Stream stream);
 
-  Memory mirror_;
   Live<stats::buffers> live_;
 };
 
