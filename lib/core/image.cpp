@@ -1,5 +1,6 @@
 #include "core/image.hpp"
 
+#include "core/pieces.hpp"
 #include "core/pinned.hpp"
 
 namespace gpb {
@@ -18,25 +19,31 @@ void Image::transfer(uint32_t level, void* host, bool writes_image) {
   whole.flags = GPB_TRANSFER_CHANNELS_LAST;
   PixelPlan plan = shape_.plan(Array(host, shape_.layout(level)), whole, writes_image);
   plan.stored_channels = packed_channels();
-  if (rows_match(plan)) {
-    move_packed(plan, static_cast<std::byte*>(host));
-    return;
-  }
-  const Memory packed = allocate_host_memory(packed_bytes(plan));
-  if (writes_image) cpu_converter().run(plan, packed.get(), nullptr);
-  move_packed(plan, packed.get());
-  if (!writes_image) cpu_converter().run(plan, packed.get(), nullptr);
+  in_pieces(plan, kGraphicsPiece / texel_bytes(plan), [&](const PixelPlan& box) {
+    if (rows_match(box)) {
+      move_packed(box, reinterpret_cast<std::byte*>(box.array));
+      return;
+    }
+    const Memory packed = allocate_host_memory(packed_bytes(box));
+    if (writes_image) cpu_converter().run(box, packed.get(), nullptr);
+    move_packed(box, packed.get());
+    if (!writes_image) cpu_converter().run(box, packed.get(), nullptr);
+  });
 }
 
-Memory Image::packing_space(const PixelPlan& plan) const {
-  return PooledPinned::scratch(link().device(), packed_bytes(plan))->extent().host;
-}
-
-void Image::convert_packed(const PixelPlan& plan, const Memory& packed, Stream stream) const {
+void Image::move_through_host(PixelPlan plan, Stream stream,
+                              const std::function<void(const PixelPlan&, std::byte*)>& through) {
+  plan.stored_channels = packed_channels();
   Device& device = link().device();
-  device.converter().run(plan, device.pinner().device_address(packed.get()), stream);
-  device.synchronize(stream);
-  stats::host_bytes.add(packed_bytes(plan));
+  const uint64_t room = std::min(packed_bytes(plan), PooledPinned::scratch_size(device));
+  const Extent packed = PooledPinned::scratch(device, room)->extent();
+  in_pieces(plan, room / texel_bytes(plan), [&](const PixelPlan& box) {
+    if (!box.writes_image) through(box, packed.host.get());
+    device.converter().run(box, packed.compute.get(), stream);
+    device.synchronize(stream);
+    stats::host_bytes.add(packed_bytes(box));
+    if (box.writes_image) through(box, packed.host.get());
+  });
 }
 
 }  // namespace gpb

@@ -1,6 +1,7 @@
 // An image. Routes derive from it and supply its storage.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <utility>
 
@@ -37,21 +38,12 @@ class Image : public Resource {
   virtual void move_packed(const PixelPlan& box, std::byte* packed);
 
   /// A `move` for when compute cannot reach the image, with `move_packed` left to `through`.
-  template <class Through>
-  void move_through_host(PixelPlan plan, Stream stream, Through through) {
-    plan.stored_channels = packed_channels();
-    const Memory packed = packing_space(plan);
-    if (plan.writes_image) convert_packed(plan, packed, stream);
-    through(plan, packed);
-    if (!plan.writes_image) convert_packed(plan, packed, stream);
-  }
+  void move_through_host(PixelPlan plan, Stream stream,
+                         const std::function<void(const PixelPlan&, std::byte*)>& through);
 
   ImageShape shape_;
 
  private:
-  Memory packing_space(const PixelPlan& plan) const;
-  void convert_packed(const PixelPlan& plan, const Memory& packed, Stream stream) const;
-
   Live<stats::images> live_;
 };
 

@@ -102,6 +102,7 @@ void tell_batons(Group group, void (Baton::*step)(Resource&, Baton::Turn), Baton
 }
 
 void to_graphics(Group group) {
+  for (Resource* resource : group) resource->implied = false;
   link_of(group).begin(group);
   for (Resource* resource : group) resource->enter_graphics();
   tell_batons(group, &Baton::entered);

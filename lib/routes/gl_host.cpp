@@ -1,13 +1,19 @@
 // The host and staged routes to GL. A GL fence can only be awaited with the context current, so it
 // is `end` that blocks, and compute needs no context.
 #include <algorithm>
-#include <cstring>
+#include <optional>
 
 #include "gl/buffer.hpp"
+#include "routes/buffer_copy.hpp"
 #include "routes/gl_link.hpp"
+#include "routes/unsent_writes.hpp"
 
 namespace gpb::routes {
 namespace {
+
+size_t hash_of(std::span<const std::byte> bytes) {
+  return std::hash<std::string_view>()({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+}
 
 /// GL and the host device address the same bytes.
 class MappedBuffer final : public GlBuffer {
@@ -27,88 +33,153 @@ class CopiedBuffer final : public GlBuffer {
     follow_storage();
   }
 
-  // The caller's buffer outlives us, and is still owed compute's last turn.
+  // The caller's buffer outlives us, and is still owed compute's last turn. But by the time that
+  // its context is current, the caller may have written something newer.
   ~CopiedBuffer() override {
-    if (!wrapped() || !changed_) return;
-    static_cast<GlLink&>(link()).context()->delete_soon(
-        [name = name(), offset = offset_, size = layout_.bytes(), copy = storage_] {
-          if (glIsBuffer(name) == GL_TRUE) gl::write_buffer(name, offset, size, copy.get());
-        });
+    attempt([&] {
+      note(Age::kSame);
+      if (!wrapped() || !changed_) return;
+      context().delete_soon([name = name(), at = range(), copy = storage_, before = fingerprint_] {
+        if (glIsBuffer(name) == GL_FALSE) return;
+        if (before) {
+          std::vector<std::byte> now(at.bytes);
+          gl::read_buffer(name, at.offset, at.bytes, now.data());
+          if (before != hash_of(now)) return;
+        }
+        gl::write_buffer(name, at.offset, at.bytes, copy.get());
+      });
+    });
   }
 
   void leave_graphics() override {
-    download(storage_.get());
-    stats::host_bytes.add(layout_.bytes());
+    note(Age::kSame);
+    copy_->for_parts_older_than(Age::kNewerOnHost, range(), [&](Range part) {
+      gl::read_buffer(name(), part.offset, part.bytes, copy_->on_host.get() + part.offset);
+      stats::host_bytes.add(part.bytes);
+    });
+    fingerprint_.reset();
+    if (wrapped() && !implied) fingerprint_ = hash_of({storage_.get(), layout_.bytes()});
+  }
+
+  void enter_compute(Stream stream) override {
+    if (mirror_) {
+      note(Age::kNewerOnHost);  // takes back what an acquire that failed has noted
+      copy_->for_parts_older_than(Age::kNewerInCompute, range(), [&](Range part) {
+        device().copy(copy_->on_device.get() + part.offset, copy_->on_host.get() + part.offset,
+                      part.bytes, stream);
+        stats::host_bytes.add(part.bytes);
+      });
+    }
+    note(Age::kNewerInCompute);
   }
 
   void leave_compute(Stream stream) override {
     GlBuffer::leave_compute(stream);
     changed_ = true;
+    note(Age::kNewerOnHost);
   }
 
   void enter_graphics() override {
-    if (!changed_) return;
-    upload(storage_.get());
-    stats::host_bytes.add(layout_.bytes());
+    if (changed_) {
+      upload(storage_.get());
+      stats::host_bytes.add(layout_.bytes());
+    }
     changed_ = false;
+    note(Age::kSame);
   }
 
  private:
+  using Age = BufferCopy::Age;
+  using Range = BufferCopy::Range;
+
+  gl::Context& context() const { return *static_cast<GlLink&>(link()).context(); }
+  Range range() const { return {offset_, layout_.bytes()}; }
+  void note(Age age) {
+    if (wrapped()) copy_->note(this, range(), age);
+  }
+
   void follow_storage() override {
-    storage_ = device().pinner().allocate(layout_.bytes(), false);
-    std::memset(storage_.get(), 0, layout_.bytes());
-    if (!device().is_host()) add_mirror();
+    if (copy_) note(Age::kSame);
+    copy_ = wrapped() ? BufferCopy::of(context(), name(), device())
+                      : std::make_shared<BufferCopy>(device(), gl::buffer_size(name()));
+    storage_ = Memory(copy_, copy_->on_host.get() + offset_);
+    if (copy_->on_device) mirror_ = Memory(copy_, copy_->on_device.get() + offset_);
     changed_ = false;
     if (state == State::kFree) state = State::kAmbient;  // the copy has to be fetched again
   }
 
+  std::shared_ptr<BufferCopy> copy_;
   /// Whether compute has had the copy since GL last got it.
   bool changed_ = false;
+  /// Of what GL had when it handed the buffer over to another thread.
+  std::optional<size_t> fingerprint_;
 };
 
-/// Writes wait in host memory for graphics' turn, so that they need no context.
+/// Of the first MiB of each level. All of it would double the cost of a turn.
+size_t fingerprint(const ImageShape& shape, const UnsentWrites::Move& move) {
+  constexpr uint64_t kBytes = uint64_t{1} << 20;
+  const uint64_t texel = uint64_t{dtype_info(shape->dtype).size} * shape->channels;
+  std::vector<std::byte> seen;
+  for (uint32_t level = 0; level < shape->levels; ++level) {
+    PixelPlan box{};
+    box.level = level;
+    uint64_t bytes = texel;
+    for (size_t axis = 0; axis < 3; ++axis) {
+      box.extent[axis] = std::clamp<uint64_t>(kBytes / bytes, 1, shape.extent(level).at(axis));
+      bytes *= box.extent[axis];
+    }
+    seen.resize(seen.size() + bytes);
+    move(box, &seen[seen.size() - bytes]);
+  }
+  return hash_of(seen);
+}
+
+/// Unless this thread will do graphics' half, writes wait in host memory for graphics' turn, so
+/// that they need no context.
 class CopiedImage final : public GlImage {
  public:
   CopiedImage(const std::shared_ptr<GlLink>& link, GlPicture picture)
       : GlImage(link, std::move(picture)) {}
 
   ~CopiedImage() override {
-    if (!wrapped()) return;
-    for (Write& write : writes_) move_packed_soon(write.box, std::move(write.packed));
+    if (!wrapped() || unsent_.empty()) return;
+    attempt([&] {
+      gl_link_.context()->delete_soon([shape = shape_, move = mover(), before = fingerprint_,
+                                       unsent = std::move(unsent_)]() mutable {
+        if (!before || before == fingerprint(shape, move)) unsent.send(move);
+      });
+    });
   }
 
   void move(PixelPlan plan, Stream stream) override {
     if (!plan.writes_image) gl_link_.context()->require_current();
-    move_through_host(plan, stream, [&](const PixelPlan& box, const Memory& packed) {
-      if (box.writes_image) {
-        std::erase_if(writes_, [&](const Write& earlier) { return same_box(earlier.box, box); });
-        writes_.push_back({box, packed});
-      } else {
-        enter_graphics();
-        move_packed(box, packed.get());
+    move_through_host(plan, stream, [&](const PixelPlan& box, std::byte* packed) {
+      if (box.writes_image && !(implied && gl_link_.context()->is_current())) {
+        unsent_.add(shape_, box, packed);
+        return;
       }
+      if (!unsent_.empty()) {
+        enter_graphics();
+        leave_graphics();
+      }
+      move_packed(box, packed);
     });
   }
 
   void enter_graphics() override {
-    for (const Write& write : std::exchange(writes_, {}))
-      move_packed(write.box, write.packed.get());
+    unsent_.send([&](const PixelPlan& box, std::byte* packed) { move_packed(box, packed); });
+  }
+
+  void leave_graphics() override {
+    fingerprint_.reset();
+    if (wrapped() && !implied) fingerprint_ = fingerprint(shape_, mover());
   }
 
  private:
-  struct Write {
-    PixelPlan box;
-    Memory packed;
-  };
+  void follow_storage() override { unsent_ = {}; }
 
-  static bool same_box(const PixelPlan& a, const PixelPlan& b) {
-    return a.level == b.level && std::ranges::equal(a.offset, b.offset) &&
-           std::ranges::equal(a.extent, b.extent);
-  }
-
-  void follow_storage() override { writes_.clear(); }
-
-  std::vector<Write> writes_;
+  UnsentWrites unsent_;
+  std::optional<size_t> fingerprint_;
 };
 
 class HostLink final : public GlWrappingLink {

@@ -53,14 +53,11 @@ void GlImage::move_pixels(const PixelPlan& box, GLuint buffer, std::byte* packed
   gl::move_packed(gl_link_.context(), name(), shape_, facts_.pixel_format, box, buffer, packed);
 }
 
-void GlImage::move_packed_soon(const PixelPlan& box, Memory packed) noexcept {
-  attempt([&] {
-    gl_link_.context()->delete_soon([context = std::weak_ptr(gl_link_.context()), name = name(),
-                                     shape = shape_, format = facts_.pixel_format, box,
-                                     packed = std::move(packed)] {
-      gl::move_packed(context.lock(), name, shape, format, box, 0, packed.get());
-    });
-  });
+std::function<void(const PixelPlan&, std::byte*)> GlImage::mover() const {
+  return [context = std::weak_ptr(gl_link_.context()), name = name(), shape = shape_,
+          format = facts_.pixel_format](const PixelPlan& box, std::byte* packed) {
+    gl::move_packed(context.lock(), name, shape, format, box, 0, packed);
+  };
 }
 
 }  // namespace gpb::routes

@@ -38,8 +38,8 @@ class GlImage : public Image {
   /// With `buffer`, the texels are at its start.
   void move_pixels(const PixelPlan& box, GLuint buffer, std::byte* packed);
 
-  /// Writes the texels when the context is next current, which may be after this is gone.
-  void move_packed_soon(const PixelPlan& box, Memory packed) noexcept;
+  /// A `move_packed` that may be called after this is gone.
+  std::function<void(const PixelPlan&, std::byte*)> mover() const;
 
   GlLink& gl_link_;
 

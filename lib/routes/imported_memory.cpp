@@ -46,8 +46,8 @@ class ImportedHostImage final : public Image {
 
   bool has_lasting_address() const override { return false; }
   void move(PixelPlan plan, Stream stream) override {
-    move_through_host(plan, stream, [&](const PixelPlan& box, const Memory& packed) {
-      image_.move_packed(commands_, vk::ImageLayout::eGeneral, box, packed.get());
+    move_through_host(plan, stream, [&](const PixelPlan& box, std::byte* packed) {
+      image_.move_packed(commands_, vk::ImageLayout::eGeneral, box, packed);
     });
   }
 

@@ -48,8 +48,8 @@ class VulkanImage final : public Image {
       mapped_->level(plan.level).move(plan, stream);
       return;
     }
-    move_through_host(plan, stream, [&](const PixelPlan& box, const Memory& packed) {
-      image_.move_packed(link_.commands(), vk::ImageLayout::eGeneral, box, packed.get());
+    move_through_host(plan, stream, [&](const PixelPlan& box, std::byte* packed) {
+      image_.move_packed(link_.commands(), vk::ImageLayout::eGeneral, box, packed);
     });
   }
 
