@@ -121,7 +121,7 @@ class Exchange(Work):
 
     def _describe(self, array: Any, written: bool) -> CArray:
         if not isinstance(array, np.ndarray):
-            if getattr(array, "requires_grad", False) and not written:
+            if getattr(array, "requires_grad", False) and not written and hasattr(array, "detach"):
                 array = array.detach()
             if hasattr(array, "resolve_neg"):
                 array = _as_its_bytes(array, in_place=written)
