@@ -47,8 +47,9 @@ def at_corners(values: Any, faces: Any) -> Any:
 
 def for_each_corner(face_colors: Any) -> Any:
     with _beside(face_colors, "a mesh with face colours") as xp:
-        count, channels = face_colors.shape
-        return xp.broadcast_to(_take(xp, face_colors)[:, None], (count, 3, channels))
+        colors = _take(xp, face_colors)
+        count, channels = colors.shape
+        return xp.broadcast_to(colors[:, None], (count, 3, channels))
 
 
 def vertex_normals(vertices: Any, faces: Any) -> Any:

@@ -29,10 +29,19 @@ def is_foreign(value: Any) -> bool:
     )
 
 
+def _tells_its_layout(array: Any) -> bool:
+    """An element of any other kind may be a vector, as in Warp, whose axis ``shape`` leaves out."""
+    dtype = getattr(array, "dtype", None)
+    is_number = (
+        not dtype.shape if isinstance(dtype, np.dtype) else type(dtype).__module__ == "torch"
+    )
+    return is_number and hasattr(array, "shape")
+
+
 def look_at(name: str, value: Any) -> Input:
     if not is_foreign(value):
         value = np.asarray(value)
-    if hasattr(value, "shape") and hasattr(value, "dtype"):
+    if _tells_its_layout(value):
         dtype = value.dtype.newbyteorder("=") if isinstance(value, np.ndarray) else value.dtype
         code, shape = layout(tuple(value.shape), dtype)
     else:
@@ -65,11 +74,9 @@ def positions(name: str, value: Any, *, any_axes: bool = False) -> Input | None:
     return None if found.is_empty else found
 
 
-def few_values(array: Any) -> NDArray[np.float64]:
+def few_values(found: Input) -> NDArray[np.float64]:
     """One colour or one number, from wherever it lies. Blocks."""
-    if not array.shape:
-        return np.array(min_max(array)[0])
-    return np.array(min_max(array, columns=True)[0])
+    return np.array(min_max(found.array, columns=bool(found.shape))[0])
 
 
 def require_fractions(name: str, found: Input) -> Input:
@@ -90,8 +97,8 @@ def colors(name: str, value: Any, count: int | None) -> Input | tuple[float, ...
     if is_foreign(value):
         found = require_fractions(name, look_at(name, value))
         if found.shape not in ((3,), (4,), (1, 3), (1, 4)):
-            return rows_of(name, value, (3, 4), count)
-        value = few_values(value)
+            return _require_rows(name, found, (3, 4), count)
+        value = few_values(found)
     elif isinstance(value, np.ndarray) and not value.size:
         return rows_of(name, value, (3, 4), count)
     rgba = ColorArray(value).rgba
@@ -104,7 +111,7 @@ def numbers(name: str, value: Any, count: int) -> Input | float:
         return float(value)
     found = look_at(name, value)
     if found.shape in ((), (1,)):
-        return float((few_values(value) if is_foreign(value) else found.array).item())
+        return float((few_values(found) if is_foreign(value) else found.array).item())
     if found.shape != (count,):
         raise invalid(f"{name} has the shape {found.shape}, not ({count},)")
     return found

@@ -35,8 +35,8 @@ def _symbols(symbol: Any, count: int) -> Input | float:
 
 
 def _is_per_point(name: str, value: Any) -> bool:
-    axes = len(value.shape if hasattr(value, "shape") else np.shape(value))
-    return axes > (1 if name.endswith("color") else 0)
+    shape = _inputs.look_at(name, value).shape if _inputs.is_foreign(value) else np.shape(value)
+    return len(shape) > (1 if name.endswith("color") else 0)
 
 
 def _edge_width(absolute: Any, relative: Any, count: int) -> Input | float:

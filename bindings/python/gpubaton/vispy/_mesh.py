@@ -238,7 +238,7 @@ class Mesh(scene.visuals.Mesh):
                         made["corner_normals"] = _derived.at_corners(normals, faces)
                     if colors not in (None, "face_colors"):
                         made["corner_colors"] = _derived.at_corners(views[colors], faces)
-                if colors == "face_colors" and len(views[colors].shape) == 2:
+                if colors == "face_colors" and len(buffers[colors].shape or ()) == 2:
                     made["corner_colors"] = _derived.for_each_corner(views[colors])
             for name, array in made.items():
                 buffers[name].put(None if array is None else _inputs.look_at(name, array))
