@@ -9,8 +9,13 @@ from typing import Any
 import numpy as np
 
 from .. import _native as c
-from .._arrays import device_index_of
+from .._arrays import device_index_of, min_max
 from .._errors import error
+from .._streams import Work
+from ._channels import copy_of
+from ._inputs import Input
+
+FLOAT32_MAX = float(np.finfo("float32").max)
 
 
 def _gpu_library(purpose: str) -> Any:
@@ -36,6 +41,22 @@ def _beside(array: Any, purpose: str) -> Iterator[Any]:
 
 def _take(xp: Any, array: Any) -> Any:
     return xp.from_dlpack(array) if hasattr(array, "__dlpack__") else xp.asarray(array)
+
+
+def within_float32(given: Input) -> Input:
+    """Clipped as vispy clips a float64 texture. A filter would turn an infinity into NaN."""
+    if given.dtype != "float64":
+        return given
+    array, index = given.array, device_index_of(given.array)
+    if not hasattr(array, "clip"):
+        if not any(abs(bound) > FLOAT32_MAX for bound in min_max(array)):
+            return given
+        array, index = np.from_dlpack(copy_of(given, given.dtype), device="cpu"), -1
+    with Work(index, None):
+        pass  # each framework's stream now follows the other's, whichever of them clips
+    is_cupy = index >= 0 and type(array).__module__.partition(".")[0] == "cupy"
+    with array.device if is_cupy else contextlib.nullcontext():
+        return given._replace(array=array.clip(-FLOAT32_MAX, FLOAT32_MAX))
 
 
 def at_corners(values: Any, faces: Any) -> Any:

@@ -10,8 +10,9 @@ from vispy import scene, visuals
 
 from .._arrays import min_max, reduce
 from .._errors import invalid
-from . import _inputs, _private
+from . import _derived, _inputs, _private
 from ._channels import TextureChannel, copy_of
+from ._derived import FLOAT32_MAX
 from ._inputs import Input
 from ._private import Bounds
 from ._tenant import Tenant
@@ -42,6 +43,18 @@ def _finite_range(array: Any) -> Limits:
     return (0.0, 0.0) if math.isnan(low) else (low, high)
 
 
+def _scale_for(low: float, high: float) -> Limits:
+    """What 8 bits are to span. vispy scales in float32, and this follows its overflows."""
+    if low == high:
+        return 0.0, 1.0
+    if math.isinf(high - low):  # nothing is above 0
+        return 2 * FLOAT32_MAX, 4 * FLOAT32_MAX
+    if abs(low) > FLOAT32_MAX:  # one step is left, just beyond the end of float32
+        step = math.copysign(FLOAT32_MAX * (1 + 1e-8), low)
+        return step, math.nextafter(step, math.copysign(math.inf, high - low))
+    return low, high
+
+
 class Feed:
     """Stands in for the uploads of one Image or Volume."""
 
@@ -57,7 +70,7 @@ class Feed:
         self._clim: Limits | None = None  # as last resolved
         # With 8 bits: the caller's grey array, its range, and the range that the texture spans.
         self._source: Input | None = None
-        self._source_range: Limits | None = None
+        self._source_range: Limits | None = None  # also of float64, from before it was clipped
         self._stored: Limits = (0.0, 1.0)
         self.before_draw: Callable[[], object] = lambda: None
 
@@ -92,7 +105,11 @@ class Feed:
     def _take(self, given: Input) -> None:
         channels = (*given.shape[self._axes :], 1)[0]
         if not self._texture.eight_bit:
-            self._channel.set(given, _stored_type(given.dtype), channels_first=False)
+            is_auto = channels == 1 and isinstance(self._texture.gloo.clim, str)
+            found = _finite_range(given.array) if is_auto and given.dtype == "float64" else None
+            clipped = _derived.within_float32(given)
+            self._channel.set(clipped, _stored_type(given.dtype), channels_first=False)
+            self._source_range = found
         elif channels > 1:
             high = float(np.iinfo(given.dtype).max) if "int" in given.dtype else 1.0
             self._write_scaled(given, (0.0, high))
@@ -115,12 +132,23 @@ class Feed:
         return self._source_range
 
     def _write_scaled(self, given: Input, limits: Limits) -> None:
-        scale = limits if limits[0] != limits[1] else (0.0, 1.0)
+        scale = _scale_for(*limits)
         if (given.dtype, scale) == ("uint8", (0, 255)):
             self._channel.set(given, "uint8", channels_first=False)
         else:
             self._channel.set(given, "uint8", channels_first=False, limits=scale)
         self._stored = limits
+
+    def _was_clipped(self, bound: float) -> bool:
+        return self._dtype == "float64" and abs(bound) == FLOAT32_MAX
+
+    def _range_of_texture(self) -> Limits:
+        """What was clipped counts as infinite."""
+        found = _finite_range(self._channel.read())
+        if not any(map(self._was_clipped, found)):
+            return found
+        texels = self._channel.to_numpy()
+        return _finite_range(np.where(np.abs(texels) < FLOAT32_MAX, texels, np.nan))
 
     def _resolve(self) -> None:
         """Turn "auto" into numbers, and have 8 bits span the limits."""
@@ -130,7 +158,7 @@ class Feed:
             if clim != self._stored:
                 self._write_scaled(self._source, clim)
         elif isinstance(clim, str) and self._channels == 1:
-            clim = _finite_range(self._channel.read())
+            clim = self._source_range or self._range_of_texture()
         elif isinstance(clim, str):
             clim = 0, np.iinfo(self._dtype).max if "int" in self._dtype else 1
         self._clim = float(clim[0]), float(clim[1])
@@ -144,7 +172,9 @@ class Feed:
         if self._channel.shape is None:
             return None
         array = self._channel.read() if self._source is None else self._source.array
-        return float(reduce(array, False, False, None)[0].mean[0])
+        found = reduce(array, False, False, None)[0]
+        clipped = filter(self._was_clipped, (found.min[0], found.max[0]))
+        return float(found.mean[0] + sum(bound * math.inf for bound in clipped))
 
     def _bind(self, own: Callable[[], bool]) -> bool:
         if self._channel.shape is None:
