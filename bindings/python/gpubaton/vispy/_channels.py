@@ -17,6 +17,7 @@ from .._plain import Allocation, empty
 from .._streams import LEGACY, current_streams
 from .._turns import join
 from . import _private
+from ._capture import refuse_capture_on
 from ._inputs import Input
 from ._stage import Stage
 
@@ -192,6 +193,7 @@ class BufferChannel(Channel):
         given = self._to_borrow
         if given is None:
             return
+        refuse_capture_on(stage.gl.device.index)
         use = Exchange(given.array, stage.gl.device.index, LEGACY, written=False)
         with stage.current(), use:
             loan = stage.gl._borrow(use, True) if stage.gl.route == "shared" else None
@@ -215,6 +217,11 @@ class BufferChannel(Channel):
     def move_out(self) -> None:
         self._settle()
         super().move_out()
+
+    @property
+    def waiting(self) -> Any:
+        """The array that is not yet on a canvas, if any."""
+        return self._parked if self._to_borrow is None else self._to_borrow.array
 
     @property
     def columns(self) -> int:

@@ -59,6 +59,7 @@ class Line(scene.visuals.Line):
 
         An array of connections is checked, which blocks.
         """
+        self._geometry.refuse_capture(pos, color, connect)
         arrays: dict[str, Input | None] = {}
         highest = self._highest_index
         if pos is not None:

@@ -95,6 +95,7 @@ class Markers(_private.MarkersNode):
         """As ``set_data``, but what is left out stays as it is."""
         if unknown := changed.keys() - _DEFAULTS.keys():
             raise TypeError(f"update_data() got an unexpected keyword argument {min(unknown)!r}")
+        self._geometry.refuse_capture(*changed.values())
         buffers = self._geometry.buffers
         values: dict[str, Any] = {}
         count = count_before = buffers["pos"].rows

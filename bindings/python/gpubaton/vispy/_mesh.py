@@ -135,6 +135,7 @@ class Mesh(scene.visuals.Mesh):
         """As ``set_data`` for the arrays, but what is left out stays as it is."""
         if unknown := changed.keys() - set(_GIVEN):
             raise TypeError(f"update_data() got an unexpected keyword argument {min(unknown)!r}")
+        self._geometry.refuse_capture(*changed.values())
         arrays: dict[str, Input | None] = {
             name: None if value is None else _inputs.look_at(name, value)
             for name, value in changed.items()
@@ -183,11 +184,10 @@ class Mesh(scene.visuals.Mesh):
 
         ``name`` is that of any array but ``faces``.
         """
-        with contextlib.ExitStack() as stack:
-            stack.callback(self._note_change)
-            yield stack.enter_context(
-                self._geometry.acquire(name, ("vertices", "normals", *_COLORS))
-            )
+        allowed = ("vertices", "normals", *_COLORS)
+        with contextlib.ExitStack() as afterwards, self._geometry.acquire(name, allowed) as view:
+            afterwards.callback(self._note_change)
+            yield view
 
     @property
     def mesh_data(self) -> Any:
@@ -221,6 +221,7 @@ class Mesh(scene.visuals.Mesh):
         )
         if self._has_no_faces or self._derived_for == (by_corner, smooth):
             return
+        self._geometry.refuse_capture()
         made: dict[str, Any] = dict.fromkeys(_DERIVED)
         with contextlib.ExitStack() as stack:
             views: dict[str, Any] = {

@@ -10,10 +10,12 @@ from vispy import gloo
 
 from .. import _native as c
 from .._arrays import device_index_of, min_max
+from .._device import open_device
 from .._errors import error, invalid
 from . import _private
+from ._capture import refuse_capture_on
 from ._channels import BufferChannel, Channel
-from ._inputs import Input
+from ._inputs import Input, is_foreign
 from ._private import Bounds
 from ._stage import Stage, find_stage, stage_of
 
@@ -75,7 +77,18 @@ class Tenant:
             if self.stage is not None:
                 self.stage.take_back(loan)
 
+    def refuse_capture(self, *values: Any) -> None:
+        """Comes first in each change. Until there is a canvas, the arrays name the device."""
+        if self.stage is not None:
+            refuse_capture_on(self.stage.gl.device.index)
+            return
+        arrays = [one for one in values if isinstance(one, np.ndarray) or is_foreign(one)]
+        for index in set(map(device_index_of, arrays)):
+            refuse_capture_on(open_device(None)[1] if index < 0 else index)
+
     def check_device(self, name: str, given: Input) -> None:
+        if self.stage is None:
+            self.refuse_capture(given.array)  # which may have been a list until now
         index = device_index_of(given.array)
         if self.stage is not None and index not in (-1, self.stage.gl.device.index):
             raise error(
@@ -142,6 +155,7 @@ class Geometry(Tenant):
             raise invalid(f"cannot acquire {name!r}", f"use one of {allowed}")
         if self.buffers[name].shape is None:
             raise invalid(f"{name} is not an array now", "give it one with set_data first")
+        self.refuse_capture(self.buffers[name].waiting)
         try:
             with self._view(self.buffers[name]) as view:
                 yield view

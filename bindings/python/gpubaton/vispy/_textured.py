@@ -74,10 +74,14 @@ class Feed:
         self._stored: Limits = (0.0, 1.0)
         self.before_draw: Callable[[], object] = lambda: None
 
+    def refuse_capture(self, array: Any = None) -> None:
+        self._tenant.refuse_capture(array, self._source and self._source.array)
+
     def set_image(self, image: Any, copy: bool = False) -> None:
         self.set_volume(image, None, copy)
 
     def set_volume(self, vol: Any, clim: Any = None, copy: bool = False) -> None:
+        self.refuse_capture(None if vol is self._stand_in else vol)
         # To follow new limits, vispy gives the stand-in back.
         told = self._stand_in
         is_new = vol is None or vol is not self._stand_in
@@ -152,6 +156,7 @@ class Feed:
 
     def _resolve(self) -> None:
         """Turn "auto" into numbers, and have 8 bits span the limits."""
+        self.refuse_capture()
         clim, stored_type = self._texture.gloo.clim, _stored_type(self._dtype)
         if self._source is not None:
             clim = self._limits_of(self._source)
@@ -264,6 +269,8 @@ class Volume(scene.visuals.Volume):
 
     @clim.setter
     def clim(self, value: Any) -> None:
+        if self._feed is not None:
+            self._feed.refuse_capture()
         if self._feed is not None and self._feed.shape is None:
             self._feed.set_volume(None, value)
         else:
