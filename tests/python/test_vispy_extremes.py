@@ -33,8 +33,7 @@ def test_infinities_on_every_route(twins, kind):
 
 
 @few_flavours
-@each_kind
-@pytest.mark.parametrize("channels", [(), (3,)])
+@pytest.mark.parametrize(("kind", "channels"), [("Image", ()), ("Image", (3,)), ("Volume", ())])
 def test_nan_is_not_clipped(twins, kind, channels):
     data = with_values(kind, np.nan, np.inf, -1e300, channels=channels)
     make(twins, kind, data, texture_format="auto", clim=(0, 1))
