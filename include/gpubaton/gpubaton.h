@@ -290,7 +290,7 @@ GPB_API const char* gpb_dtype_name(gpb_dtype dtype);
 typedef struct gpb_layout {
   gpb_dtype dtype;             /**< The type of an element. */
   uint32_t rank;               /**< 1 to GPB_MAX_RANK. */
-  int64_t shape[GPB_MAX_RANK]; /**< Elements along each axis; each at least 1. */
+  int64_t shape[GPB_MAX_RANK]; /**< Elements along each axis; 0 makes it empty. */
 } gpb_layout;
 
 /** Flags of gpb_buffer_desc. */

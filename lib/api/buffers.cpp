@@ -17,7 +17,7 @@ std::shared_ptr<Buffer> allocate(Graphics& graphics, const gpb_buffer_desc& desc
 template <class Move>
 void transfer(gpb_buffer handle, const void* host, uint64_t size, Move move) {
   const auto buffer = handles::get<Buffer>(handle);
-  api::require(static_cast<const std::byte*>(host), "the host memory");
+  if (size != 0) api::require(static_cast<const std::byte*>(host), "the host memory");
   turns::transfer(
       *buffer, size, [&] { return buffer->extent_while_locked().layout.bytes(); },
       [&] { move(*buffer); });

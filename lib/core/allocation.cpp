@@ -6,7 +6,7 @@ Allocation::Allocation(Device& device, const Layout& layout, gpb_memory_pool poo
     : Plain(device, layout) {
   stream = device.resolve(stream);
   device.refuse_capture(stream, "an allocation that outlives the graph");
-  compute_ = device.allocate_on(stream, layout.bytes(), pool);
+  compute_ = device.allocate_on(stream, layout.room(), pool);
   try {
     used_until(device.fence(stream));
   } catch (...) {
@@ -35,6 +35,10 @@ void Allocation::free_on(Stream stream) {
 
 WrappedPointer::WrappedPointer(Device& device, const Layout& layout, std::byte* start)
     : Plain(device, layout) {
+  if (layout.empty()) {
+    compute_ = nowhere();
+    return;
+  }
   layout.check_address(start);
   device.check_addressable({start, layout.bytes()});
   compute_ = start;

@@ -10,12 +10,13 @@ namespace gpb {
 
 Array::Array(void* first, const Layout& shape_and_type, const int64_t* byte_strides)
     : data(static_cast<char*>(first)), layout(shape_and_type) {
-  if (data == nullptr) throw Error(GPB_ERROR_INVALID_ARGUMENT, "the array's data is NULL");
+  if (data == nullptr && !layout.empty())
+    throw Error(GPB_ERROR_INVALID_ARGUMENT, "the array's data is NULL");
   const auto shape = layout.shape();
   int64_t dense = layout.type().size;
   for (size_t axis = shape.size(); axis-- > 0; dense *= shape[axis]) {
     const int64_t stride = byte_strides != nullptr && shape[axis] > 1 ? byte_strides[axis] : dense;
-    const int64_t limit = static_cast<int64_t>(kMaxBytes) / shape[axis];
+    const int64_t limit = static_cast<int64_t>(kMaxBytes) / std::max<int64_t>(shape[axis], 1);
     if (stride > limit || stride < -limit) {
       throw Error(GPB_ERROR_OUT_OF_RANGE,
                   text("stride ", stride, " of ", describe(layout), " overflows"));
@@ -25,6 +26,7 @@ Array::Array(void* first, const Layout& shape_and_type, const int64_t* byte_stri
 }
 
 std::span<std::byte> Array::bytes() const {
+  if (layout.empty()) return {};
   int64_t below = 0;
   int64_t above = layout.type().size;
   for (size_t axis = 0; axis < layout.shape().size(); ++axis) {
@@ -41,6 +43,7 @@ bool Array::aligned() const {
 }
 
 void Array::require_distinct() const {
+  if (layout.empty()) return;
   std::array<std::pair<int64_t, int64_t>, GPB_MAX_RANK> axes{};
   for (size_t axis = 0; axis < layout.shape().size(); ++axis) {
     axes.at(axis) = {std::abs(strides.at(axis)), layout.shape()[axis]};

@@ -60,6 +60,7 @@ void Buffer::leave_compute(Stream stream) {
 }
 
 void Buffer::copy(const Memory& destination, const Memory& source, Stream stream) {
+  if (layout_.empty()) return;
   device().copy(destination.get(), source.get(), layout_.bytes(), stream);
   (link().route() == GPB_ROUTE_STAGED ? stats::host_bytes : stats::device_bytes)
       .add(layout_.bytes());

@@ -55,7 +55,7 @@ class Buffer : public Resource, public Linear {
 
   /// Gives compute memory of its own, which each turn copies from `storage_` and back. This is for
   /// storage that the device cannot address, or whose address changes between turns.
-  void add_mirror() { mirror_ = device().allocate(layout_.bytes()); }
+  void add_mirror() { mirror_ = device().allocate(layout_.room()); }
 
   Layout layout_;
   uint64_t offset_ = 0;

@@ -69,7 +69,9 @@ void* export_tensor(Linear& source, uint32_t flags, Stream stream) {
   if (!host_view && (copied || !unordered)) source.admit(stream);
   if (host_view && extent.plain != nullptr) extent.plain->wait(Deadline::interruptible());
   if (!on_host && !copied) made->reusable = extent.plain;
-  if (copied) made->memory = copy_of(device, made->memory, extent.layout.bytes(), on_host, stream);
+  const bool empty = extent.layout.empty();
+  if (copied && !empty)
+    made->memory = copy_of(device, made->memory, extent.layout.bytes(), on_host, stream);
 
   const auto shape = extent.layout.shape();
   int64_t stride = 1;
@@ -77,7 +79,7 @@ void* export_tensor(Linear& source, uint32_t flags, Stream stream) {
     made->shape.at(axis) = shape[axis];
     made->strides.at(axis) = stride;
   }
-  const Tensor tensor{.data = made->memory.get(),
+  const Tensor tensor{.data = empty ? nullptr : made->memory.get(),
                       .device_type = on_host ? kCpu : kCuda,
                       .device_id = on_host ? 0 : device.index(),
                       .rank = static_cast<int32_t>(shape.size()),

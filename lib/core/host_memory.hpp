@@ -13,6 +13,12 @@ using Memory = std::shared_ptr<std::byte>;
 
 inline constexpr uint64_t kHugePage = uint64_t{2} << 20;
 
+/// An address for 0 bytes, since null means that there is none.
+inline std::byte* nowhere() {
+  alignas(16) static std::byte place{};
+  return &place;
+}
+
 /// Zeros, aligned to a page.
 Memory allocate_host_memory(uint64_t bytes);
 

@@ -151,6 +151,7 @@ PixelPlan ImageShape::plan(const Array& array, const gpb_transfer_desc& transfer
                      describe(std::span(box).last(deep() ? 4 : 3), desc_.dtype), ": ", why),
                 remedy);
   };
+  if (array.layout.empty()) refuse("the shapes do not match");
   const std::string_view order = transfer.channel_order != nullptr ? transfer.channel_order : "";
   Scratch<Reading> readings;
   if ((transfer.flags & GPB_TRANSFER_CHANNELS_FIRST) == 0) {

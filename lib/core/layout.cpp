@@ -52,15 +52,16 @@ Layout::Layout(const gpb_layout& layout) : bytes_(dtype_info(layout.dtype).size)
   layout_.rank = layout.rank;
   std::copy_n(layout.shape, layout.rank, layout_.shape);
   for (const int64_t length : shape()) {
-    if (length <= 0) {
-      throw Error(GPB_ERROR_INVALID_ARGUMENT,
-                  text(describe(*this), length == 0 ? " has size 0" : " has a negative length"));
+    if (length < 0) {
+      throw Error(GPB_ERROR_INVALID_ARGUMENT, text(describe(*this), " has a negative length"));
     }
-    if (__builtin_mul_overflow(bytes_, length, &bytes_) || bytes_ > kMaxBytes) {
+    if (__builtin_mul_overflow(bytes_, std::max<int64_t>(length, 1), &bytes_) ||
+        bytes_ > kMaxBytes) {
       throw Error(GPB_ERROR_OUT_OF_RANGE,
                   text("the size of ", describe(*this), " overflows the limit of 2^48 bytes"));
     }
   }
+  if (std::ranges::count(shape(), 0) != 0) bytes_ = 0;
 }
 
 void Layout::check_address(const void* start) const {

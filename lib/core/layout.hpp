@@ -3,6 +3,7 @@
 
 #include <gpubaton/gpubaton.h>
 
+#include <algorithm>
 #include <cstdint>
 #include <span>
 #include <string>
@@ -44,6 +45,9 @@ class Layout {
   const DtypeInfo& type() const { return dtypes()[layout_.dtype]; }
   std::span<const int64_t> shape() const { return {layout_.shape, layout_.rank}; }
   uint64_t bytes() const { return bytes_; }
+  bool empty() const { return bytes_ == 0; }
+  /// What to allocate for it: no driver gives 0 bytes.
+  uint64_t room() const { return std::max<uint64_t>(bytes_, 1); }
 
   /// Refuses unless it fits at `offset` in `container`, which has `size` bytes.
   void check_within(uint64_t offset, uint64_t size, const std::string& container) const;

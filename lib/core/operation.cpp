@@ -110,6 +110,7 @@ void copy(const std::shared_ptr<Object>& destination, const std::shared_ptr<Obje
         const Extent from = extent_within_operation(*source);
 
         const uint64_t bytes = from.layout.bytes();
+        if (bytes == 0) return;
         device.copy(to.require_compute().get(), from.require_compute().get(), bytes, resolved);
         (device.is_host() || to.host || from.host ? stats::host_bytes : stats::device_bytes)
             .add(bytes);
@@ -129,6 +130,7 @@ void fill(const std::shared_ptr<Object>& destination, std::span<const std::byte>
   };
   run_operation({&destination, 1}, stream, check, [&](Device& device, Stream resolved) {
     const Extent to = extent_within_operation(*destination);
+    if (to.layout.empty()) return;
     device.fill({to.require_compute().get(), to.layout.bytes()}, element, resolved);
   });
 }

@@ -13,10 +13,10 @@ uint32_t pinned_flag(const Device& device) { return device.is_host() ? 0 : GPB_M
 std::shared_ptr<PooledPinned> PooledPinned::take(Device& device, const Layout& layout,
                                                  bool write_combined, bool only_cached) {
   PinnedPool& pool = device.pinned_pool();
-  PinnedPool::Lease lease = pool.take_cached(layout.bytes(), write_combined);
+  PinnedPool::Lease lease = pool.take_cached(layout.room(), write_combined);
   if (lease.empty()) {
     if (only_cached) return nullptr;
-    lease = pool.take_new(layout.bytes(), write_combined);
+    lease = pool.take_new(layout.room(), write_combined);
   }
   return over(device, layout, std::move(lease));
 }
@@ -67,12 +67,16 @@ PooledPinned::~PooledPinned() {
 RegisteredPinned::RegisteredPinned(Device& device, const Layout& layout, std::byte* start,
                                    bool read_only)
     : Plain(device, layout) {
+  flags_ = pinned_flag(device) | (read_only ? GPB_MEMORY_IS_READ_ONLY : 0);
+  if (layout.empty()) {
+    host_ = compute_ = nowhere();
+    return;
+  }
   layout.check_address(start);
   require_mapped({start, layout.bytes()});
   pin_.emplace(device, std::span(start, layout.bytes()), read_only);
   host_ = start;
   compute_ = device.pinner().device_address(start);
-  flags_ = pinned_flag(device) | (read_only ? GPB_MEMORY_IS_READ_ONLY : 0);
 }
 
 // The caller may free the memory as soon as this returns.

@@ -13,7 +13,7 @@ Plain::~Plain() {
 }
 
 void Plain::expose() {
-  if (exposed_ || device_.is_host()) return;
+  if (exposed_ || device_.is_host() || layout_.empty()) return;
   const std::scoped_lock lock(mutex_);
   indexed_ = {compute_, host_ != compute_ ? host_ : nullptr};
   for (std::byte* start : indexed_) {

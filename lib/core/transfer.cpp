@@ -62,6 +62,7 @@ void check_elements(const Extent& extent, const Array& array, const gpb_transfer
 
 void move_elements(Object& target, const Array& array, Staging& staging,
                    const gpb_transfer_desc& desc, bool writes, Stream stream) {
+  if (array.layout.empty()) return;
   const Extent extent = extent_within_operation(target);
   Device& device = device_of(target);
   if (extent.host && overlap(array.bytes(), {extent.host.get(), extent.layout.bytes()}))
@@ -98,7 +99,10 @@ void with_array(Device& device, const gpb_array& given, bool written, Stream str
   const auto borrowed = given.release != nullptr ? std::make_shared<Borrowed>() : nullptr;
   plain_index::Found ours;
   plain_index::find(array.bytes(), ours);
-  if ((given.flags & GPB_ARRAY_ON_CPU) == 0 && device.knows(array.data)) {
+  if (array.layout.empty()) {
+    Staging none;
+    work(array, none, stream);
+  } else if ((given.flags & GPB_ARRAY_ON_CPU) == 0 && device.knows(array.data)) {
     device.check_addressable(array.bytes());
     if (!array.aligned()) {
       throw Error(GPB_ERROR_INVALID_ARGUMENT,
@@ -158,6 +162,7 @@ void min_max(Device& device, const gpb_array& given, bool only_finite, std::span
                       text(describe(array.layout), " does not have ", bounds.size(), " columns"));
         }
         std::ranges::fill(bounds, kNoBounds);
+        if (array.layout.empty()) return;
         staging.move(array, [&](const Array& piece, int64_t /*first*/) {
           gpb_layout layout = piece.layout.c();
           if (bounds.size() > 1) layout.shape[last] = 1;

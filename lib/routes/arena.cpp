@@ -136,7 +136,7 @@ std::shared_ptr<Block> arena::find(std::span<const std::byte> range) {
 }
 
 DrawableAllocation::DrawableAllocation(Device& device, const Layout& layout)
-    : Plain(device, layout), memory_(arena::allocate(device, layout.bytes())) {
+    : Plain(device, layout), memory_(arena::allocate(device, layout.room())) {
   compute_ = memory_.get();
 }
 

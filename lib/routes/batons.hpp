@@ -65,6 +65,7 @@ class HostBaton final : public Baton {
   void follow(Resource& /*resource*/, uint64_t /*turn*/) override { stale_ = true; }
 
   void copy(Buffer& buffer, Turn turn, bool inward) const {
+    if (contents_.empty()) return;
     if (turn) {
       std::byte* ours = buffer.turn_memory().get();
       buffer.device().copy(inward ? ours : contents_.data(), inward ? contents_.data() : ours,

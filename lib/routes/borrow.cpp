@@ -30,8 +30,8 @@ std::shared_ptr<Buffer> lay_over(const std::shared_ptr<Sharing>& link, Block& bl
 std::shared_ptr<Buffer> room_for_copy(Graphics& graphics, const std::shared_ptr<Sharing>& link,
                                       const Layout& layout) {
   if (!link) return graphics.create_buffer(layout, {});
-  Memory memory = arena::allocate(graphics.device(), layout.bytes());
-  const std::shared_ptr<Block> block = arena::find({memory.get(), layout.bytes()});
+  Memory memory = arena::allocate(graphics.device(), layout.room());
+  const std::shared_ptr<Block> block = arena::find({memory.get(), layout.room()});
   std::shared_ptr<Block> oldest;  // freed after the lock is gone
   {
     const std::scoped_lock lock(link->blocks->mutex);
@@ -60,7 +60,7 @@ std::shared_ptr<Buffer> borrow(Graphics& graphics, gpb_array given, bool may_cop
   const std::shared_ptr<Block> block = arena::find(array.bytes());
   if (const char* why = link ? obstacle(array, block.get(), graphics.device())
                              : "graphics is not on the shared route") {
-    if (!may_copy) {
+    if (!may_copy && !array.layout.empty()) {
       throw Error(GPB_ERROR_UNSUPPORTED, text("the array would have to be copied, because ", why),
                   "allocate it with the drawable allocator, or allow a copy");
     }

@@ -12,7 +12,7 @@ Layout fit(gpb_layout wanted, uint64_t offset, GLuint name, uint64_t size) {
   if (wanted.rank == 0) {
     const uint64_t elements = (size - std::min(offset, size)) / dtype_info(wanted.dtype).size;
     wanted.rank = 1;
-    wanted.shape[0] = static_cast<int64_t>(std::max<uint64_t>(elements, 1));
+    wanted.shape[0] = static_cast<int64_t>(std::max<uint64_t>(elements, size > offset ? 1 : 0));
   }
   const Layout layout(wanted);
   layout.check_within(offset, size, text("GL buffer ", name));

@@ -190,11 +190,10 @@ class HostLink final : public GlWrappingLink {
   std::shared_ptr<Buffer> create_buffer(std::shared_ptr<GlLink> self,
                                         const Layout& layout) override {
     if (!device().is_host()) {
-      return wrap_buffer(self,
-                         GlRange::whole(gl::create_buffer(context(), layout.bytes()), layout));
+      return wrap_buffer(self, GlRange::whole(gl::create_buffer(context(), layout.room()), layout));
     }
     return std::make_shared<MappedBuffer>(self, layout,
-                                          gl::create_host_buffer(context(), layout.bytes()));
+                                          gl::create_host_buffer(context(), layout.room()));
   }
 
   std::shared_ptr<Buffer> wrap_buffer(std::shared_ptr<GlLink> self, GlRange range) override {

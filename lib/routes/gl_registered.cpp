@@ -23,6 +23,10 @@ class RegisteredBuffer final : public GlBuffer {
   cuda::Registration* registration() const { return registration_.get(); }
 
   void enter_compute(Stream stream) override {
+    if (!registration_) {
+      storage_ = Memory(Memory(), nowhere());
+      return;
+    }
     const std::span<std::byte> mapped = registration_->bytes();
     if (mapped.size() < offset_ + layout_.bytes()) {
       throw Error(GPB_ERROR_STORAGE_CHANGED,
@@ -37,6 +41,7 @@ class RegisteredBuffer final : public GlBuffer {
   // A registration keeps answering with the old storage's size.
   void follow_storage() override {
     registration_.reset();
+    if (gl::buffer_size(name()) == 0) return;
     registration_ = std::make_shared<cuda::Registration>(cuda::as_cuda(device()), name());
   }
 
@@ -176,8 +181,7 @@ class RegisteredLink final : public GlWrappingLink {
   std::shared_ptr<Buffer> allocate(const std::shared_ptr<GlLink>& self, const Layout& layout,
                                    bool lasting_address) {
     return std::make_shared<RegisteredBuffer>(
-        self, GlRange::whole(gl::create_buffer(context(), layout.bytes()), layout),
-        lasting_address);
+        self, GlRange::whole(gl::create_buffer(context(), layout.room()), layout), lasting_address);
   }
 
   struct Registrations : Scratch<cuda::Registration*> {

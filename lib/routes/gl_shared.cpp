@@ -99,13 +99,13 @@ class SharedLink final : public GlLink, public Sharing {
 
   std::shared_ptr<Buffer> create_buffer(std::shared_ptr<GlLink> self,
                                         const Layout& layout) override {
-    auto exported = std::make_unique<vulkan::Buffer>(exporter_, layout.bytes(),
+    auto exported = std::make_unique<vulkan::Buffer>(exporter_, layout.room(),
                                                      vulkan::buffer_usage(0), false, true);
     const vulkan::Allocation& allocation = exported->allocation();
     auto name = import_buffer(
         context(),
         {allocation.export_fd(), allocation.size(), allocation.type(), allocation.dedicated()},
-        layout.bytes());
+        layout.room());
     Memory compute = share_with_cuda(allocation, device());
     return std::make_shared<SharedBuffer>(self, GlRange{std::move(name), layout},
                                           std::move(compute), std::move(exported));

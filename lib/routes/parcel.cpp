@@ -152,8 +152,8 @@ std::shared_ptr<Resource> import_slot(const Description& description, Graphics& 
                        ->map();
   const Layout layout(description.layout);
   return link->lay_over(
-      link, link->import_storage(memory, layout.bytes(), description.vulkan_buffer_usage), 0,
-      layout, std::move(compute));
+      link, link->import_storage(memory, layout.room(), description.vulkan_buffer_usage), 0, layout,
+      std::move(compute));
 }
 
 }  // namespace

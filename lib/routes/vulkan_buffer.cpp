@@ -20,7 +20,7 @@ VulkanBuffer::VulkanBuffer(const std::shared_ptr<VulkanLink>& link, const Layout
     : Buffer(link, layout, State::kNew),
       link_(*link),
       buffer_(std::make_shared<vulkan::Buffer>(
-          link->context(), layout.bytes(), vulkan::buffer_usage(desc.vulkan_usage),
+          link->context(), layout.room(), vulkan::buffer_usage(desc.vulkan_usage),
           (desc.flags & GPB_BUFFER_HOST_VISIBLE) != 0 || link->route() != GPB_ROUTE_SHARED,
           link->context()->memory_fd())) {
   vulkan::Allocation& allocation = buffer_->allocation();
@@ -35,7 +35,7 @@ VulkanBuffer::VulkanBuffer(const std::shared_ptr<VulkanLink>& link, const Layout
   if (link->route() != GPB_ROUTE_STAGED) return;
   add_mirror();
   // Where a driver's mapping cannot be pinned, CUDA copies through pinned memory of its own.
-  attempt([&] { pin_.emplace(device(), std::span(storage_.get(), layout.bytes()), false); });
+  attempt([&] { pin_.emplace(device(), std::span(storage_.get(), layout.room()), false); });
 }
 
 VulkanBuffer::VulkanBuffer(const std::shared_ptr<VulkanLink>& link, const Layout& layout,
@@ -49,8 +49,7 @@ VulkanBuffer::~VulkanBuffer() { link_.finish_with(*this); }
 
 std::unique_ptr<vulkan::Buffer> VulkanBuffer::create_staging() const {
   using enum vk::BufferUsageFlagBits;
-  return std::make_unique<vulkan::Buffer>(link_.context(),
-                                          std::min(layout_.bytes(), kGraphicsPiece),
+  return std::make_unique<vulkan::Buffer>(link_.context(), std::min(layout_.room(), kGraphicsPiece),
                                           eTransferSrc | eTransferDst, true, false);
 }
 

@@ -24,7 +24,7 @@ class VulkanBuffer final : public Buffer {
 
   const vulkan::Buffer& buffer() const { return *buffer_; }
   /// One of ours may be reshaped within a turn.
-  uint64_t barrier_size() const { return allocated_here() ? VK_WHOLE_SIZE : layout_.bytes(); }
+  uint64_t barrier_size() const { return allocated_here() ? VK_WHOLE_SIZE : layout_.room(); }
 
   bool host_visible() const { return mapping_ != nullptr; }
 

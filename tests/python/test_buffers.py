@@ -139,7 +139,6 @@ def test_misuse_names_its_cause(side):
 @pytest.mark.parametrize(
     ("shape", "dtype", "cause"),
     [
-        ((4, 0), "int32", "size 0"),
         (-1, "int32", "negative"),
         ((), "int32", "1 to 8 axes"),
         ((1,) * 9, "int32", "1 to 8 axes"),

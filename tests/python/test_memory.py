@@ -126,7 +126,6 @@ def test_bad_arguments(device):
         "but the destination is": lambda: memory.copy_to(gb.empty(5, device=device)),
         "cannot copy to ndarray": lambda: memory.copy_to(np.zeros(4, "uint8")),
         "no buffer of host memory": lambda: gb.pinned.register([1, 2]),
-        "size 0": lambda: gb.pinned.empty(0),
         "not a pointer": lambda: gb.wrap_pointer("here", 4),
         "not all host memory|not memory that CUDA knows": lambda: gb.wrap_pointer(
             4096, 4, device=device

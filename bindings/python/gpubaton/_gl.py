@@ -166,6 +166,8 @@ class GL(Graphics):
         if out is None:
             shape = selection.shape_of_result(desc, False)
             out = _transfer.new_array(index, (desc.dtype, shape), stream)
+        if selection.is_empty:
+            return selection.check_empty(out)
         use = Exchange(out, index, stream, written=True)
         with use:
             c.gpb_gl_read_framebuffer(

@@ -89,6 +89,16 @@ class Selection:
         self._one_layer = False
         self.limits = (0.0, 0.0)
 
+    @property
+    def is_empty(self) -> bool:
+        return 0 in self._lengths
+
+    def check_empty(self, array: Any) -> Any:
+        """In place of a transfer, for a region with no texel."""
+        if 0 not in np.shape(array):
+            raise invalid(f"the array is {tuple(np.shape(array))}, but the region is empty")
+        return array
+
     def within(self, desc: Any, region: Region | None) -> None:
         """Choose the region of an image."""
         extent = level_extent(desc, self._level)
@@ -97,13 +107,16 @@ class Selection:
             raise invalid(f"the region has {len(parts)} axes, but the image has {len(extent)}")
         for axis, length in enumerate(extent):
             part = parts[axis] if axis < len(parts) else slice(None)
+            is_index = not isinstance(part, slice)
             if not isinstance(part, slice):
                 self._one_layer |= axis == 0 and len(extent) == 3
                 part = slice(part, part + 1 or None)
             start, stop, step = part.indices(length)
             given = [bound for bound in (part.start, part.stop) if bound is not None]
-            if step != 1 or start >= stop or any(abs(bound) > length for bound in given):
-                raise invalid(f"region {region} is empty, strided or outside the image's {extent}")
+            if step != 1 or start + is_index > stop or any(abs(bound) > length for bound in given):
+                raise invalid(
+                    f"region {region} is reversed, strided or outside the image's {extent}"
+                )
             self._starts += (start,)
             self._lengths += (stop - start,)
 
@@ -254,6 +267,9 @@ class Image(Shared):
                 raise invalid(f"the limits are both {low}")
         if region is not None:
             selection.within(self._desc(), region)
+            if selection.is_empty:
+                selection.check_empty(array)
+                return
         _transfer.write(self, array, selection.options, stream)
 
     def read(
@@ -275,6 +291,8 @@ class Image(Shared):
         if out is None:
             shape = selection.shape_of_result(desc, self._channel_axis)
             out = _transfer.new_array(self._index, (desc.dtype, shape), stream)
+        if selection.is_empty:
+            return selection.check_empty(out)
         return _transfer.read(self, out, selection.options, stream)
 
     def download(self, level: int = 0) -> NDArray[Any]:

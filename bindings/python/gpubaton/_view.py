@@ -86,7 +86,10 @@ class Exporter(HasMemory, c.BufferExporter):
             "version": 3,
             "shape": shape,
             "typestr": numpy_dtype(code).str,
-            "data": (self._address(), bool(info.flags & c.GPB_MEMORY_IS_READ_ONLY)),
+            "data": (
+                self._address() if info.size or self._on_cpu else 0,
+                bool(info.flags & c.GPB_MEMORY_IS_READ_ONLY),
+            ),
             "strides": None,
         }
         return interface, capsule
