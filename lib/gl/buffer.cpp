@@ -113,18 +113,26 @@ void read_buffer_uncached(const std::shared_ptr<Context>& context, GLuint name, 
 }
 
 void write_buffer(GLuint name, uint64_t offset, uint64_t size, const void* source) {
+  if ((parameter(name, GL_BUFFER_STORAGE_FLAGS) & GL_DYNAMIC_STORAGE_BIT) == 0) {
+    write_buffer_by_copy(name, offset, size, source);
+    return;
+  }
   clear_errors();
   glMemoryBarrier(GL_BUFFER_UPDATE_BARRIER_BIT);
-  const bool dynamic = (parameter(name, GL_BUFFER_STORAGE_FLAGS) & GL_DYNAMIC_STORAGE_BIT) != 0;
   in_gl_pieces(size, [&](GLintptr at, GLsizeiptr bytes) {
-    const std::byte* piece = static_cast<const std::byte*>(source) + at;
-    if (dynamic) {
-      glNamedBufferSubData(name, signed_size(offset) + at, bytes, piece);
-      return;
-    }
+    glNamedBufferSubData(name, signed_size(offset) + at, bytes,
+                         static_cast<const std::byte*>(source) + at);
+  });
+  check("glNamedBufferSubData");
+}
+
+void write_buffer_by_copy(GLuint name, uint64_t offset, uint64_t size, const void* source) {
+  clear_errors();
+  glMemoryBarrier(GL_BUFFER_UPDATE_BARRIER_BIT);
+  in_gl_pieces(size, [&](GLintptr at, GLsizeiptr bytes) {
     GLuint staging = 0;
     glCreateBuffers(1, &staging);
-    glNamedBufferStorage(staging, bytes, piece, 0);
+    glNamedBufferStorage(staging, bytes, static_cast<const std::byte*>(source) + at, 0);
     glCopyNamedBufferSubData(staging, name, 0, signed_size(offset) + at, bytes);
     glDeleteBuffers(1, &staging);
   });

@@ -44,6 +44,9 @@ class SharedBuffer final : public GlBuffer {
     gl::read_buffer_uncached(static_cast<GlLink&>(link()).context(), name(), offset_,
                              layout_.bytes(), destination);
   }
+  void upload(const void* source) override {
+    gl::write_buffer_by_copy(name(), offset_, layout_.bytes(), source);
+  }
 
   void export_memory(gpb_external_memory_desc& desc) override {
     exported_ ? exported_->allocation().describe(desc) : GlBuffer::export_memory(desc);
