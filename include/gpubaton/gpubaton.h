@@ -455,7 +455,8 @@ enum {
   GPB_ARRAY_ON_STREAM = 2
 };
 
-/** An array of the caller's, in device or host memory. */
+/** An array of the caller's, in device or host memory. On a device, elements that are not aligned
+ * cost one more copy. */
 typedef struct gpb_array {
   uint32_t struct_size;   /**< `sizeof(gpb_array)`. */
   uint32_t flags;         /**< GPB_ARRAY_ flags. */

@@ -113,7 +113,8 @@ uint64_t one_in(const Numbers& numbers) {
   return convert(1, choose_conversion({GPB_BOOL}, numbers, false));
 }
 
-ElementPlan plan_elements(const Array& from, const Array& to, bool cast) {
+/// An element that is larger than `word` moves as several of those.
+static ElementPlan plan_words(const Array& from, const Array& to, bool cast, uint8_t word) {
   ElementPlan plan{};
   plan.from = from.data;
   plan.to = to.data;
@@ -134,9 +135,9 @@ ElementPlan plan_elements(const Array& from, const Array& to, bool cast) {
   for (size_t axis = 0; axis < from.layout.shape().size(); ++axis) {
     add_axis(from.layout.shape()[axis], from.strides.at(axis), to.strides.at(axis));
   }
-  if (plan.how.from_size == 16) {  // complex128 moves as two words
-    plan.how.from_size = plan.how.to_size = 8;
-    add_axis(2, 8, 8);
+  if (plan.how.from_size > word) {
+    add_axis(plan.how.from_size / word, word, word);
+    plan.how.from_size = plan.how.to_size = word;
   }
   if (plan.rank == 0) {
     plan.rank = 1;
@@ -145,6 +146,14 @@ ElementPlan plan_elements(const Array& from, const Array& to, bool cast) {
     plan.to_strides[0] = plan.how.to_size;
   }
   return plan;
+}
+
+ElementPlan plan_elements(const Array& from, const Array& to, bool cast) {
+  return plan_words(from, to, cast, sizeof(uint64_t));
+}
+
+ElementPlan plan_bytes(const Array& from, const Array& to) {
+  return plan_words(from, to, false, 1);
 }
 
 bool is_plain_copy(const ElementPlan& plan) {

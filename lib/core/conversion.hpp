@@ -32,6 +32,9 @@ uint64_t one_in(const Numbers& numbers);
 /// `to` has the shape of `from`. Axes that are contiguous on both sides become one.
 ElementPlan plan_elements(const Array& from, const Array& to, bool cast);
 
+/// Moves elements of one type byte by byte, so that neither side needs to be aligned.
+ElementPlan plan_bytes(const Array& from, const Array& to);
+
 /// Whether the plan is a plain copy of `count` elements.
 bool is_plain_copy(const ElementPlan& plan);
 

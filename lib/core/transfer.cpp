@@ -15,14 +15,30 @@ namespace {
 
 using Work = std::function<void(const Array&, Staging&, Stream)>;
 
+/// A kernel cannot load elements that are not aligned, such as a field of packed records.
+void through_aligned_copy(Device& device, const Array& array, bool written, Stream stream,
+                          const Work& work) {
+  stream = device.resolve_for_work(stream);
+  const uint64_t bytes = array.layout.bytes();
+  const Memory room(device.allocate_on(stream, bytes, nullptr),
+                    [&](std::byte* memory) { attempt([&] { device.free_on(stream, memory); }); });
+  const Array aligned(room.get(), array.layout);
+  device.converter().run(plan_bytes(array, aligned), stream);  // a read may skip channels
+  Staging none;
+  work(aligned, none, stream);
+  if (written) device.converter().run(plan_bytes(aligned, array), stream);
+  stats::device_bytes.add(written ? 2 * bytes : bytes);
+}
+
 /// Orders `work` as a copy of those objects of ours that the array lies in.
-void in_order_with(const plain_index::Found& ours, Device& device, const Array& array,
+void in_order_with(const plain_index::Found& ours, Device& device, const Array& array, bool written,
                    Stream stream, const Work& work) {
   for (const std::shared_ptr<Plain>& memory : ours) {
     &memory->device() == &device ? memory->admit(stream) : memory->wait(Deadline::interruptible());
   }
   Staging none;
-  work(array, none, stream);
+  array.aligned() ? work(array, none, stream)
+                  : through_aligned_copy(device, array, written, stream, work);
   for (const std::shared_ptr<Plain>& memory : ours) {
     if (&memory->device() == &device) {
       memory->record(stream, false);
@@ -104,11 +120,7 @@ void with_array(Device& device, const gpb_array& given, bool written, Stream str
     work(array, none, stream);
   } else if ((given.flags & GPB_ARRAY_ON_CPU) == 0 && device.knows(array.data)) {
     device.check_addressable(array.bytes());
-    if (!array.aligned()) {
-      throw Error(GPB_ERROR_INVALID_ARGUMENT,
-                  text("the elements of ", describe(array.layout), " are not aligned"));
-    }
-    in_order_with(ours, device, array, stream, work);
+    in_order_with(ours, device, array, written, stream, work);
     if (borrowed) device.keep_until_done(borrowed, stream);
   } else {
     require_mapped(array.bytes());
