@@ -146,7 +146,7 @@ def test_misuse_names_its_cause(side):
         (2**64, "int32", "out of range"),
         (4, "float128x", "not a supported type"),
         (4, ">i4", "not a supported type"),
-        (4, [("x", "f4")], "not a supported type"),
+        (4, [("x", "O")], "hold Python objects"),
         (4, None, "not a supported type"),
     ],
 )

@@ -14,11 +14,14 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _native as c
-from ._errors import error, invalid
+from ._errors import InvalidArgumentError, error, invalid
 
 Shape: TypeAlias = SupportsIndex | Iterable[SupportsIndex]
 DType: TypeAlias = Any
-"""A name such as ``"float32"``, or a type of NumPy, CuPy, PyTorch or JAX."""
+"""A name such as ``"float32"``, or a type of NumPy, CuPy, PyTorch or JAX.
+
+In buffers and memory it may be NumPy's structured type, which is stored as a last axis of bytes.
+"""
 Layout: TypeAlias = tuple[int, tuple[Any, ...]]
 
 DTYPE_NAMES: list[str] = list(itertools.takewhile(bool, map(c.gpb_dtype_name, itertools.count())))
@@ -57,6 +60,31 @@ def layout(shape: Shape, dtype: DType) -> Layout:
     if type(shape) is not tuple:
         shape = tuple(shape) if isinstance(shape, Iterable) else (shape,)
     return code, shape
+
+
+def record_size(dtype: DType) -> int | None:
+    """The bytes of a structured type, or None for any other."""
+    if isinstance(dtype, list | dict | str):
+        with contextlib.suppress(TypeError, ValueError):
+            dtype = np.dtype(dtype)
+    if not isinstance(dtype, np.dtype) or not issubclass(dtype.type, np.void):
+        return None
+    if dtype.hasobject:
+        raise invalid(f"the records {dtype} hold Python objects, which are not in their bytes")
+    if dtype != dtype.newbyteorder("="):
+        raise invalid(f"the records {dtype} are not in this machine's byte order")
+    return None if dtype.shape else dtype.itemsize
+
+
+def stored_layout(shape: Shape, dtype: DType) -> Layout:
+    """As ``layout``, and records are stored as a last axis of bytes."""
+    try:
+        return layout(shape, dtype)
+    except InvalidArgumentError:
+        if (size := record_size(dtype)) is None:
+            raise
+    code, shape = layout(shape, "uint8")
+    return code, (*shape, size)
 
 
 def refuse_mask(array: object) -> None:

@@ -3,15 +3,16 @@
 import contextlib
 import math
 import operator
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from . import _native as c
-from ._arguments import Layout, layout, numpy_dtype, refuse_mask
+from ._arguments import DType, Layout, layout, numpy_dtype, record_size, refuse_mask, stored_layout
 from ._device import open_device
-from ._errors import error, invalid
+from ._errors import InvalidArgumentError, error, invalid
 from ._streams import Stream, Work, current_streams, stream_handle
 
 # DLPack's types of device.
@@ -33,13 +34,13 @@ def _refuse_read_only(array: Any) -> None:
     raise invalid(f"cannot read into a read-only {type(array).__name__}")
 
 
-def _from_numpy(array: NDArray[Any], written: bool) -> CArray:
-    if written and not array.flags.writeable:
-        _refuse_read_only(array)
-    if not written and not array.dtype.isnative:
-        array = array.astype(array.dtype.newbyteorder("="))
-    wanted = layout(array.shape or 1, array.dtype)
-    return CArray(array.ctypes.data, wanted, array.strides or None, c.GPB_ARRAY_ON_CPU, array)
+def _is_beyond_dlpack(array: Any) -> bool:
+    """DLPack has no records, and counts strides in elements. CuPy rounds those down to fit."""
+    dtype = getattr(array, "dtype", None)
+    if not isinstance(dtype, np.dtype) or not hasattr(type(array), "__cuda_array_interface__"):
+        return False
+    strides = getattr(array, "strides", None) or ()
+    return dtype.type is np.void or math.gcd(*strides) % dtype.itemsize != 0
 
 
 def _dlpack_index(array: Any) -> int:
@@ -80,7 +81,7 @@ def host_memory(memory: Any) -> tuple[CArray, bool]:
         with contextlib.suppress(TypeError):
             memory = np.asarray(memoryview(memory))
     if isinstance(memory, np.ndarray):
-        wanted = layout(memory.shape or 1, memory.dtype)
+        wanted = stored_layout(memory.shape or 1, memory.dtype)
         strides = None if memory.flags.c_contiguous else memory.strides
         return CArray(memory.ctypes.data, wanted, strides, 0, memory), not memory.flags.writeable
     if not hasattr(memory, "__dlpack__") or _dlpack_index(memory) >= 0:
@@ -107,10 +108,19 @@ def device_index_of(array: Any) -> int:
 class Exchange(Work):
     """One use of a caller's array, ordered between the frameworks' earlier and later work."""
 
-    __slots__ = ("array", "exported", "on_cpu")
+    __slots__ = ("_takes_records", "array", "exported", "on_cpu")
 
-    def __init__(self, array: Any, index: int, stream: Stream | None, *, written: bool) -> None:
+    def __init__(
+        self,
+        array: Any,
+        index: int,
+        stream: Stream | None,
+        *,
+        written: bool,
+        takes_records: Callable[[], bool] = bool,
+    ) -> None:
         super().__init__(index, stream)
+        self._takes_records = takes_records
         self.exported: Any = None  # what gave its memory by DLPack
         self.array = self._describe(array, written)
         self.on_cpu: bool = self.array.flags == c.GPB_ARRAY_ON_CPU
@@ -125,7 +135,7 @@ class Exchange(Work):
                 array = array.detach()
             if hasattr(array, "resolve_neg"):
                 array = _as_its_bytes(array, in_place=written)
-            if hasattr(array, "__dlpack__"):
+            if hasattr(array, "__dlpack__") and not _is_beyond_dlpack(array):
                 return self._from_dlpack(array, written)
             if hasattr(array, "__cuda_array_interface__"):
                 return self._from_interface(array, written)
@@ -135,7 +145,30 @@ class Exchange(Work):
                 except TypeError:
                     raise invalid(f"cannot read into a {type(array).__name__}") from None
         refuse_mask(array)
-        return _from_numpy(np.asarray(array), written)
+        return self._from_numpy(np.asarray(array), written)
+
+    def _lay_out(
+        self, shape: tuple[int, ...], dtype: DType, strides: tuple[int, ...] | None
+    ) -> tuple[Layout, tuple[int, ...] | None]:
+        try:
+            return layout(shape or 1, dtype), strides or None
+        except InvalidArgumentError:
+            if record_size(dtype) is None:
+                raise
+        if not self._takes_records():
+            raise invalid(
+                f"records of {dtype} go only into and out of a buffer or memory of bytes",
+                "make that with the records' type, or pass one of their fields",
+            )
+        return stored_layout(shape or 1, dtype), (*strides, 1) if strides else None
+
+    def _from_numpy(self, array: NDArray[Any], written: bool) -> CArray:
+        if written and not array.flags.writeable:
+            _refuse_read_only(array)
+        if not written and (not array.dtype.isnative or array.dtype.names):
+            array = array.astype(array.dtype.newbyteorder("="), copy=False)
+        wanted, strides = self._lay_out(array.shape, array.dtype, array.strides)
+        return CArray(array.ctypes.data, wanted, strides, c.GPB_ARRAY_ON_CPU, array)
 
     def _require_cuda(self) -> None:
         if self._index < 0:
@@ -163,12 +196,11 @@ class Exchange(Work):
             interface = array.__cuda_array_interface__
             data, read_only = interface["data"]
             data = operator.index(data)
-            wanted = layout(
-                tuple(map(operator.index, interface["shape"])) or 1, interface["typestr"]
-            )
-            strides = tuple(map(operator.index, interface.get("strides") or ())) or None
+            shape, dtype = tuple(map(operator.index, interface["shape"])), interface["typestr"]
+            steps = tuple(map(operator.index, interface.get("strides") or ()))
         except (KeyError, TypeError, AttributeError, ValueError) as cause:
             raise invalid(f"malformed __cuda_array_interface__: {cause!r}") from None
+        wanted, strides = self._lay_out(shape, dtype, steps)
         if interface.get("mask") is not None:
             raise invalid("masked arrays are not supported", "fill the masked elements first")
         if written and read_only:

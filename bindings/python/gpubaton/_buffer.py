@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _native as c
-from ._arguments import DTYPE_NAMES, DType, Shape, host_array, layout
+from ._arguments import DTYPE_NAMES, DType, Layout, Shape, host_array, record_size, stored_layout
 from ._block import Block
 from ._errors import error
 from ._operand import Operand
@@ -91,23 +91,29 @@ class Buffer(Shared, Operand):
 
     def upload(self, array: ArrayLike) -> None:
         """Write a host array of the same shape and type through the graphics API. Blocks."""
+        if self._holds_bytes() and isinstance(array, np.ndarray) and record_size(array.dtype):
+            array = array[..., None].view("uint8")
+            array = array.ravel() if len(self.shape) == 1 else array
         source = host_array(array, self.shape, self.dtype)
         c.gpb_buffer_upload(self._handle, source.ctypes.data, source.nbytes)
 
-    def resize(self, shape: Shape) -> None:
+    def resize(self, shape: Shape, dtype: DType = None) -> None:
         """Give a buffer of ours new storage of zeros, with a new name and pointer.
 
-        Arrays over the old storage keep it alive, but are no longer drawn.
+        Arrays over the old storage keep it alive, but are no longer drawn. To count in
+        records, name their type again.
         """
-        c.gpb_buffer_resize(self._handle, layout(shape, DTYPE_NAMES[self._info().layout[0]]))
+        c.gpb_buffer_resize(self._handle, self._new_layout(shape, dtype))
 
     def reshape(self, shape: Shape, dtype: DType = None) -> None:
         """Give a buffer of ours another shape or type, within the bytes it was allocated with.
 
         Its name and pointer stay, and nothing is copied. Bytes past the old size are undefined.
         """
-        dtype = DTYPE_NAMES[self._info().layout[0]] if dtype is None else dtype
-        c.gpb_buffer_reshape(self._handle, layout(shape, dtype))
+        c.gpb_buffer_reshape(self._handle, self._new_layout(shape, dtype))
+
+    def _new_layout(self, shape: Shape, dtype: DType) -> Layout:
+        return stored_layout(shape, DTYPE_NAMES[self._info().layout[0]] if dtype is None else dtype)
 
     def __repr__(self) -> str:
         return f"<gpubaton.{type(self).__name__} {describe(self)}, {self.route}>"

@@ -3,7 +3,7 @@
 from typing import Any, Self
 
 from . import _native as c
-from ._arguments import DType, Shape, layout, nanoseconds
+from ._arguments import DType, Shape, nanoseconds, stored_layout
 from ._buffer import Buffer
 from ._device import Device, DeviceLike, device_handle
 from ._errors import invalid
@@ -116,7 +116,7 @@ class ExternalMemory(Object):
 
     def map(self, shape: Shape, dtype: DType = "uint8", offset: int = 0) -> Buffer:
         """A buffer of the range at ``offset`` bytes. It keeps the memory alive."""
-        handle = c.gpb_external_memory_map(self._handle, layout(shape, dtype), offset)
+        handle = c.gpb_external_memory_map(self._handle, stored_layout(shape, dtype), offset)
         return Buffer(handle, blocks=self._blocks)
 
     def map_image(

@@ -4,7 +4,7 @@ from typing import Any, Literal, Self, SupportsIndex
 
 from . import _native as c
 from . import _transfer
-from ._arguments import DType, Shape, layout
+from ._arguments import DType, Shape, stored_layout
 from ._arrays import Exchange
 from ._buffer import Buffer
 from ._device import DeviceLike
@@ -94,7 +94,9 @@ class GL(Graphics):
         An array over it is good for one turn only.
         Without a shape it is all elements from ``offset`` bytes on, however it is resized later.
         """
-        wanted = layout(() if shape is None else shape, dtype)
+        wanted = (
+            stored_layout(shape, dtype) if shape is not None else (stored_layout(1, dtype)[0], ())
+        )
         handle = c.gpb_gl_wrap_buffer(self._handle, gl_name(name, "buffer"), wanted, offset)
         handle.kept = name
         return GLBuffer(handle, wrapped=True)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, get_args
 
 from . import _native as c
-from ._arguments import DType, Shape, layout
+from ._arguments import DType, Shape, stored_layout
 from ._arrays import Exchange
 from ._block import Block, undo
 from ._buffer import Buffer
@@ -83,7 +83,7 @@ class Graphics(Object):
 
     def _create_buffer(self, shape: Shape, dtype: DType, flags: int = 0, usage: int = 0) -> Any:
         desc = c.gpb_buffer_desc()
-        desc.layout = layout(shape, dtype)
+        desc.layout = stored_layout(shape, dtype)
         desc.flags = flags
         desc.vulkan_usage = usage
         return c.gpb_buffer_create(self._handle, desc)
@@ -134,7 +134,7 @@ class Graphics(Object):
         With ``own_turn``, make graphics' turn yourself, with ``use`` or ``Vulkan.record``.
         """
         index = self.device.index
-        use = Exchange(array, index, stream, written=False)
+        use = Exchange(array, index, stream, written=False, takes_records=lambda: True)
         use.begin()
         buffer = self._borrow(use, copy)
         try:

@@ -295,6 +295,9 @@ class Image(Shared):
             return selection.check_empty(out)
         return _transfer.read(self, out, selection.options, stream)
 
+    def _holds_bytes(self) -> bool:
+        return False
+
     def download(self, level: int = 0) -> NDArray[Any]:
         """A NumPy copy of a level, read through the graphics API. Blocks."""
         array = np.empty(self.level_shape(level), self.dtype)

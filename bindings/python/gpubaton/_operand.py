@@ -21,6 +21,9 @@ class Operand(HasMemory):
     def _was_joined(self, stream: Stream | None) -> None:
         """After work on ``stream``. Only what takes turns has to keep it."""
 
+    def _holds_bytes(self) -> bool:
+        return bool(self._info().layout[0] == c.GPB_UINT8)
+
     @property
     def ptr(self) -> int:
         """The address for a kernel; 0 once closed. A wrapped GL buffer has one only in a turn."""

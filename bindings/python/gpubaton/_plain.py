@@ -3,7 +3,7 @@
 from typing import Any
 
 from . import _native as c
-from ._arguments import DType, Shape, address, layout, nanoseconds
+from ._arguments import DType, Shape, address, nanoseconds, stored_layout
 from ._device import DeviceLike, open_device
 from ._object import Object
 from ._operand import Operand
@@ -80,7 +80,7 @@ def empty(
     """
     handle, index = open_device(device)
     queued_on = Work(index, stream).stream
-    made = c.gpb_allocation_create(handle, layout(shape, dtype), address(pool), queued_on)
+    made = c.gpb_allocation_create(handle, stored_layout(shape, dtype), address(pool), queued_on)
     return Allocation(made, index)
 
 
@@ -94,6 +94,6 @@ def wrap_pointer(
 ) -> Allocation:
     """Wrap a device pointer that stays yours. ``owner`` is kept alive for as long as it is used."""
     handle, index = open_device(device)
-    made = c.gpb_allocation_wrap(handle, layout(shape, dtype), address(pointer), owner)
+    made = c.gpb_allocation_wrap(handle, stored_layout(shape, dtype), address(pointer), owner)
     made.blocks = True
     return Allocation(made, index)

@@ -22,6 +22,7 @@ class Target(Protocol):
     _blocks: bool
 
     def _was_joined(self, stream: Stream | None) -> None: ...
+    def _holds_bytes(self) -> bool: ...
 
 
 def cast_options(cast: bool) -> Options | None:
@@ -29,7 +30,7 @@ def cast_options(cast: bool) -> Options | None:
 
 
 def write(target: Target, array: Any, options: Options | None, stream: Stream | None) -> None:
-    use = Exchange(array, target._index, stream, written=False)
+    use = Exchange(array, target._index, stream, written=False, takes_records=target._holds_bytes)
     with use:
         call = c.gpb_write_blocking if target._blocks or use.on_cpu else c.gpb_write
         source = use.array
@@ -40,7 +41,7 @@ def write(target: Target, array: Any, options: Options | None, stream: Stream | 
 
 
 def read(source: Target, out: Any, options: Options | None, stream: Stream | None) -> Any:
-    use = Exchange(out, source._index, stream, written=True)
+    use = Exchange(out, source._index, stream, written=True, takes_records=source._holds_bytes)
     with use:
         call = c.gpb_read_blocking if source._blocks or use.on_cpu else c.gpb_read
         call(source._handle, use.array, options, use.stream)

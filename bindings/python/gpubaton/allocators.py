@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from . import _native as c
-from ._arguments import DType, Shape, layout
+from ._arguments import DType, Shape, stored_layout
 from ._device import DeviceLike, open_device
 from ._errors import OutOfMemoryError
 from ._graphics import Graphics
@@ -28,7 +28,7 @@ _inside = threading.local()
 def empty(shape: Shape, dtype: DType = "uint8", *, device: DeviceLike = None) -> Allocation:
     """Drawable memory with undefined contents. Freeing it waits for the whole device."""
     handle, index = open_device(device)
-    made = c.gpb_drawable_allocate(handle, layout(shape, dtype))
+    made = c.gpb_drawable_allocate(handle, stored_layout(shape, dtype))
     made.blocks = True
     return Allocation(made, index)
 

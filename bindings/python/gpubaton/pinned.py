@@ -7,7 +7,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 from . import _native as c
-from ._arguments import DType, Shape, layout
+from ._arguments import DType, Shape, stored_layout
 from ._arrays import host_memory
 from ._device import DeviceLike, open_device
 from ._errors import invalid
@@ -70,7 +70,7 @@ def empty(
     Write-combined memory is fast for the CPU to write, and very slow for it to read.
     """
     handle, index = open_device(device)
-    wanted = layout(shape, dtype)
+    wanted = stored_layout(shape, dtype)
     flags = c.GPB_PINNED_WRITE_COMBINED if write_combined else 0
     made = c.gpb_pinned_allocate(handle, wanted, flags | c.GPB_PINNED_ONLY_CACHED)
     return Pinned(made or c.gpb_pinned_allocate_blocking(handle, wanted, flags), index)
