@@ -1,5 +1,6 @@
 // DLPack tensors in Python capsules.
 #include <array>
+#include <memory>
 #include <string>
 
 #include "core/dlpack_abi.hpp"
@@ -21,14 +22,30 @@ void delete_if_unused(PyObject* capsule) {
   header->deleter(header);
 }
 
-/// The last array over closed memory frees it, which waits for the GPU.
+/// The library's tensor, and a Python object that has to outlive it.
 template <class Header>
-PyObject* wrap(void* tensor) {
-  auto* header = static_cast<Header*>(tensor);
-  static const auto in_library = header->deleter;
+struct Export {
+  Header header;
+  Header* original;
+  PyObject* kept;
+};
+
+template <class Header>
+PyObject* wrap(void* tensor, PyObject* kept) {
+  auto* original = static_cast<Header*>(tensor);
+  auto* made = new (std::nothrow) Export<Header>{*original, original, nullptr};
+  if (made == nullptr) {
+    original->deleter(original);
+    return PyErr_NoMemory();
+  }
+  if (kept != Py_None) made->kept = Py_NewRef(kept);
+  Header* header = &made->header;
+  header->context = made;
   header->deleter = [](Header* dropped) {
-    const Call call(Call::Gil::kUnknown);
-    in_library(dropped);
+    const std::unique_ptr<Export<Header>> ours(static_cast<Export<Header>*>(dropped->context));
+    const Call call(Call::Gil::kUnknown);  // the last array over closed memory waits for the GPU
+    ours->original->deleter(ours->original);
+    if (ours->kept != nullptr) release_later(ours->kept);
   };
   PyObject* capsule = PyCapsule_New(header, kName<Header>, delete_if_unused<Header>);
   if (capsule == nullptr) header->deleter(header);
@@ -85,7 +102,9 @@ PyObject* read_capsule(PyObject* capsule) {
   return describe(header->tensor, (header->flags & dlpack::kReadOnly) != 0);
 }
 
-PyObject* export_capsule(gpb_object object, uint32_t flags, gpb_stream stream) {
+PyObject* export_capsule(gpb_object object, uint32_t flags, gpb_stream stream,
+                         PyObject* stream_owner) {
+  if (stream_owner != Py_None) flags |= GPB_DLPACK_LASTING_STREAM;
   void* tensor = nullptr;
   gpb_status status = GPB_OK;
   {
@@ -97,8 +116,8 @@ PyObject* export_capsule(gpb_object object, uint32_t flags, gpb_stream stream) {
     raise_last_error();
     return nullptr;
   }
-  return (flags & GPB_DLPACK_VERSIONED) != 0 ? wrap<dlpack::ManagedVersioned>(tensor)
-                                             : wrap<dlpack::Managed>(tensor);
+  return (flags & GPB_DLPACK_VERSIONED) != 0 ? wrap<dlpack::ManagedVersioned>(tensor, stream_owner)
+                                             : wrap<dlpack::Managed>(tensor, stream_owner);
 }
 
 }  // namespace gpb::python

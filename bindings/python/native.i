@@ -233,7 +233,8 @@ void watch_waits(uint64_t main_thread_id);
 void set_error_factory(PyObject* factory);
 void run_releases();
 PyObject* read_capsule(PyObject* capsule);
-PyObject* export_capsule(gpb_object object, uint32_t flags, gpb_stream stream);
+PyObject* export_capsule(gpb_object object, uint32_t flags, gpb_stream stream,
+                         PyObject* stream_owner);
 }
 
 // Call the C functions directly. SWIG's -fastproxy would, but it is not on the stable ABI.

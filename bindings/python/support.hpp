@@ -84,7 +84,9 @@ void run_releases();
 
 /// (data, layout, strides in bytes, read-only). The capsule goes on owning its tensor.
 PyObject* read_capsule(PyObject* capsule);
-PyObject* export_capsule(gpb_object object, uint32_t flags, gpb_stream stream);
+/// `stream_owner` is None, or keeps `stream` alive; then the tensor keeps it in turn.
+PyObject* export_capsule(gpb_object object, uint32_t flags, gpb_stream stream,
+                         PyObject* stream_owner);
 
 // calls.cpp
 

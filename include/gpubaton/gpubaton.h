@@ -356,11 +356,14 @@ GPB_API gpb_status gpb_buffer_upload(gpb_buffer buffer, const void* source, uint
 
 /** Flags of gpb_export_dlpack(). */
 enum {
-  GPB_DLPACK_VERSIONED = 1,    /**< A `DLManagedTensorVersioned`, not a `DLManagedTensor`. */
-  GPB_DLPACK_UNORDERED = 2,    /**< Ignore `stream`: the consumer does its own ordering. */
-  GPB_DLPACK_HOST_VIEW = 4,    /**< Export gpb_memory_info::host_pointer, as CPU memory. */
-  GPB_DLPACK_COPY = 8,         /**< Export a copy on the same device. */
-  GPB_DLPACK_COPY_TO_HOST = 16 /**< Export a copy in host memory. Blocks. */
+  GPB_DLPACK_VERSIONED = 1,     /**< A `DLManagedTensorVersioned`, not a `DLManagedTensor`. */
+  GPB_DLPACK_UNORDERED = 2,     /**< Ignore `stream`: the consumer does its own ordering. */
+  GPB_DLPACK_HOST_VIEW = 4,     /**< Export gpb_memory_info::host_pointer, as CPU memory. */
+  GPB_DLPACK_COPY = 8,          /**< Export a copy on the same device. */
+  GPB_DLPACK_COPY_TO_HOST = 16, /**< Export a copy in host memory. Blocks. */
+  /** `stream` will live until the deleter is called. Pinned memory or an allocation is then not
+   * reused before the work that is queued there, as well as that on the legacy stream, has run. */
+  GPB_DLPACK_LASTING_STREAM = 32
 };
 
 /** Exports an object's memory as a DLPack tensor, and joins the consumer's `stream` to the turn as

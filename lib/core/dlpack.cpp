@@ -21,10 +21,13 @@ struct Export {
   Live<stats::exports> live;
   /// Memory that is reused without a wait for the device, if kernels can reach it through this.
   Plain* reusable = nullptr;
+  /// The consumer's, if it has promised that this outlives the tensor.
+  Stream lasting = nullptr;
 
-  // Arrays are dropped with kernels in flight. Only the legacy stream is sure to exist by then.
+  // Arrays are dropped with kernels in flight. No other stream is sure to exist by then.
   ~Export() {
     if (reusable == nullptr) return;
+    if (lasting != nullptr) attempt([&] { reusable->record(lasting, false); });
     attempt([&] {
       Stream legacy = reusable->device().resolve(nullptr);
       if (!reusable->device().capturing(legacy)) reusable->record(legacy, false);
@@ -69,6 +72,8 @@ void* export_tensor(Linear& source, uint32_t flags, Stream stream) {
   if (!host_view && (copied || !unordered)) source.admit(stream);
   if (host_view && extent.plain != nullptr) extent.plain->wait(Deadline::interruptible());
   if (!on_host && !copied) made->reusable = extent.plain;
+  if ((flags & GPB_DLPACK_LASTING_STREAM) != 0 && !device.per_thread(stream))
+    made->lasting = stream;
   const bool empty = extent.layout.empty();
   if (copied && !empty)
     made->memory = copy_of(device, made->memory, extent.layout.bytes(), on_host, stream);

@@ -127,3 +127,33 @@ def test_closing_on_a_stream_orders_it_though_another_reference_is_left(side, st
     with streams[1]:
         assert array.tolist() == [3]
     ring.close()
+
+
+@pytest.mark.parametrize("take", ["from_dlpack", "asarray"])
+@pytest.mark.parametrize("memory", ["read", "pinned"])
+def test_a_dropped_array_is_not_reused_before_its_stream_has_run(side, memory, take):
+    cupy, buffer = side.xp, side.buffer(256)
+    buffer.fill(7)
+
+    def make():
+        if memory == "read":
+            return buffer.read()
+        buffer.copy_to(pinned := gb.pinned.empty(256, "int32"))
+        return pinned.device_view()
+
+    source = make()
+    cupy.cuda.Stream.null.synchronize()
+    gb.stats()  # the library lets go of what it has finished with
+    with cupy.cuda.Stream(non_blocking=True) as stream:
+        kept, array = cupy.zeros(256, "int32"), getattr(cupy, take)(source)
+        slow_fill(kept, 0, 100_000)
+        kept[...] = array
+    done = stream.record()
+    del source, array, stream
+    cupy.cuda.Stream.null.synchronize()
+    others = [gb.pinned.empty(256, "int32") for _ in range(4)]
+    for other in others:
+        other.numpy()[:] = 0
+    done.synchronize()
+    assert (kept.get() == 7).all()
+    del others

@@ -36,10 +36,13 @@ class TurnView(View, Block):
             )
 
     def _export(self, flags: int, stream: Any) -> Any:
-        capsule = c.export_capsule(self._handle, flags, stream_handle(stream))
+        capsule = c.export_capsule(self._handle, flags, stream_handle(stream), None)
         if stream != LEGACY:
             self._buffer._was_joined(stream)
         return capsule
+
+    def _keep(self, capsule: object) -> None:
+        self._capsules = {LEGACY: capsule}
 
     def _leave(self, failed: bool) -> None:
         if self._handle.value:

@@ -50,10 +50,7 @@ class Plain(Object, Operand, Exporter):
 class Allocation(Plain):
     """Device memory. It exports itself to the array libraries, as a ``View`` does."""
 
-    __slots__ = ("_capsule",)
-
-    def _keep(self, capsule: object) -> None:
-        self._capsule = capsule
+    __slots__ = ("_capsules",)
 
     def close(self, stream: Stream | None = None) -> None:
         """Free it in the order of ``stream``, or after the current and legacy streams.

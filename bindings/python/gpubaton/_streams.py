@@ -73,6 +73,31 @@ def current_streams(index: int) -> tuple[int, ...]:
     return (second, first) if first == LEGACY else (first, second)
 
 
+def torch_stream(handle: int, index: int) -> Any:
+    """PyTorch's current stream if it has that handle, and is one of its own, which last."""
+    if _of_torch is None or (_of_torch(index) or LEGACY) != handle:
+        return None
+    current = modules["torch.cuda"].current_stream(index)
+    is_external = current.stream_id == current.cuda_stream != 0
+    return None if is_external else current
+
+
+def cupy_stream(handle: int, index: int) -> Any:
+    """CuPy's current stream if it has that handle."""
+    current = _of_cupy and _of_cupy(index)
+    return current if current is not None and (current.ptr or LEGACY) == handle else None
+
+
+def stream_owner(handle: int, index: int) -> Any:
+    """An object that keeps a stream alive, if it is a current one and there is such an object."""
+    if handle not in current_streams(index):
+        return None
+    current = cupy_stream(handle, index)
+    if isinstance(current, getattr(modules.get("cupy.cuda"), "Stream", ())):
+        return current
+    return torch_stream(handle, index)
+
+
 def keep_stream(handle: Any, stream: Stream) -> None:
     """The library will use ``stream`` later for this handle, so its object must live on."""
     if type(stream) is not int:

@@ -8,10 +8,11 @@ from numpy.typing import NDArray
 from . import _native as c
 from ._arguments import DTYPE_NAMES, numpy_dtype
 from ._memory import HasMemory
-from ._streams import LEGACY, stream_handle
+from ._streams import LEGACY, current_streams, stream_handle, stream_owner
 
 _CPU = (1, 0)
 _CUDA = 2
+_MOST_STREAMS = 16
 
 
 class _HostArray:
@@ -75,7 +76,9 @@ class Exporter(HasMemory, c.BufferExporter):
         return self._export(flags, stream)
 
     def _export(self, flags: int, stream: Any) -> Any:
-        return c.export_capsule(self._handle, flags, stream_handle(stream))
+        handle = stream_handle(stream)
+        owner = None if handle == LEGACY else stream_owner(handle, self._index)
+        return c.export_capsule(self._handle, flags, handle, owner)
 
     def _interface(self) -> tuple[dict[str, Any], object]:
         """An array interface, and the capsule that keeps its memory alive."""
@@ -106,7 +109,11 @@ class Exporter(HasMemory, c.BufferExporter):
 
     def _keep(self, capsule: object) -> None:
         """Hold the memory for a consumer of the array interface, which keeps only this object."""
-        raise NotImplementedError
+        # It is likely to work on a current stream, which an export to that makes safe.
+        streams = set(current_streams(self._index)) - {LEGACY}
+        older = list(getattr(self, "_capsules", {}).items())[-_MOST_STREAMS:]
+        newer = {stream: self._export(0, stream) for stream in streams}
+        self._capsules = {**dict(older), **newer, LEGACY: capsule}  # type: ignore[misc]
 
     def _host_array(self) -> NDArray[Any]:
         if not self._on_cpu:
@@ -126,7 +133,7 @@ class View(Exporter):
     On CUDA it also has ``__cuda_array_interface__``, and on the host the buffer protocol.
     """
 
-    __slots__ = ("_capsule", "_flags", "_handle", "_index")
+    __slots__ = ("_capsules", "_flags", "_handle", "_index")
 
     def __init__(self, handle: Any, index: int, flags: int = 0) -> None:
         self._handle = handle
@@ -137,9 +144,6 @@ class View(Exporter):
     def ptr(self) -> int:
         """The address of the first element, such as a kernel takes."""
         return self._address()
-
-    def _keep(self, capsule: object) -> None:
-        self._capsule = capsule
 
     def __repr__(self) -> str:
         return f"<gpubaton.View {describe(self)}>"
