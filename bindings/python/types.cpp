@@ -14,6 +14,8 @@ struct Handle {
   bool open;
   /// Whether closing gives up the GIL.
   bool blocks;
+  /// Whether the library has a reference to `kept` too, until it ends the object.
+  bool lent;
   // These live until the handle has been closed.
   PyObject* kept;
   PyObject* streams;
@@ -52,9 +54,36 @@ PyObject* handle_value(PyObject* self, void* /*unused*/) {
   return PyLong_FromVoidPtr(as_handle(self).open ? as_handle(self).handle : nullptr);
 }
 
+/// Only a handle that keeps something can be part of a cycle, so the collector sees no other.
+PyObject* handle_keep(PyObject* self, PyObject* arguments) {
+  PyObject* kept = nullptr;
+  int lent = 0;
+  if (PyArg_ParseTuple(arguments, "O|p", &kept, &lent) == 0) return nullptr;
+  as_handle(self).lent = lent != 0;
+  Py_XDECREF(std::exchange(as_handle(self).kept, Py_NewRef(kept)));
+  if (PyObject_GC_IsTracked(self) == 0) PyObject_GC_Track(self);
+  Py_RETURN_NONE;
+}
+
+/// `streams` is left out: a finalizer could destroy a stream before closing has used it.
+int handle_traverse(PyObject* self, visitproc visit, void* arg) {
+  const Handle& handle = as_handle(self);
+  Py_VISIT(handle_type);
+  Py_VISIT(handle.kept);
+  uint64_t users = 0;
+  if (handle.open && handle.lent && gpb_get_use_count(handle.handle, &users) == GPB_OK &&
+      users == 1) {
+    Py_VISIT(handle.kept);
+  }
+  return 0;
+}
+
+void handle_finalize(PyObject* self) { close_handle(as_handle(self)); }
+
 void handle_dealloc(PyObject* self) {
+  PyObject_GC_UnTrack(self);
   close_handle(as_handle(self));
-  PyObject_Free(self);
+  PyObject_GC_Del(self);
   Py_DECREF(handle_type);
 }
 
@@ -124,20 +153,24 @@ PyObject* add_type(PyObject* module, PyType_Spec spec) {
 }  // namespace
 
 bool add_types(PyObject* module) {
-  static std::array<PyMethodDef, 3> methods{
+  static std::array<PyMethodDef, 4> methods{
       {{"close", handle_close, METH_NOARGS, "Drop the reference, once."},
+       {"keep", handle_keep, METH_VARARGS, "keep(object, lent=False): hold it until closed."},
        {"detach", handle_detach, METH_NOARGS, "Note that another call dropped the reference."},
        {}}};
-  static std::array<PyMemberDef, 4> members{
+  static std::array<PyMemberDef, 3> members{
       {{"blocks", T_BOOL, offsetof(Handle, blocks), 0, nullptr},
-       {"kept", T_OBJECT, offsetof(Handle, kept), 0, nullptr},
        {"streams", T_OBJECT, offsetof(Handle, streams), 0, nullptr},
        {}}};
   static std::array<PyGetSetDef, 2> attributes{
       {{"value", handle_value, nullptr, "The C handle, or 0 once closed.", nullptr}, {}}};
-  std::array handle_slots{slot(Py_tp_dealloc, handle_dealloc), slot(Py_tp_methods, methods.data()),
+  std::array handle_slots{slot(Py_tp_dealloc, handle_dealloc),
+                          slot(Py_tp_traverse, handle_traverse),
+                          slot(Py_tp_finalize, handle_finalize),
+                          slot(Py_tp_methods, methods.data()),
                           slot(Py_tp_members, members.data()),
-                          slot(Py_tp_getset, attributes.data()), PyType_Slot{}};
+                          slot(Py_tp_getset, attributes.data()),
+                          PyType_Slot{}};
   std::array exporter_slots{slot(Py_bf_getbuffer, exporter_get_buffer),
                             slot(Py_bf_releasebuffer, exporter_release_buffer), PyType_Slot{}};
   static std::array<PyMethodDef, 3> block_methods{{{"__enter__", block_enter, METH_NOARGS, nullptr},
@@ -146,9 +179,9 @@ bool add_types(PyObject* module) {
   std::array block_slots{slot(Py_tp_methods, block_methods.data()),
                          slot(Py_tp_finalize, block_finalize), PyType_Slot{}};
 
-  handle_type = reinterpret_cast<PyTypeObject*>(
-      add_type(module, {"gpubaton._extension.Handle", sizeof(Handle), 0,
-                        Py_TPFLAGS_DISALLOW_INSTANTIATION, handle_slots.data()}));
+  handle_type = reinterpret_cast<PyTypeObject*>(add_type(
+      module, {"gpubaton._extension.Handle", sizeof(Handle), 0,
+               Py_TPFLAGS_DISALLOW_INSTANTIATION | Py_TPFLAGS_HAVE_GC, handle_slots.data()}));
   return handle_type != nullptr &&
          add_type(module, {"gpubaton._extension.WithBlock", sizeof(PyObject), 0,
                            Py_TPFLAGS_BASETYPE, block_slots.data()}) != nullptr &&
@@ -163,6 +196,7 @@ PyObject* own_handle(gpb_object handle, bool close_blocks) {
     gpb_close(handle);
     return nullptr;
   }
+  PyObject_GC_UnTrack(self);
   as_handle(self).handle = handle;
   as_handle(self).open = true;
   as_handle(self).blocks = close_blocks;

@@ -22,6 +22,10 @@ gpb_status gpb_close(gpb_object object) {
   });
 }
 
+gpb_status gpb_get_use_count(gpb_object object, uint64_t* count) {
+  return api::call(__func__, [&] { api::require(count, "count") = handles::use_count(object); });
+}
+
 gpb_status gpb_get_kind(gpb_object object, gpb_kind* kind) {
   return api::call(
       __func__, [&] { api::require(kind, "kind") = handles::find(object, "an object")->kind(); });

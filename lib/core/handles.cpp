@@ -1,6 +1,7 @@
 #include "core/handles.hpp"
 #include "core/process.hpp"
 
+#include <algorithm>
 #include <atomic>
 #include <bit>
 #include <mutex>
@@ -93,6 +94,13 @@ void retain(gpb_object handle) {
   auto& table = immortal<Table>();
   const std::scoped_lock lock(table.mutex);
   ++table.slot(handle, "an object").references;
+}
+
+uint64_t use_count(gpb_object handle) {
+  auto& table = immortal<Table>();
+  const std::scoped_lock lock(table.mutex);
+  const Slot& slot = table.slot(handle, "an object");
+  return slot.references + std::max(slot.object.use_count() - 1, 0L);  // none owns a device
 }
 
 std::shared_ptr<Object> drop(gpb_object handle) {

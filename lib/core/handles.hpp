@@ -18,6 +18,8 @@ gpb_object open(std::shared_ptr<Object> object);
 /// From now on `handle` stands for `object`.
 void replace(gpb_object handle, std::shared_ptr<Object> object);
 void retain(gpb_object handle);
+/// The handle's references, and the object's other owners.
+uint64_t use_count(gpb_object handle);
 /// Drops a reference. If it was the last, gives the object, whose `on_close` is then due.
 std::shared_ptr<Object> drop(gpb_object handle);
 

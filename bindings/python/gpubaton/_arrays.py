@@ -78,12 +78,14 @@ def _export(array: Any, options: dict[str, int]) -> Any:
 def host_memory(memory: Any) -> tuple[CArray, bool]:
     """The very bytes of a buffer or of an array on the CPU, and whether they are read-only."""
     if not isinstance(memory, np.ndarray):
+    owner = memory
         with contextlib.suppress(TypeError):
-            memory = np.asarray(memoryview(memory))
+            owner = memoryview(memory)  # which the garbage collector sees through, unlike an array
+            memory = np.asarray(owner)
     if isinstance(memory, np.ndarray):
         wanted = stored_layout(memory.shape or 1, memory.dtype)
         strides = None if memory.flags.c_contiguous else memory.strides
-        return CArray(memory.ctypes.data, wanted, strides, 0, memory), not memory.flags.writeable
+        return CArray(memory.ctypes.data, wanted, strides, 0, owner), not memory.flags.writeable
     if not hasattr(memory, "__dlpack__") or _dlpack_index(memory) >= 0:
         raise invalid(f"{type(memory).__name__} has no buffer of host memory to pin")
     if hasattr(memory, "resolve_neg"):

@@ -98,7 +98,7 @@ class GL(Graphics):
             stored_layout(shape, dtype) if shape is not None else (stored_layout(1, dtype)[0], ())
         )
         handle = c.gpb_gl_wrap_buffer(self._handle, gl_name(name, "buffer"), wanted, offset)
-        handle.kept = name
+        handle.keep(name)
         return GLBuffer(handle, wrapped=True)
 
     def texture(
@@ -133,13 +133,13 @@ class GL(Graphics):
     def wrap_texture(self, name: Any) -> GLImage:
         """Wrap a texture that you made, as ``wrap_buffer`` does. It follows its size and format."""
         handle = c.gpb_gl_wrap_texture(self._handle, gl_name(name, "texture"))
-        handle.kept = name
+        handle.keep(name)
         return GLImage(handle, self.device.index, False)
 
     def wrap_renderbuffer(self, name: Any) -> GLImage:
         """Wrap a colour renderbuffer that you made."""
         handle = c.gpb_gl_wrap_renderbuffer(self._handle, gl_name(name, "renderbuffer"))
-        handle.kept = name
+        handle.keep(name)
         return GLImage(handle, self.device.index, False)
 
     def read_framebuffer(

@@ -93,4 +93,5 @@ def wrap_pointer(
     handle, index = open_device(device)
     made = c.gpb_allocation_wrap(handle, stored_layout(shape, dtype), address(pointer), owner)
     made.blocks = True
+    made.keep(owner, True)
     return Allocation(made, index)

@@ -92,6 +92,7 @@ def register(memory: Any, *, device: DeviceLike = None) -> Pinned:
     flags = c.GPB_PINNED_READ_ONLY if read_only else 0
     made = c.gpb_pinned_register(handle, array.layout, flags, array.data, array.owner)
     made.blocks = True
+    made.keep(array.owner, True)
     return Pinned(made, index)
 
 

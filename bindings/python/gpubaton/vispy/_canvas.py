@@ -70,7 +70,7 @@ def share(obj: Any, canvas: Any) -> GLBuffer | GLImage:
         if is_texture
         else gl.wrap_buffer(name, *_rows_of(obj), offset=obj.offset)
     )
-    shared._handle.kept = obj
+    shared._handle.keep(obj)
     return shared
 
 
