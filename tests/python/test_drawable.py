@@ -122,7 +122,7 @@ def test_memory_comes_back_and_running_out_is_the_usual_error(side, library):
         with pytest.raises(usual):
             make(1 << 40)
         array = make(large)
-        array[-8:] = 7
+    array[-8:] = 7
     assert gb.stats().drawable_bytes == before + large
     with side.graphics.borrow(array[-8:], copy=False) as drawn:
         assert drawn.download().tolist() == [7] * 8

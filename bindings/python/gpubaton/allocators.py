@@ -1,7 +1,6 @@
 """Drawable memory for the frameworks' pools. ``borrow`` takes its arrays without a copy."""
 
 import contextlib
-import functools
 import importlib
 import sys
 import threading
@@ -14,13 +13,14 @@ from ._device import DeviceLike, open_device
 from ._errors import OutOfMemoryError
 from ._graphics import Graphics
 from ._plain import Allocation
+from ._torch_pools import RenewedPool, new_pool
 
 __all__ = ["cupy_pool", "drawable", "empty", "rmm_resource", "torch_pool", "trim"]
 
 _CUDA_OUT_OF_MEMORY = 2
 _torch_pools: dict[int, Any] = {}
 # `drawable` takes its pools from these, since one pool serves one thread at a time.
-_spare_torch_pools: dict[int, list[Any]] = {}
+_spare_torch_pools: dict[int, list[RenewedPool]] = {}
 _cupy_pools: list[Any] = []
 _inside = threading.local()
 
@@ -33,25 +33,11 @@ def empty(shape: Shape, dtype: DType = "uint8", *, device: DeviceLike = None) ->
     return Allocation(made, index)
 
 
-@functools.cache
-def _torch_allocator() -> Any:
-    cuda = importlib.import_module("torch.cuda")
-    # The extension links to the library, so a search of the one finds the other's symbols.
-    names = c._extension.__file__, "gpb_drawable_malloc", "gpb_drawable_free"
-    return cuda.memory.CUDAPluggableAllocator(*names)
-
-
-def _new_torch_pool(index: int) -> Any:
-    cuda = importlib.import_module("torch.cuda")
-    with cuda.device(index):
-        return cuda.MemPool(_torch_allocator().allocator())
-
-
 def torch_pool(device: DeviceLike = None) -> Any:
     """The device's ``torch.cuda.MemPool`` of drawable memory, for ``use_mem_pool``."""
     index = open_device(device)[1]
     if index not in _torch_pools:
-        _torch_pools[index] = _new_torch_pool(index)
+        _torch_pools[index] = new_pool(index)
     return _torch_pools[index]
 
 
@@ -93,7 +79,8 @@ def trim() -> None:
     c.run_releases()
     if _torch_pools or _spare_torch_pools:
         _torch_pools.clear()
-        _spare_torch_pools.clear()
+        for spare in _spare_torch_pools.values():
+            spare.clear()
         sys.modules["torch.cuda"].empty_cache()
     for pool in _cupy_pools:
         pool.free_all_blocks()
@@ -115,9 +102,9 @@ def drawable(graphics: Graphics) -> Iterator[None]:
                 try:
                     pool = spare.pop()
                 except IndexError:
-                    pool = _new_torch_pool(index)
+                    pool = RenewedPool(index)
                 stack.callback(spare.append, pool)
-                stack.enter_context(cuda.use_mem_pool(pool, index))
+                stack.enter_context(pool.in_use())
             if cuda := sys.modules.get("cupy.cuda"):
                 stack.enter_context(cuda.using_allocator(cupy_pool().malloc))
         yield
