@@ -116,6 +116,7 @@ bool ArrayArgument::read(PyObject* tuple) {
   }
   array.struct_size = sizeof array;
   array.data = std::bit_cast<void*>(address);
+  if (owner == Py_None) return true;
   array.release = release_later;
   array.user = owner_ = Py_NewRef(owner);
   return true;

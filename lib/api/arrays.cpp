@@ -35,6 +35,10 @@ gpb_status gpb_read(gpb_object object, const gpb_array* array, const gpb_transfe
   });
 }
 
+gpb_status gpb_set_backlog_limit(gpb_device device, uint64_t bytes) {
+  return api::call(__func__, [&] { api::device_or_default(device).set_backlog_limit(bytes); });
+}
+
 gpb_status gpb_min_max(gpb_device device, const gpb_array* array, uint32_t columns, uint32_t flags,
                        gpb_stream stream, gpb_bounds* bounds) {
   return api::fill(__func__, bounds, [&] {

@@ -83,6 +83,18 @@ class Device : public Object {
   /// The pinned copies of arrays on the CPU, which queued work has yet to read.
   Backlog& staged() { return staged_; }
 
+  void set_backlog_limit(uint64_t bytes) { backlog_limit_ = bytes; }
+  /// Calls `work`, which holds `bytes` of the caller's until it has run on `stream`. Blocks first
+  /// if that would pass the limit, so it belongs where no lock is held.
+  template <class Work>
+  void within_backlog(Stream stream, uint64_t bytes, Work work) {
+    const uint64_t limit = backlog_limit_;
+    const bool counts = limit != 0 && bytes != 0 && !capturing(stream);
+    if (counts) held_.wait_for_room(stream, bytes, limit, Deadline::interruptible());
+    work();
+    if (counts) held_.add(stream, fence(stream), bytes);
+  }
+
   /// Asks the driver whether a kernel has faulted.
   virtual bool look_for_fault() { return false; }
   /// Refuses if `look_for_fault` has found one. A wait may then have ended without its work.
@@ -108,6 +120,8 @@ class Device : public Object {
   std::string name_;
   Uuid uuid_;
   Backlog staged_;
+  Backlog held_;
+  std::atomic<uint64_t> backlog_limit_ = 0;
 };
 
 }  // namespace gpb

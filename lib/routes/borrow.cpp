@@ -70,9 +70,13 @@ std::shared_ptr<Buffer> borrow(Graphics& graphics, gpb_array given, bool may_cop
     return buffer;
   }
   auto buffer = lay_over(link, *block, array.layout, Memory(block, array.bytes().data()));
-  const Batch batch(*buffer);
-  turns::acquire(batch, stream, turns::Form::kExplicit);
-  turns::release(batch);
+  Device& device = graphics.device();
+  device.within_backlog(device.resolve(stream), given.release != nullptr ? array.layout.bytes() : 0,
+                        [&] {
+                          const Batch batch(*buffer);
+                          turns::acquire(batch, stream, turns::Form::kExplicit);
+                          turns::release(batch);
+                        });
   return buffer;
 }
 

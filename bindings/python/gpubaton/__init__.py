@@ -31,6 +31,7 @@ from ._paths import get_include, get_library
 from ._plain import Allocation, empty, wrap_pointer
 from ._ring import Frame, Ring
 from ._stats import Stats, stats
+from ._transfer import set_backlog_limit
 from ._turns import ExportedMemory, Shared, Turn, acquire, join, release, wait
 from ._view import View
 from ._vulkan import (
@@ -100,6 +101,7 @@ __all__ = [
     "min_max",
     "pinned",
     "release",
+    "set_backlog_limit",
     "stats",
     "wait",
     "wrap_pointer",

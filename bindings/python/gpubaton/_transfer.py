@@ -6,7 +6,8 @@ import numpy as np
 
 from . import _native as c
 from ._arguments import DTYPE_NAMES, Layout
-from ._arrays import Exchange
+from ._arrays import Exchange, safe_to_hold
+from ._device import DeviceLike, open_device
 from ._stream_order import leave_to_allocator
 from ._streams import Stream
 
@@ -57,3 +58,11 @@ def new_array(index: int, wanted: Layout, stream: Stream | None) -> Any:
     from ._plain import empty  # which imports this module
 
     return empty(shape, dtype, device=index, stream=stream)
+
+
+def set_backlog_limit(nbytes: int | None, *, device: DeviceLike = None) -> None:
+    """Bound the GPU arrays that queued calls keep alive, on each stream. ``None`` is no bound.
+
+    ``write``, ``read`` and ``borrow`` then wait until their array fits beside the earlier ones.
+    """
+    c.gpb_set_backlog_limit(open_device(device)[0], 0 if nbytes is None else nbytes or 1)
