@@ -13,6 +13,7 @@ from . import _native as c
 from ._arguments import DType, Layout, layout, numpy_dtype, record_size, refuse_mask, stored_layout
 from ._device import open_device
 from ._errors import InvalidArgumentError, error, invalid
+from ._stats import count_device_copy
 from ._streams import Stream, Work, current_streams, stream_handle
 
 # DLPack's types of device.
@@ -77,8 +78,8 @@ def _export(array: Any, options: dict[str, int]) -> Any:
 
 def host_memory(memory: Any) -> tuple[CArray, bool]:
     """The very bytes of a buffer or of an array on the CPU, and whether they are read-only."""
-    if not isinstance(memory, np.ndarray):
     owner = memory
+    if not isinstance(memory, np.ndarray):
         with contextlib.suppress(TypeError):
             owner = memoryview(memory)  # which the garbage collector sees through, unlike an array
             memory = np.asarray(owner)
@@ -98,6 +99,14 @@ def host_memory(memory: Any) -> tuple[CArray, bool]:
         for axis, stride in enumerate(strides)
     )
     return CArray(data, (code, shape or (1,)), None if dense else strides, 0, capsule), read_only
+
+
+def safe_to_hold(array: Any) -> Any:
+    """JAX cannot donate a GPU array that is held, and cannot be made to wait for our stream."""
+    if not type(array).__module__.startswith("jax") or device_index_of(array) < 0:
+        return array
+    count_device_copy(array.nbytes)
+    return array.copy()
 
 
 def device_index_of(array: Any) -> int:
@@ -123,7 +132,7 @@ class Exchange(Work):
     ) -> None:
         super().__init__(index, stream)
         self._takes_records = takes_records
-        self.exported: Any = None  # what gave its memory by DLPack
+        self.exported: Any = None  # the array of another library that gave its memory
         self.array = self._describe(array, written)
         self.on_cpu: bool = self.array.flags == c.GPB_ARRAY_ON_CPU
         if self.on_cpu:
@@ -194,6 +203,7 @@ class Exchange(Work):
 
     def _from_interface(self, array: Any, written: bool) -> CArray:
         self._require_cuda()
+        self.exported = array
         try:
             interface = array.__cuda_array_interface__
             data, read_only = interface["data"]
@@ -221,7 +231,9 @@ def reduce(array: Any, columns: bool, finite: bool, stream: Stream | None) -> tu
     with use:
         count = use.array.layout[1][-1] if columns else 1
         flags = c.GPB_BOUNDS_FINITE if finite else 0
-        return c.gpb_min_max(device, use.array, count, flags, use.stream), count
+        return c.gpb_min_max(
+            device, use.array._replace(owner=None), count, flags, use.stream
+        ), count
 
 
 def min_max(

@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING, Any, get_args
 
 from . import _native as c
 from ._arguments import DType, Shape, stored_layout
-from ._arrays import Exchange
+from ._arrays import Exchange, safe_to_hold
 from ._block import Block, undo
 from ._buffer import Buffer
 from ._device import Device, DeviceLike, device_handle
 from ._errors import Error, StagingWarning, invalid
 from ._object import Object
+from ._stream_order import leave_to_allocator
 from ._streams import Stream, current_streams
 from ._turns import Route, Shared, handles_of
 
@@ -134,7 +135,10 @@ class Graphics(Object):
         With ``own_turn``, make graphics' turn yourself, with ``use`` or ``Vulkan.record``.
         """
         index = self.device.index
+        array = safe_to_hold(array) if copy else array
         use = Exchange(array, index, stream, written=False, takes_records=lambda: True)
+        held = [use.array.owner]
+        use.array = use.array._replace(owner=held)
         use.begin()
         buffer = self._borrow(use, copy)
         try:
@@ -146,7 +150,10 @@ class Graphics(Object):
                 if not buffer.closed and not own_turn and buffer.owner == "graphics":
                     self.end(buffer)
             finally:
+                is_drawn = not buffer.closed and buffer.owner is None
                 buffer.close(use.stream)
+                if is_drawn and leave_to_allocator(use.exported, use.stream):
+                    held.clear()
                 if index >= 0:
                     use.others = list({*use.others, *current_streams(index)} - {use.stream})
                     use.end()

@@ -1,10 +1,12 @@
 """Letting go of a source at once, where its allocator will not reuse it too soon."""
 
 import functools
+import gc
 import sys
+import weakref
 from typing import Any
 
-from ._streams import LEGACY
+from ._streams import cupy_stream, torch_stream
 
 
 @functools.cache
@@ -13,21 +15,54 @@ def _frees_in_stream_order(torch: Any) -> bool:
     return torch.cuda.get_allocator_backend() in ("native", "cudaMallocAsync")
 
 
-def leave_to_allocator(array: Any, stream: int) -> bool:
-    """Have PyTorch keep a tensor's memory from reuse until ``stream`` has read it, if it can."""
-    torch = sys.modules.get("torch")
-    if torch is None or type(array) is not getattr(torch, "Tensor", None) or not array.is_cuda:
-        return False
-    current = torch.cuda.current_stream(array.device)
+def _leave_to_torch(torch: Any, tensor: Any, stream: int) -> bool:
     # PyTorch uses the stream when the tensor is freed. By then an external one may be gone.
-    is_external = current.stream_id == current.cuda_stream != 0
+    current = torch_stream(stream, tensor.get_device()) if tensor.is_cuda else None
     if (
-        (current.cuda_stream or LEGACY) != stream
-        or is_external
-        or not array.untyped_storage().resizable()  # another library's memory
+        current is None
+        or not tensor.untyped_storage().resizable()  # another library's memory
         or not _frees_in_stream_order(torch)
         or torch.cuda.is_current_stream_capturing()  # the graph has to hold it
     ):
         return False
-    array.record_stream(current)
+    tensor.record_stream(current)
     return True
+
+
+def _streams_of(pool: Any) -> set[int]:
+    """The streams that a pool of CuPy's has memory for; none if it cannot be told.
+
+    CuPy does not say on which stream an array was allocated. A pool has an arena for each stream,
+    in a private dictionary.
+    """
+    for table in gc.get_referents(pool):
+        first = next(iter(table.values()), None) if type(table) is dict else None
+        if type(first) is weakref.ref:  # from CuPy 14 on
+            return {stream for stream, arena in table.copy().items() if arena() is not None}
+        if type(first).__name__ == "_Arena":
+            return set(table)
+    return set()
+
+
+def _leave_to_cupy(array: Any, stream: int) -> bool:
+    """A pool reuses memory only on the stream that allocated it, which must follow ``stream``."""
+    memory = array.data.mem
+    is_pooled = type(memory).__name__ == "PooledMemory"
+    if not is_pooled or (current := cupy_stream(stream, memory.device_id)) is None:
+        return False
+    # The legacy stream may not be asked about while another is captured, and never is itself.
+    if current.ptr and current.is_capturing():
+        return False
+    streams = _streams_of(memory.pool())
+    if streams == {current.ptr}:
+        return True
+    return streams - {current.ptr} == {0} and not getattr(current, "is_non_blocking", True)
+
+
+def leave_to_allocator(array: Any, stream: int) -> bool:
+    """Have an array's memory kept from reuse until the work on ``stream`` has run, if it can be."""
+    torch = sys.modules.get("torch")
+    if type(array) is getattr(torch, "Tensor", None):
+        return _leave_to_torch(torch, array, stream)
+    is_cupys = type(array) is getattr(sys.modules.get("cupy"), "ndarray", None)
+    return is_cupys and _leave_to_cupy(array, stream)

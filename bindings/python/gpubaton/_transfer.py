@@ -31,6 +31,7 @@ def cast_options(cast: bool) -> Options | None:
 
 
 def write(target: Target, array: Any, options: Options | None, stream: Stream | None) -> None:
+    array = safe_to_hold(array)
     use = Exchange(array, target._index, stream, written=False, takes_records=target._holds_bytes)
     with use:
         call = c.gpb_write_blocking if target._blocks or use.on_cpu else c.gpb_write

@@ -87,7 +87,7 @@ class ndarray:
 
     @property
     def data(self):
-        return SimpleNamespace(ptr=self._at.ctypes.data)
+        return SimpleNamespace(mem=None, ptr=self._at.ctypes.data)
 
     # ---- Views ----
 
