@@ -3,8 +3,12 @@
  *
  * These rules hold for every function, unless its own text says otherwise.
  *
- * - **Errors.** A call that fails returns a status other than GPB_OK, leaves its objects as they
- *   were, and sets the handle that it would have returned to NULL. gpb_error_message() says why.
+ * - **Errors.** A call that fails returns a status other than GPB_OK, and sets the handle that it
+ *   would have returned to NULL. gpb_error_message() says why. If it was refused, for its arguments
+ *   or for the state of its objects, those are as they were. If it failed on the way, as when a
+ *   driver fails, memory runs out or a wait is interrupted, it may have written a part of its
+ *   destination, and a call that ends a turn, a submission or a handle may have ended it.
+ *   gpb_get_share_info() then says who holds an object.
  * - **Ownership.** A handle that a call returns is one reference, which the caller drops with
  *   gpb_close(). An object keeps its parents alive, so any order of closing is right. A closed
  *   handle is recognised, and gives GPB_ERROR_CLOSED. No pointer argument is kept after the call.
