@@ -197,6 +197,33 @@ static void a_borrowed_array_is_drawn_before_it_is_overwritten(void** state) {
   assert_int_equal(released, 50);
 }
 
+static int times_waited;
+
+static uint32_t give_up_the_second_time(gpb_wait_stage stage) {
+  return stage == GPB_WAIT_GOES_ON && ++times_waited == 2;
+}
+
+static void the_hook_ends_a_wait(void** state) {
+  const Rig* rig = rig_of(state);
+  gpb_object slots[] = {rig_buffer(rig, WORDS), rig_buffer(rig, WORDS)};
+  gpb_ring ring = NULL;
+  gpb_frame frame = {.struct_size = sizeof frame};
+  OK(gpb_ring_create(slots, COUNT(slots), GPB_RING_EVERY, &ring));
+  times_waited = 0;
+  OK(gpb_set_wait_hook(give_up_the_second_time));
+  REFUSED(gpb_ring_begin(ring, 0, GPB_FOREVER, &frame), GPB_ERROR_INTERRUPTED, "");
+  OK(gpb_set_wait_hook(NULL));
+  assert_int_equal(times_waited, 2);
+
+  uint32_t slot = GPB_NO_SLOT;
+  OK(gpb_ring_acquire(ring, 0, rig->streams[0], &slot));
+  OK(gpb_ring_release(ring, 0));
+  OK(gpb_ring_begin(ring, 0, GPB_FOREVER, &frame));
+  assert_int_equal(frame.slot, slot);
+  OK(gpb_close(ring));
+  for (size_t i = 0; i < COUNT(slots); ++i) rig_drop(rig, slots[i]);
+}
+
 static bool has_threads(const Route* route) {
   return route->route != GPB_ROUTE_REGISTERED && !route->wrapped;
 }
@@ -206,6 +233,7 @@ int main(void) {
       cmocka_unit_test(every_frame_is_whole),
       cmocka_unit_test(newest_frame_is_whole),
       cmocka_unit_test(a_stalled_viewer_does_not_hold_compute),
+      cmocka_unit_test(the_hook_ends_a_wait),
       cmocka_unit_test(a_parcel_carries_a_ring),
       cmocka_unit_test(a_borrowed_array_is_drawn_before_it_is_overwritten),
   };

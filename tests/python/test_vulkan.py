@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 import numpy as np
 import pytest
 import vulkan as vk
-from support import on_routes
+from support import on_routes, slow_fill
 
 import gpubaton as gb
 
@@ -179,3 +179,18 @@ def test_imports_share_one_vulkan_device(route, imported):
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, env=env, check=True)
     first, second, _ = done.stderr.split(b"imported\n")
     assert (first.count(b"vkCreateDevice layer"), second.count(b"vkCreateDevice layer")) == (2, 0)
+
+
+@on_routes("vulkan-shared")
+def test_closing_under_the_queue_lock_gives_borrowed_arrays_back(side):
+    handles = side.graphics.handles
+    attached = gb.Vulkan.attach(
+        *handles[:2], handles.logical_device, handles.queue, handles.queue_family
+    )
+    before, array = gb.stats().buffers, gb.allocators.empty(4, "int32")
+    slow_fill(side.xp.from_dlpack(array), 1, 200_000)
+    with attached.borrow(array, copy=False):
+        pass
+    with attached.lock_queue():
+        attached.close()
+    assert gb.stats().buffers <= before  # or it would outlast the caller's device
