@@ -70,6 +70,7 @@ GPB_RETURNS(function, type, void*, IntPtr, type, $1 == GPB_OK ? new type(made) :
             NativeStruct.Filled(new type(made, true)))
 %enddef
 
+GPB_RETURNS_VALUE(gpb_get_use_count, uint32_t, uint)
 GPB_RETURNS_VALUE(gpb_get_kind, uint32_t, uint)
 GPB_RETURNS_VALUE(gpb_device_count, uint32_t, uint)
 GPB_RETURNS_VALUE(gpb_ring_acquire, uint32_t, uint)

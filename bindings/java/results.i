@@ -20,6 +20,7 @@ GPB_RETURNS(function, GpbObject, GpbObject.adopt(result))
 GPB_RETURNS(function, java_type, result == 0 ? null : new java_type(result, true))
 %enddef
 
+GPB_RETURNS_INT(gpb_get_use_count)
 GPB_RETURNS_INT(gpb_get_kind)
 GPB_RETURNS_INT(gpb_device_count)
 GPB_RETURNS_INT(gpb_ring_acquire)

@@ -70,7 +70,7 @@ int handle_traverse(PyObject* self, visitproc visit, void* arg) {
   const Handle& handle = as_handle(self);
   Py_VISIT(handle_type);
   Py_VISIT(handle.kept);
-  uint64_t users = 0;
+  uint32_t users = 0;
   if (handle.open && handle.lent && gpb_get_use_count(handle.handle, &users) == GPB_OK &&
       users == 1) {
     Py_VISIT(handle.kept);

@@ -138,7 +138,7 @@ GPB_API gpb_status gpb_close(gpb_object object);
 
 /** For a garbage collector: counts the handle's references and whatever else keeps its object
  * alive, such as exported tensors, graphs and calls on other threads. At 1, gpb_close() ends it. */
-GPB_API gpb_status gpb_get_use_count(gpb_object object, uint64_t* count);
+GPB_API gpb_status gpb_get_use_count(gpb_object object, uint32_t* count);
 
 /** The kind of a handle. */
 typedef uint32_t gpb_kind;

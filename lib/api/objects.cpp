@@ -22,8 +22,10 @@ gpb_status gpb_close(gpb_object object) {
   });
 }
 
-gpb_status gpb_get_use_count(gpb_object object, uint64_t* count) {
-  return api::call(__func__, [&] { api::require(count, "count") = handles::use_count(object); });
+gpb_status gpb_get_use_count(gpb_object object, uint32_t* count) {
+  return api::call(__func__, [&] {
+    api::require(count, "count") = std::min<uint64_t>(handles::use_count(object), UINT32_MAX);
+  });
 }
 
 gpb_status gpb_get_kind(gpb_object object, gpb_kind* kind) {

@@ -8,7 +8,7 @@ import itertools
 import operator
 import sys
 from collections.abc import Iterable
-from typing import Any, SupportsIndex, TypeAlias
+from typing import Any, SupportsIndex, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -66,7 +66,7 @@ def record_size(dtype: DType) -> int | None:
     """The bytes of a structured type, or None for any other."""
     if isinstance(dtype, list | dict | str):
         with contextlib.suppress(TypeError, ValueError):
-            dtype = np.dtype(dtype)
+            dtype = np.dtype(cast(Any, dtype))
     if not isinstance(dtype, np.dtype) or not issubclass(dtype.type, np.void):
         return None
     if dtype.hasobject:

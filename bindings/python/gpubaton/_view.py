@@ -113,7 +113,7 @@ class Exporter(HasMemory, c.BufferExporter):
         streams = set(current_streams(self._index)) - {LEGACY}
         older = list(getattr(self, "_capsules", {}).items())[-_MOST_STREAMS:]
         newer = {stream: self._export(0, stream) for stream in streams}
-        self._capsules = {**dict(older), **newer, LEGACY: capsule}  # type: ignore[misc]
+        self._capsules = {**dict(older), **newer, LEGACY: capsule}
 
     def _host_array(self) -> NDArray[Any]:
         if not self._on_cpu:
