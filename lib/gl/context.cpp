@@ -28,8 +28,13 @@ thread_local unsigned postponed = 0;
 
 void run(std::vector<Context::Deletion> deletions) {
   for (Context::Deletion& deletion : deletions) {
-    attempt(deletion);
-    deletion = nullptr;
+    bool wanted = !deletion.still_wanted;
+    if (!wanted) attempt([&] { wanted = deletion.still_wanted(); });
+    if (!wanted) deletion = {};
+  }
+  for (Context::Deletion& deletion : deletions) {
+    if (deletion.run) attempt(deletion.run);
+    deletion = {};
   }
 }
 
@@ -151,11 +156,12 @@ void Context::require_current() {
 
 uint64_t Context::current_id() { return std::bit_cast<uint64_t>(last_current); }
 
-void Context::delete_soon(Deletion deletion) noexcept {
+void Context::delete_soon(std::function<void()> deletion,
+                          std::function<bool()> still_wanted) noexcept {
   attempt([&] {
     {
       const std::scoped_lock lock(mutex_);
-      deletions_.push_back(std::move(deletion));
+      deletions_.push_back({std::move(deletion), std::move(still_wanted)});
       has_deletions_ = true;
     }
     is_current();

@@ -31,7 +31,11 @@ class Token {
 
 class Context : Immovable {
  public:
-  using Deletion = std::function<void()>;
+  struct Deletion {
+    std::function<void()> run;
+    /// If it is set and gives false, the deletion is dropped. All are asked before any is run.
+    std::function<bool()> still_wanted;
+  };
 
   /// While one exists, no context counts as current on its thread, so deletions only queue up.
   class Postponed : Immovable {
@@ -65,7 +69,8 @@ class Context : Immovable {
 
   /// Runs `deletion`, or other last work on an object, now if the group is current, and otherwise
   /// when it next is.
-  void delete_soon(Deletion deletion) noexcept;
+  void delete_soon(std::function<void()> deletion,
+                   std::function<bool()> still_wanted = {}) noexcept;
 
  private:
   WindowSystem system_;

@@ -11,10 +11,6 @@
 namespace gpb::routes {
 namespace {
 
-size_t hash_of(std::span<const std::byte> bytes) {
-  return std::hash<std::string_view>()({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
-}
-
 /// GL and the host device address the same bytes.
 class MappedBuffer final : public GlBuffer {
  public:
@@ -33,86 +29,73 @@ class CopiedBuffer final : public GlBuffer {
     follow_storage();
   }
 
-  // The caller's buffer outlives us, and is still owed compute's last turn. But by the time that
-  // its context is current, the caller may have written something newer.
+  // The caller's buffer outlives us, and is still owed compute's last turn.
   ~CopiedBuffer() override {
     attempt([&] {
-      note(Age::kSame);
-      if (!wrapped() || !changed_) return;
-      context().delete_soon([name = name(), at = range(), copy = storage_, before = fingerprint_] {
-        if (glIsBuffer(name) == GL_FALSE) return;
-        if (before) {
-          std::vector<std::byte> now(at.bytes);
-          gl::read_buffer(name, at.offset, at.bytes, now.data());
-          if (before != hash_of(now)) return;
-        }
-        gl::write_buffer(name, at.offset, at.bytes, copy.get());
-      });
+      copy_->cancel_turn(this);
+      if (wrapped() && copy_->owes()) context().delete_soon([copy = copy_] { copy->deliver({}); });
     });
   }
 
   void leave_graphics() override {
-    note(Age::kSame);
-    copy_->for_parts_older_than(Age::kNewerOnHost, range(), [&](Range part) {
-      gl::read_buffer(name(), part.offset, part.bytes, copy_->on_host.get() + part.offset);
-      stats::host_bytes.add(part.bytes);
-    });
-    fingerprint_.reset();
-    if (wrapped() && !implied) fingerprint_ = hash_of({storage_.get(), layout_.bytes()});
+    catch_up();
+    copy_->fetch(range());
   }
 
   void enter_compute(Stream stream) override {
-    if (mirror_) {
-      note(Age::kNewerOnHost);  // takes back what an acquire that failed has noted
-      copy_->for_parts_older_than(Age::kNewerInCompute, range(), [&](Range part) {
-        device().copy(copy_->on_device.get() + part.offset, copy_->on_host.get() + part.offset,
-                      part.bytes, stream);
-        stats::host_bytes.add(part.bytes);
-      });
-    }
-    note(Age::kNewerInCompute);
+    catch_up();
+    copy_->begin_turn(this, range(), wrapped() && !implied, stream);
   }
 
   void leave_compute(Stream stream) override {
     GlBuffer::leave_compute(stream);
-    changed_ = true;
-    note(Age::kNewerOnHost);
+    // Once the turn has ended, another thread may deliver it.
+    if (mirror_) device().synchronize(stream);
+    copy_->end_turn(this, range());
   }
 
   void enter_graphics() override {
-    if (changed_) {
-      upload(storage_.get());
-      stats::host_bytes.add(layout_.bytes());
-    }
-    changed_ = false;
-    note(Age::kSame);
+    catch_up();
+    copy_->deliver(range());
+  }
+
+  void download(void* destination) override {
+    copy_->deliver({});
+    GlBuffer::download(destination);
+  }
+
+  void upload(const void* source) override {
+    copy_->deliver({});
+    GlBuffer::upload(source);
+    if (copy_->has_had_several_wrappers()) copy_->fetch(range());  // one may be handed over
   }
 
  private:
-  using Age = BufferCopy::Age;
-  using Range = BufferCopy::Range;
-
   gl::Context& context() const { return *static_cast<GlLink&>(link()).context(); }
-  Range range() const { return {offset_, layout_.bytes()}; }
-  void note(Age age) {
-    if (wrapped()) copy_->note(this, range(), age);
+  BufferCopy::Range range() const { return {offset_, layout_.bytes()}; }
+
+  void use(std::shared_ptr<BufferCopy> copy) {
+    copy_ = std::move(copy);
+    storage_ = Memory(copy_, copy_->on_host(offset_));
+    if (!device().is_host()) mirror_ = Memory(copy_, copy_->on_device(offset_));
+  }
+
+  void catch_up() {
+    copy_->cancel_turn(this);  // that of an acquire that failed
+    while (auto next = copy_->successor()) use(std::move(next));
   }
 
   void follow_storage() override {
-    if (copy_) note(Age::kSame);
-    copy_ = wrapped() ? BufferCopy::of(context(), name(), device())
-                      : std::make_shared<BufferCopy>(device(), gl::buffer_size(name()));
-    storage_ = Memory(copy_, copy_->on_host.get() + offset_);
-    if (copy_->on_device) mirror_ = Memory(copy_, copy_->on_device.get() + offset_);
-    changed_ = false;
+    if (copy_) {
+      copy_->cancel_turn(this);
+      copy_->forget(range());
+    }
+    use(wrapped() ? BufferCopy::of(context(), name(), device(), range())
+                  : std::make_shared<BufferCopy>(name(), device(), range()));
     if (state == State::kFree) state = State::kAmbient;  // the copy has to be fetched again
   }
 
   std::shared_ptr<BufferCopy> copy_;
-  /// Whether compute has had the copy since GL last got it.
-  bool changed_ = false;
-  /// Of what GL had when it handed the buffer over to another thread.
-  std::optional<size_t> fingerprint_;
 };
 
 /// Of the first MiB of each level. All of it would double the cost of a turn.
@@ -144,10 +127,11 @@ class CopiedImage final : public GlImage {
   ~CopiedImage() override {
     if (!wrapped() || unsent_.empty()) return;
     attempt([&] {
-      gl_link_.context()->delete_soon([shape = shape_, move = mover(), before = fingerprint_,
-                                       unsent = std::move(unsent_)]() mutable {
-        if (!before || before == fingerprint(shape, move)) unsent.send(move);
-      });
+      gl_link_.context()->delete_soon(
+          [move = mover(), unsent = std::move(unsent_)]() mutable { unsent.send(move); },
+          [shape = shape_, move = mover(), before = fingerprint_] {
+            return !before || before == fingerprint(shape, move);
+          });
     });
   }
 

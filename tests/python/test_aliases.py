@@ -1,6 +1,7 @@
 """The caller's GL object, and several wrappers of it, agree on its contents."""
 
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 import pytest
@@ -87,3 +88,55 @@ def test_a_wrapper_that_was_handed_over_sees_the_others_turn(side, overlapping):
     assert elsewhere(lambda: high.read(np.zeros(4, "int32"))).tolist() == [9, 9, 4, 5]
     with side.graphics.use(high):
         assert low.download().tolist() == [9] * 4
+
+
+@copied
+def test_the_last_turns_of_two_closed_wrappers_both_arrive(side, overlapping):
+    low, high = overlapping
+    name, texture = low.name, make_gl_image((2, 2, 1), "uint8")
+    rows = [wrap(side, "texture", texture) for _ in range(2)]
+    with side.graphics.use(low, high, *rows):
+        pass
+    for value, (buffer, image) in enumerate(zip(overlapping, rows, strict=True)):
+        elsewhere(partial(buffer.fill, value + 7))
+        elsewhere(partial(image.write, np.full((1, 2), value + 7, "uint8"), region=np.s_[value]))
+    elsewhere(lambda: [one.close() for one in (*overlapping, *rows)])
+    assert side.graphics.wrap_buffer(name, 6, "int32").download().tolist() == [7, 7, 8, 8, 8, 8]
+    assert wrap(side, "texture", texture).download().tolist() == [[7, 7], [8, 8]]
+
+
+@copied
+def test_an_upload_follows_another_wrappers_turn(side, overlapping):
+    low, high = overlapping
+    with side.graphics.use(low):
+        pass
+    elsewhere(partial(low.fill, 9))
+    high.upload(np.full(4, 2, "int32"))
+    assert elsewhere(lambda: low.read(np.zeros(4, "int32"))).tolist() == [9, 9, 2, 2]
+    assert high.read(np.zeros(4, "int32")).tolist() == [2] * 4
+
+
+@copied
+def test_a_wrapper_that_comes_later_sees_a_turn_that_was_not_delivered(side):
+    name = make_gl_buffer(np.arange(6, dtype="int32"))
+    low = side.graphics.wrap_buffer(name, 4, "int32")
+    with side.graphics.use(low):
+        pass
+    elsewhere(partial(low.fill, 9))
+    high = side.graphics.wrap_buffer(name, 4, "int32", offset=8)
+    with gb.acquire(low, high):
+        assert high.read(np.zeros(4, "int32")).tolist() == [9, 9, 4, 5]
+        high.fill(1)
+        assert low.read(np.zeros(4, "int32")).tolist() == [9, 9, 1, 1]
+
+
+@copied
+def test_a_buffer_that_gets_a_deleted_ones_name_gets_none_of_its_data(side):
+    name, gl = make_gl_buffer(np.zeros(4, "uint8")), opengl()
+    old = wrap(side, "buffer", name)
+    with side.graphics.use(old):
+        pass
+    elsewhere(partial(old.fill, 1))
+    gl.glDeleteBuffers(1, [name])
+    new = wrap(side, "buffer", make_gl_buffer(np.full(4, 5, "uint8")))
+    assert (new.read(np.zeros((2, 2), "uint8")) == 5).all()
