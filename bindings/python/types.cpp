@@ -19,6 +19,9 @@ struct Handle {
   // These live until the handle has been closed.
   PyObject* kept;
   PyObject* streams;
+  /// A weak reference to itself, which the collector is not told of, and so takes to be alive.
+  PyObject* watcher;
+  PyObject* weak_references;
 };
 
 PyTypeObject* handle_type = nullptr;
@@ -32,12 +35,35 @@ void forget(Handle& self) {
   run_releases();
 }
 
+void close_in_library(Handle& self) {
+  if (!std::exchange(self.open, false)) return;
+  const Call call(self.blocks ? Call::Gil::kGiveUp : Call::Gil::kKeep);
+  gpb_close(self.handle);
+}
+
 void close_handle(Handle& self) {
-  if (std::exchange(self.open, false)) {
-    const Call call(self.blocks ? Call::Gil::kGiveUp : Call::Gil::kKeep);
-    gpb_close(self.handle);
-  }
+  close_in_library(self);
   forget(self);
+}
+
+/// The collector calls a weak reference back before any finalizer of a cycle. So our work on the
+/// memory ends before its owner's `__del__` can free it.
+PyObject* on_collected(PyObject* address, PyObject* /*reference*/) {
+  PyObject* self = Py_NewRef(static_cast<PyObject*>(PyLong_AsVoidPtr(address)));
+  close_in_library(as_handle(self));
+  Py_DECREF(self);
+  Py_RETURN_NONE;
+}
+
+bool watch(PyObject* self) {
+  static PyMethodDef definition{"on_collected", on_collected, METH_O, nullptr};
+  PyObject* address = PyLong_FromVoidPtr(self);
+  PyObject* callback = address != nullptr ? PyCFunction_New(&definition, address) : nullptr;
+  if (callback != nullptr) as_handle(self).watcher = PyWeakref_NewRef(self, callback);
+  Py_XDECREF(callback);
+  Py_XDECREF(address);
+  if (as_handle(self).watcher != nullptr) PyObject_GC_Track(self);
+  return as_handle(self).watcher != nullptr;
 }
 
 PyObject* handle_detach(PyObject* self, PyObject* /*unused*/) {
@@ -61,7 +87,7 @@ PyObject* handle_keep(PyObject* self, PyObject* arguments) {
   if (PyArg_ParseTuple(arguments, "O|p", &kept, &lent) == 0) return nullptr;
   as_handle(self).lent = lent != 0;
   Py_XDECREF(std::exchange(as_handle(self).kept, Py_NewRef(kept)));
-  if (PyObject_GC_IsTracked(self) == 0) PyObject_GC_Track(self);
+  if (as_handle(self).watcher == nullptr && !watch(self)) return nullptr;
   Py_RETURN_NONE;
 }
 
@@ -82,6 +108,8 @@ void handle_finalize(PyObject* self) { close_handle(as_handle(self)); }
 
 void handle_dealloc(PyObject* self) {
   PyObject_GC_UnTrack(self);
+  Py_CLEAR(as_handle(self).watcher);
+  if (as_handle(self).weak_references != nullptr) PyObject_ClearWeakRefs(self);
   close_handle(as_handle(self));
   PyObject_GC_Del(self);
   Py_DECREF(handle_type);
@@ -158,8 +186,9 @@ bool add_types(PyObject* module) {
        {"keep", handle_keep, METH_VARARGS, "keep(object, lent=False): hold it until closed."},
        {"detach", handle_detach, METH_NOARGS, "Note that another call dropped the reference."},
        {}}};
-  static std::array<PyMemberDef, 3> members{
+  static std::array<PyMemberDef, 4> members{
       {{"blocks", T_BOOL, offsetof(Handle, blocks), 0, nullptr},
+       {"__weaklistoffset__", T_PYSSIZET, offsetof(Handle, weak_references), READONLY, nullptr},
        {"streams", T_OBJECT, offsetof(Handle, streams), 0, nullptr},
        {}}};
   static std::array<PyGetSetDef, 2> attributes{

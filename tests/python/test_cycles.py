@@ -5,7 +5,7 @@ import weakref
 
 import numpy as np
 import pytest
-from support import make_gl_buffer, make_gl_image, on_routes
+from support import make_gl_buffer, make_gl_image, on_routes, slow_fill
 
 import gpubaton as gb
 
@@ -69,3 +69,18 @@ def test_a_gl_object_that_keeps_its_wrapper(side, kind):
     gc.collect()
     assert alive() is None
     assert getattr(gb.stats(), "buffers" if kind == "buffer" else "images") < count
+
+
+@on_routes("vulkan-shared")
+def test_our_work_ends_before_an_owner_is_finalized(side):
+    class Owner(bytearray):
+        def __del__(self):
+            seen.append(set(self))
+
+    seen, owner, source = [], Owner(4096), gb.empty(1024, "int32")
+    owner.wrapper = gb.pinned.register(owner)
+    slow_fill(side.xp.from_dlpack(source), 0x07070707, 100_000)
+    source.copy_to(owner.wrapper)
+    del owner
+    gc.collect()
+    assert seen == [{7}]
