@@ -33,14 +33,12 @@ def _streams_of(pool: Any) -> set[int]:
     """The streams that a pool of CuPy's has memory for; none if it cannot be told.
 
     CuPy does not say on which stream an array was allocated. A pool has an arena for each stream,
-    in a private dictionary.
+    in a private dictionary, and each array keeps its arena alive.
     """
     for table in gc.get_referents(pool):
-        first = next(iter(table.values()), None) if type(table) is dict else None
-        if type(first) is weakref.ref:  # from CuPy 14 on
-            return {stream for stream, arena in table.copy().items() if arena() is not None}
-        if type(first).__name__ == "_Arena":
-            return set(table)
+        arenas = table.copy() if type(table) is dict else {}
+        if arenas and all(type(arena) is weakref.ref for arena in arenas.values()):
+            return {stream for stream, arena in arenas.items() if arena() is not None}
     return set()
 
 
@@ -50,13 +48,15 @@ def _leave_to_cupy(array: Any, stream: int) -> bool:
     is_pooled = type(memory).__name__ == "PooledMemory"
     if not is_pooled or (current := cupy_stream(stream, memory.device_id)) is None:
         return False
+    if not hasattr(type(current), "is_non_blocking"):  # before CuPy 14, an arena can go too soon
+        return False
     # The legacy stream may not be asked about while another is captured, and never is itself.
     if current.ptr and current.is_capturing():
         return False
     streams = _streams_of(memory.pool())
     if streams == {current.ptr}:
         return True
-    return streams - {current.ptr} == {0} and not getattr(current, "is_non_blocking", True)
+    return streams - {current.ptr} == {0} and not current.is_non_blocking
 
 
 def leave_to_allocator(array: Any, stream: int) -> bool:
