@@ -137,3 +137,9 @@ def test_cupys_own_records_and_fields(side):
         buffer = side.buffer(values.shape, values.dtype)
         buffer.write(side.xp.ndarray(values.shape, values.dtype, start, values.strides))
         assert buffer.download().tobytes() == values.tobytes()
+
+
+@on_routes("gl-host$")
+def test_a_read_into_some_fields_is_refused(side):
+    with pytest.raises(gb.InvalidArgumentError, match="only the fields"):
+        side.buffer(9, VERTEX).read(vertices()[["pos", "rgba"]])

@@ -44,6 +44,12 @@ def _is_beyond_dlpack(array: Any) -> bool:
     return dtype.type is np.void or math.gcd(*strides) % dtype.itemsize != 0
 
 
+def _has_hidden_fields(records: NDArray[Any]) -> bool:
+    """What looks like padding in ``records[["a", "b"]]`` is the other fields."""
+    whole = getattr(getattr(records.base, "dtype", None), "names", None) or ()
+    return {*(records.dtype.names or ())} < {*whole}
+
+
 def _dlpack_index(array: Any) -> int:
     kind, index = array.__dlpack_device__()
     if kind in _CUDA_TYPES:
@@ -169,13 +175,18 @@ class Exchange(Work):
         if not self._takes_records():
             raise invalid(
                 f"records of {dtype} go only into and out of a buffer or memory of bytes",
-                "make that with the records' type, or pass one of their fields",
+                "pass one of their fields, or use a buffer that was made with their type",
             )
         return stored_layout(shape or 1, dtype), (*strides, 1) if strides else None
 
     def _from_numpy(self, array: NDArray[Any], written: bool) -> CArray:
         if written and not array.flags.writeable:
             _refuse_read_only(array)
+        if written and array.dtype.names and _has_hidden_fields(array):
+            raise invalid(
+                f"the view has only the fields {array.dtype.names}, and a read fills whole records",
+                "read into all of the records, or into one field",
+            )
         if not written and (not array.dtype.isnative or array.dtype.names):
             array = array.astype(array.dtype.newbyteorder("="), copy=False)
         wanted, strides = self._lay_out(array.shape, array.dtype, array.strides)
