@@ -529,7 +529,7 @@ GPB_API gpb_status gpb_write(gpb_object object, const gpb_array* array,
 GPB_API gpb_status gpb_read(gpb_object object, const gpb_array* array,
                             const gpb_transfer_desc* desc, gpb_stream stream);
 
-/** Bounds the bytes of device arrays whose `release` is due, on each stream. gpb_write(),
+/** Bounds the bytes spanned by device arrays whose `release` is due, on each stream. gpb_write(),
  * gpb_read() and gpb_borrow() of such an array then block until it fits beside the earlier ones, or
  * those are done with. 0, the default, is no bound. A NULL `device` is the default device. */
 GPB_API gpb_status gpb_set_backlog_limit(gpb_device device, uint64_t bytes);

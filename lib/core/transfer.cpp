@@ -120,7 +120,7 @@ void with_array(Device& device, const gpb_array& given, bool written, Stream str
     work(array, none, stream);
   } else if ((given.flags & GPB_ARRAY_ON_CPU) == 0 && device.knows(array.data)) {
     device.check_addressable(array.bytes());
-    device.within_backlog(stream, borrowed ? array.layout.bytes() : 0,
+    device.within_backlog(stream, borrowed ? array.bytes().size() : 0,
                           [&] { in_order_with(ours, device, array, written, stream, work); });
     if (borrowed) device.keep_until_done(borrowed, stream);
   } else {
