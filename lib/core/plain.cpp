@@ -39,7 +39,7 @@ void Plain::admit(Stream stream) {
   stream = device_.resolve(stream);
   for (const std::shared_ptr<Fence>& fence : pending()) {
     // A graph cannot wait for work outside it.
-    device_.capturing(stream) ? fence->wait() : fence->precede(stream);
+    device_.capturing(stream) ? fence->wait(Deadline::interruptible()) : fence->precede(stream);
   }
 }
 

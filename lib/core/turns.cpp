@@ -386,6 +386,13 @@ void transfer(Resource& resource, uint64_t size, const std::function<uint64_t()>
                 text("the object has ", expected(), " bytes, but the host memory has ", size));
   }
   resource.mark.wait_or_repeat();
+  try {
+    if (resource.link().graphics() != nullptr)
+      resource.link().wait_unmarked(Deadline(Deadline::kStepNs));
+  } catch (const Error& error) {
+    if (error.status() == GPB_ERROR_TIMEOUT) throw Busy::without_limit();
+    throw;
+  }
   const Claims claims(group);
   claims.take();
   if (resource.state != State::kDrawing) to_graphics(group);
