@@ -56,9 +56,9 @@ class ImportedHostImage final : public Image {
   vulkan::Image image_;
 };
 
-std::shared_ptr<vulkan::Allocation> import_into_vulkan(const Fd& fd,
-                                                       const gpb_external_memory_desc& desc) {
-  const auto context = vulkan::Context::lasting_utility(Uuid::from(desc.device_uuid));
+std::shared_ptr<vulkan::Allocation> import_into_vulkan(
+    const std::shared_ptr<vulkan::Context>& context, const Fd& fd,
+    const gpb_external_memory_desc& desc) {
   const vulkan::Gpu& gpu = context->gpu();
   if (const Uuid driver = Uuid::from(desc.driver_uuid);
       driver.known() && driver != gpu.driver_uuid) {
@@ -123,7 +123,9 @@ ImportedMemory::ImportedMemory(Device& device, const Fd& fd, const gpb_external_
       semaphores_(std::move(semaphores)),
       hub_(semaphores_.acquire ? device.create_stream() : nullptr) {
   if (device.is_host()) {
-    in_vulkan_ = import_into_vulkan(fd, desc);
+    vulkan::Context::import_on_utility(Uuid::from(desc.device_uuid), [&](const auto& context) {
+      in_vulkan_ = import_into_vulkan(context, fd, desc);
+    });
     memory_ = in_vulkan_->mapping();
     return;
   }
@@ -133,8 +135,9 @@ ImportedMemory::ImportedMemory(Device& device, const Fd& fd, const gpb_external_
   if (semaphores_.acquire) return;
   // Where there is no Vulkan, the exporter is not Vulkan either.
   attempt([&] {
-    vulkan::Context::lasting_utility(device.uuid());
-    host_writes_ = std::make_unique<HostWrites>(cuda::as_cuda(device));
+    vulkan::Context::import_on_utility(device.uuid(), [&](const auto& /*context*/) {
+      host_writes_ = std::make_unique<HostWrites>(cuda::as_cuda(device));
+    });
   });
 }
 

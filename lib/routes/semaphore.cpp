@@ -17,10 +17,11 @@ Semaphore::Semaphore(Device& device, bool timeline, std::shared_ptr<vulkan::Cont
 Semaphore::Semaphore(Device& device, bool timeline, Fd fd)
     : device_(device), timeline_(timeline), imported_(std::move(fd)) {
   const auto import_into_vulkan = [&] {
-    auto made =
-        std::make_unique<vulkan::Semaphore>(vulkan::Context::lasting_utility(device.uuid()), true);
-    made->import_fd(imported_);
-    in_vulkan_ = std::move(made);
+    vulkan::Context::import_on_utility(device.uuid(), [&](const auto& context) {
+      auto made = std::make_unique<vulkan::Semaphore>(context, true);
+      made->import_fd(imported_);
+      in_vulkan_ = std::move(made);
+    });
   };
   if (device.is_host()) {
     require_host_usable();

@@ -93,12 +93,21 @@ std::shared_ptr<Context> Context::utility(const Uuid& uuid) {
   return context;
 }
 
-std::shared_ptr<Context> Context::lasting_utility(const Uuid& uuid) {
-  std::shared_ptr<Context> context = utility(uuid);
+void Context::import_on_utility(
+    const Uuid& uuid, const std::function<void(const std::shared_ptr<Context>&)>& import) {
+  const std::shared_ptr<Context> context = utility(uuid);
   auto& utilities = immortal<Utilities>();
+  try {
+    import(context);
+  } catch (...) {
+    // After NVIDIA's driver has refused a descriptor, every Vulkan allocation in the process can
+    // fail until that device is destroyed.
+    const std::scoped_lock lock(utilities.mutex);
+    utilities.lasting.erase(context);
+    throw;
+  }
   const std::scoped_lock lock(utilities.mutex);
   utilities.lasting.insert(context);
-  return context;
 }
 
 gpb_vulkan_device Context::handles() const {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <thread>
@@ -20,8 +21,9 @@ class Context : Immovable {
   /// A device for allocating and importing, shared by all who ask for that GPU. An unknown `uuid`
   /// asks for any GPU.
   static std::shared_ptr<Context> utility(const Uuid& uuid);
-  /// The same, kept until the process ends. For imports, which would else make it each time.
-  static std::shared_ptr<Context> lasting_utility(const Uuid& uuid);
+  /// Calls `import` with that device, which then lasts, since making one takes a tenth of a second.
+  static void import_on_utility(const Uuid& uuid,
+                                const std::function<void(const std::shared_ptr<Context>&)>& import);
 
   const Gpu& gpu() const { return gpu_; }
   const vk::raii::Device& device() const { return device_; }
