@@ -33,7 +33,7 @@ foreach(source ${suites})
     OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY ../simulated)
 endforeach()
 
-# Too long for every run: tests/python/test_soak.py runs it on a GPU.
+# Too long for every run: tests/python/robustness/test_soak.py runs it on a GPU.
 add_executable(soak soak.c)
 target_link_libraries(soak PRIVATE test_support)
 

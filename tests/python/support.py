@@ -15,6 +15,7 @@ import pytest
 import gpubaton as gb
 
 ROOT = Path(__file__).resolve().parents[2]
+TESTS = ROOT / "tests/python"
 BUILD = Path(os.environ.get("GPUBATON_BUILD", ROOT / "build/dev"))
 # Which Mesa the simulated GPU is on, if the tests are: "system" or "zink".
 SIMULATED = os.environ.get("GPUBATON_TEST_SIMULATED")

@@ -6,11 +6,10 @@ import subprocess
 import sys
 import textwrap
 import time
-from pathlib import Path
 
 import pytest
 import vulkan as vk
-from support import on_routes, slow_fill
+from support import TESTS, on_routes, slow_fill
 
 pytestmark = pytest.mark.simulated
 
@@ -21,9 +20,7 @@ def attempt(program, **variables):
     )
     command = [sys.executable, "-W", "ignore", "-c", source]
     env = os.environ | variables
-    return subprocess.run(
-        command, capture_output=True, text=True, env=env, cwd=Path(__file__).parent, timeout=100
-    )
+    return subprocess.run(command, capture_output=True, text=True, env=env, cwd=TESTS, timeout=100)
 
 
 def test_a_stream_runs_only_for_those_who_wait():

@@ -3,11 +3,10 @@
 import gc
 import importlib
 import threading
-from pathlib import Path
 
 import numpy as np
 import pytest
-from support import ROUTES, on_routes, run_python, slow_fill, with_doubles, with_needs
+from support import ROUTES, TESTS, on_routes, run_python, slow_fill, with_doubles, with_needs
 
 import gpubaton as gb
 
@@ -17,7 +16,7 @@ some_routes = [route for route in ROUTES if "immutable" not in route.values[0]]
 @pytest.mark.timeout(600)
 @pytest.mark.parametrize("route", some_routes)
 def test_every_order_of_teardown(route):
-    assert run_python(Path(__file__).with_name("teardown.py"), route) == "0 0 0 0\n"
+    assert run_python(TESTS / "teardown.py", route) == "0 0 0 0\n"
 
 
 def test_the_last_reference_goes_on_another_thread(side):

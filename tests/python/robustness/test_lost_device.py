@@ -3,16 +3,15 @@
 import os
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
-from support import with_needs
+from support import TESTS, with_needs
 
 LOST = "GPB_ERROR_DEVICE_LOST"
 
 
 def outcome(route, step):
-    command = [sys.executable, Path(__file__).with_name("lost_device.py"), route, step]
+    command = [sys.executable, TESTS / "lost_device.py", route, step]
     # The validation layer takes a value that was read for a pending signal, and objects to ours.
     layers = os.environ.get("VK_INSTANCE_LAYERS", "").replace("VK_LAYER_KHRONOS_validation", "")
     env = os.environ | {"VK_INSTANCE_LAYERS": layers.strip(":")}
