@@ -80,6 +80,22 @@ GPB_RESULT(gpb_vulkan_sync)
 %ignore gpb_parcel::handles;
 %immutable struct_size;
 
+// SWIG follows no #include, so each header stands after those that it needs.
+%include <gpubaton/errors.h>
+%include <gpubaton/objects.h>
+%include <gpubaton/devices.h>
+%include <gpubaton/layouts.h>
+%include <gpubaton/buffers.h>
+%include <gpubaton/images.h>
+%include <gpubaton/arrays.h>
+%include <gpubaton/dlpack.h>
+%include <gpubaton/turns.h>
+%include <gpubaton/rings.h>
+%include <gpubaton/external.h>
+%include <gpubaton/parcels.h>
+%include <gpubaton/drawable.h>
+%include <gpubaton/memory.h>
+%include <gpubaton/streams.h>
 %include <gpubaton/gpubaton.h>
 %include <gpubaton/gl.h>
 %include <gpubaton/vulkan.h>

@@ -10,7 +10,7 @@ find_program(DOTNET_EXECUTABLE dotnet REQUIRED)
 
 get_target_property(include gpubaton::gpubaton INTERFACE_INCLUDE_DIRECTORIES)
 list(GET include 0 include)
-file(GLOB headers ${include}/gpubaton/*.h)
+file(GLOB headers CONFIGURE_DEPENDS ${include}/gpubaton/*.h)
 add_custom_command(
   OUTPUT native_wrap.cpp Generated.cs
   COMMAND ${SWIG_EXECUTABLE} -csharp -c++ -Werror -namespace Gpubaton -dllimport gpubaton_csharp

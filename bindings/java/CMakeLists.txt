@@ -13,7 +13,7 @@ find_program(SWIG_EXECUTABLE swig HINTS ${PROJECT_SOURCE_DIR}/../../.venv/bin)
 find_package(SWIG 4.4 REQUIRED COMPONENTS java)
 
 get_target_property(include gpubaton::gpubaton INTERFACE_INCLUDE_DIRECTORIES)
-file(GLOB headers ${include}/gpubaton/*.h)
+file(GLOB headers CONFIGURE_DEPENDS ${include}/gpubaton/*.h)
 set(generated ${PROJECT_BINARY_DIR}/generated)
 set(wrapper ${PROJECT_BINARY_DIR}/native_wrap.cpp)
 add_custom_command(

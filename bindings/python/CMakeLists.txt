@@ -6,7 +6,7 @@ find_package(SWIG 4.4 REQUIRED COMPONENTS python)
 set(package ${PROJECT_BINARY_DIR}/python/gpubaton)
 set(wrapper ${CMAKE_CURRENT_BINARY_DIR}/native_wrap.cpp)
 file(MAKE_DIRECTORY ${package})
-file(GLOB headers ${PROJECT_SOURCE_DIR}/include/gpubaton/*.h)
+file(GLOB headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/include/gpubaton/*.h)
 add_custom_command(
   OUTPUT ${wrapper} ${package}/_native.py
   COMMAND ${SWIG_EXECUTABLE} -python -c++ -Werror -interface _extension

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "api/call.hpp"
+#include "core/image_shape.hpp"
 #include "routes/pairing.hpp"
 
 namespace gpb::api {
@@ -38,6 +39,13 @@ inline gpb_transfer_desc read_transfer(const gpb_transfer_desc* given) {
   check_flags(desc.flags, (GPB_TRANSFER_CHANNELS_LAST << 1U) - 1, "gpb_transfer_desc::flags");
   check_flags(desc.reserved, 0, "gpb_transfer_desc::reserved");
   return desc;
+}
+
+inline ImageShape read_shape(const gpb_image_desc* desc) {
+  const gpb_image_desc known = read(desc, "gpb_image_desc");
+  check_flags(known.flags, (GPB_IMAGE_CHANNEL_AXIS << 1U) - 1, "gpb_image_desc::flags");
+  check_flags(known.reserved, 0, "gpb_image_desc::reserved");
+  return ImageShape(known);
 }
 
 inline bool is_timeline(gpb_semaphore_type type) {

@@ -60,12 +60,3 @@ gpb_status gpb_min_max(gpb_device device, const gpb_array* array, uint32_t colum
     return known;
   });
 }
-
-gpb_status gpb_stream_wait_stream(gpb_device device, gpb_stream stream, gpb_stream earlier) {
-  return api::call(__func__, [&] {
-    Device& found = api::device_or_default(device);
-    stream = found.resolve(stream);
-    earlier = found.resolve(earlier);
-    if (!found.capturing(stream) && !found.capturing(earlier)) found.order(earlier, stream);
-  });
-}

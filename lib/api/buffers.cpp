@@ -1,7 +1,6 @@
 // Buffers, and what can be asked of any object's memory.
 #include "api/call.hpp"
 #include "core/buffer.hpp"
-#include "core/dlpack.hpp"
 #include "core/turns.hpp"
 
 using namespace gpb;
@@ -24,10 +23,6 @@ void transfer(gpb_buffer handle, const void* host, uint64_t size, Move move) {
 }
 
 }  // namespace
-
-const char* gpb_dtype_name(gpb_dtype dtype) {
-  return dtype < dtypes().size() ? dtypes()[dtype].name : nullptr;
-}
 
 gpb_status gpb_buffer_create(gpb_graphics graphics, const gpb_buffer_desc* desc,
                              gpb_buffer* buffer) {
@@ -85,13 +80,5 @@ gpb_status gpb_buffer_resize(gpb_buffer buffer, const gpb_layout* layout) {
 gpb_status gpb_buffer_reshape(gpb_buffer buffer, const gpb_layout* layout) {
   return api::call(__func__, [&] {
     handles::get<Buffer>(buffer)->reshape(Layout(api::require(layout, "layout")));
-  });
-}
-
-gpb_status gpb_export_dlpack(gpb_object object, uint32_t flags, gpb_stream stream, void** tensor) {
-  return api::call(__func__, [&] {
-    api::require(tensor, "tensor") = nullptr;
-    api::check_flags(flags, (GPB_DLPACK_LASTING_STREAM << 1U) - 1, "flags");
-    *tensor = dlpack::export_tensor(*handles::get<Linear>(object), flags, stream);
   });
 }

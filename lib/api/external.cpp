@@ -72,3 +72,10 @@ gpb_status gpb_semaphore_get_value(gpb_semaphore semaphore, uint64_t* value) {
     api::require(value, "value") = handles::get<Semaphore>(semaphore)->timeline().reached();
   });
 }
+
+gpb_status gpb_external_memory_map_image(gpb_external_memory memory, const gpb_image_desc* desc,
+                                         uint64_t offset, gpb_image* image) {
+  return api::create(__func__, image, [&] {
+    return handles::get<ImportedMemory>(memory)->map_image(api::read_shape(desc), offset);
+  });
+}

@@ -2,18 +2,10 @@
 #include "api/arguments.hpp"
 #include "core/image.hpp"
 #include "core/turns.hpp"
-#include "routes/imported_memory.hpp"
 
 using namespace gpb;
 
 namespace {
-
-ImageShape read_shape(const gpb_image_desc* desc) {
-  const gpb_image_desc known = api::read(desc, "gpb_image_desc");
-  api::check_flags(known.flags, (GPB_IMAGE_CHANNEL_AXIS << 1U) - 1, "gpb_image_desc::flags");
-  api::check_flags(known.reserved, 0, "gpb_image_desc::reserved");
-  return ImageShape(known);
-}
 
 void transfer_level(gpb_image handle, uint32_t level, void* host, uint64_t size,
                     bool writes_image) {
@@ -28,7 +20,7 @@ void transfer_level(gpb_image handle, uint32_t level, void* host, uint64_t size,
 
 gpb_status gpb_image_create(gpb_graphics graphics, const gpb_image_desc* desc, gpb_image* image) {
   return api::create(__func__, image, [&] {
-    return handles::get<Graphics>(graphics)->create_image(read_shape(desc));
+    return handles::get<Graphics>(graphics)->create_image(api::read_shape(desc));
   });
 }
 
@@ -74,12 +66,5 @@ gpb_status gpb_image_resize(gpb_image image, uint32_t width, uint32_t height, ui
           std::bit_width(std::max({width, height, desc.kind == GPB_IMAGE_3D ? depth : 0})));
       return graphics.create_image(ImageShape(desc));
     });
-  });
-}
-
-gpb_status gpb_external_memory_map_image(gpb_external_memory memory, const gpb_image_desc* desc,
-                                         uint64_t offset, gpb_image* image) {
-  return api::create(__func__, image, [&] {
-    return handles::get<routes::ImportedMemory>(memory)->map_image(read_shape(desc), offset);
   });
 }

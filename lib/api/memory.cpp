@@ -3,7 +3,6 @@
 #include "core/allocation.hpp"
 #include "core/operation.hpp"
 #include "core/pinned.hpp"
-#include "core/turns.hpp"
 
 using namespace gpb;
 
@@ -94,52 +93,5 @@ gpb_status gpb_fill(gpb_object destination, const void* value, uint32_t value_si
   return api::call(__func__, [&] {
     const std::byte& first = api::require(static_cast<const std::byte*>(value), "value");
     fill(linear_object(destination), {&first, value_size}, stream);
-  });
-}
-
-gpb_status gpb_record_stream(gpb_object object, gpb_stream stream) {
-  return api::call(__func__, [&] {
-    const auto plain = handles::get<Plain>(object);
-    plain->record(plain->device().resolve_for_work(stream), true);
-  });
-}
-
-gpb_status gpb_close_on_stream(gpb_object object, gpb_stream stream) {
-  if (process::forked()) return GPB_OK;
-  return api::call(__func__, [&] {
-    if (object == nullptr) return;
-    std::shared_ptr<Object> found = handles::find(object, "memory, a buffer or an image");
-    const bool shared = found->as_resource() != nullptr;
-    if (!shared && found->as_linear() == nullptr)
-      handles::refuse(*found, "memory, a buffer or an image");
-    Device& device = device_of(*found);
-    stream = device.resolve(stream);
-    device.refuse_capture(stream, "freeing memory from outside the graph");
-    if (!shared) static_cast<Plain&>(*found).record(stream, false);
-    std::shared_ptr<Object> dropped = handles::drop(object);
-    const bool last = dropped != nullptr;
-    if (last) {
-      found = std::move(dropped);  // a resize may have put another object behind the handle
-      found->on_close();
-    }
-    if (shared) {
-      turns::retire_on(std::static_pointer_cast<Resource>(std::move(found)), stream);
-    } else if (last && found.use_count() == 1) {
-      static_cast<Plain&>(*found).free_on(stream);
-    }
-  });
-}
-
-gpb_status gpb_stream_wait_event(gpb_device device, gpb_stream stream, gpb_event event) {
-  return api::call(__func__, [&] {
-    Device& found = api::device_or_default(device);
-    found.wait_event(found.resolve_for_work(stream), event);
-  });
-}
-
-gpb_status gpb_stream_record_event(gpb_device device, gpb_stream stream, gpb_event event) {
-  return api::call(__func__, [&] {
-    Device& found = api::device_or_default(device);
-    found.record_event(found.resolve_for_work(stream), event);
   });
 }

@@ -1,7 +1,6 @@
-// Rings, and parcels for other processes.
+// Rings.
 #include "api/call.hpp"
 #include "core/ring.hpp"
-#include "routes/parcel.hpp"
 
 using namespace gpb;
 
@@ -51,20 +50,4 @@ gpb_status gpb_ring_begin(gpb_ring ring, uint32_t flags, uint64_t timeout_ns, gp
 
 gpb_status gpb_ring_end(gpb_ring ring) {
   return api::call(__func__, [&] { handles::get<Ring>(ring)->end(); });
-}
-
-gpb_status gpb_parcel_create(gpb_object object, gpb_parcel* parcel) {
-  return api::fill(__func__, parcel, [&] {
-    if (parcel->struct_size < offsetof(gpb_parcel, description) + GPB_DESCRIPTION_SIZE) {
-      throw Error(GPB_ERROR_INVALID_ARGUMENT, "the struct_size leaves no room for the parcel");
-    }
-    return routes::create_parcel(object);
-  });
-}
-
-gpb_status gpb_parcel_open(gpb_graphics graphics, const gpb_parcel* parcel, gpb_object* object) {
-  return api::create(__func__, object, [&] {
-    return routes::open_parcel(handles::get_or_null<Graphics>(graphics),
-                               api::read(parcel, "gpb_parcel"));
-  });
 }

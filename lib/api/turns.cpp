@@ -56,10 +56,6 @@ gpb_status gpb_wait(const gpb_object* objects, uint32_t count, uint64_t timeout_
   });
 }
 
-gpb_status gpb_set_wait_hook(gpb_wait_hook hook) {
-  return api::call_even_if_forked(__func__, [&] { waiting::hook = hook; });
-}
-
 gpb_status gpb_get_share_info(gpb_object object, gpb_share_info* info) {
   return api::fill(__func__, info, [&] {
     const auto resource = handles::get<Resource>(object);

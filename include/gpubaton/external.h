@@ -1,0 +1,110 @@
+/** @file
+ * Memory and semaphores that another API or process has exported. The rules in gpubaton.h hold
+ * here.
+ */
+#ifndef GPUBATON_EXTERNAL_H
+#define GPUBATON_EXTERNAL_H
+
+#include "devices.h"
+#include "images.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/** Types of gpb_os_handle. */
+enum {
+  GPB_OS_HANDLE_OPAQUE_FD = 1 /**< A POSIX descriptor, as Vulkan's and CUDA's "opaque fd". */
+};
+
+/** A handle of the operating system. One that the caller passes stays the caller's, whether the
+ * call succeeds or not. One that a call returns is the caller's to close. It never grows. */
+typedef struct gpb_os_handle {
+  uint64_t type; /**< A GPB_OS_HANDLE_ type. */
+  int64_t value; /**< The descriptor. */
+} gpb_os_handle;
+
+/** Flags of gpb_external_memory_desc. */
+enum {
+  GPB_EXTERNAL_MEMORY_DEDICATED = 1 /**< The exporter dedicated it to one buffer or image. */
+};
+
+/** An exported allocation.
+ *
+ * With both semaphores, each gpb_acquire() waits for `acquire_semaphore` and each gpb_release()
+ * signals `release_semaphore`. Turn n, counted from 1, uses value n of each timeline; if one
+ * timeline serves as both, it waits for 2n - 1 and signals 2n. The exporter must have submitted its
+ * signal before gpb_acquire(), because a queued wait cannot be cancelled.
+ *
+ * Without them, the exporter must be idle at gpb_acquire(), and gpb_release() blocks. */
+typedef struct gpb_external_memory_desc {
+  uint32_t struct_size;               /**< `sizeof(gpb_external_memory_desc)`. */
+  uint32_t flags;                     /**< GPB_EXTERNAL_MEMORY_ flags. */
+  gpb_os_handle handle;               /**< The allocation. */
+  uint64_t size;                      /**< The whole allocation's: Vulkan's `allocationSize`. */
+  uint8_t device_uuid[GPB_UUID_SIZE]; /**< The exporter's; checked unless zero. */
+  uint8_t driver_uuid[GPB_UUID_SIZE]; /**< The exporter's; checked on the host unless zero. */
+  uint32_t vulkan_memory_type;        /**< Filled on export, for an importer that is Vulkan. */
+  uint32_t reserved;                  /**< Zero. */
+  gpb_semaphore acquire_semaphore;    /**< What the exporter signals, or NULL. */
+  gpb_semaphore release_semaphore;    /**< What the exporter waits for, or NULL. */
+} gpb_external_memory_desc;
+
+/** Imports an allocation. A NULL `device` is the one with `desc->device_uuid`, else the default
+ * device. The host imports through Vulkan, so the memory must be host-visible there. */
+GPB_API gpb_status gpb_external_memory_import(gpb_device device,
+                                              const gpb_external_memory_desc* desc,
+                                              gpb_external_memory* memory);
+
+/** Makes a buffer of the range at `offset` bytes, a multiple of the element's size. Buffers of one
+ * memory share its turn: the first gpb_acquire() waits, and the last gpb_release() signals. */
+GPB_API gpb_status gpb_external_memory_map(gpb_external_memory memory, const gpb_layout* layout,
+                                           uint64_t offset, gpb_buffer* buffer);
+
+/** Exports the allocation of a Vulkan buffer or image, or of a GL one on the shared route. The
+ * object starts at offset 0. `desc->handle` is the caller's to close. Ordering with the importer is
+ * the caller's job, for instance with gpb_wait(). */
+GPB_API gpb_status gpb_export_memory(gpb_object object, gpb_external_memory_desc* desc);
+
+/** Makes an image of the memory at `offset`. `desc` repeats the exporter's image, which has optimal
+ * tiling, and must be in the general layout and released to the external queue family whenever
+ * compute has it. Its `vulkan_usage` must be the exporter's. */
+GPB_API gpb_status gpb_external_memory_map_image(gpb_external_memory memory,
+                                                 const gpb_image_desc* desc, uint64_t offset,
+                                                 gpb_image* image);
+
+/** The kind of a semaphore. */
+typedef uint32_t gpb_semaphore_type;
+/** Values of gpb_semaphore_type. */
+enum {
+  GPB_SEMAPHORE_TIMELINE = 0, /**< A counter that only grows. */
+  GPB_SEMAPHORE_BINARY = 1    /**< Signals and waits pair one to one; values are ignored. */
+};
+
+/** Imports a semaphore. A NULL `device` is the default device. */
+GPB_API gpb_status gpb_semaphore_import(gpb_device device, gpb_semaphore_type type,
+                                        const gpb_os_handle* handle, gpb_semaphore* semaphore);
+
+/** Exports a semaphore. `exported` is the caller's to close. */
+GPB_API gpb_status gpb_semaphore_export(gpb_semaphore semaphore, gpb_os_handle* exported);
+
+/** Signals after the work that is queued on `stream`. A timeline's value must increase. One that
+ * was made on the staged route blocks until that work has run. */
+GPB_API gpb_status gpb_semaphore_signal(gpb_semaphore semaphore, uint64_t value, gpb_stream stream);
+
+/** Makes `stream` wait. Submit the signal first: a queued wait cannot be cancelled. On the host
+ * device this blocks, and gives GPB_ERROR_TIMEOUT after ten seconds. */
+GPB_API gpb_status gpb_semaphore_wait(gpb_semaphore semaphore, uint64_t value, gpb_stream stream);
+
+/** Blocks until a timeline reaches `value`. Needs the Vulkan loader. */
+GPB_API gpb_status gpb_semaphore_host_wait(gpb_semaphore semaphore, uint64_t value,
+                                           uint64_t timeout_ns);
+
+/** The value that a timeline has reached. Needs the Vulkan loader. */
+GPB_API gpb_status gpb_semaphore_get_value(gpb_semaphore semaphore, uint64_t* value);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,89 @@
+/** @file
+ * Textures, renderbuffers and Vulkan images. The rules in gpubaton.h hold here.
+ */
+#ifndef GPUBATON_IMAGES_H
+#define GPUBATON_IMAGES_H
+
+#include "layouts.h"
+#include "objects.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/** The kind of an image. */
+typedef uint32_t gpb_image_kind;
+/** Values of gpb_image_kind. */
+enum {
+  GPB_IMAGE_2D = 0,          /**< Its arrays are (height, width, channels). */
+  GPB_IMAGE_3D = 1,          /**< (depth, height, width, channels). */
+  GPB_IMAGE_2D_ARRAY = 2,    /**< (layers, height, width, channels). */
+  GPB_IMAGE_CUBE = 3,        /**< (6, height, width, channels): +x, -x, +y, -y, +z, -z. */
+  GPB_IMAGE_RECTANGLE = 4,   /**< GL only; as 2D. */
+  GPB_IMAGE_RENDERBUFFER = 5 /**< GL only; as 2D. */
+};
+
+/** Flags of gpb_image_desc. */
+enum {
+  GPB_IMAGE_NORMALIZED = 1, /**< 8- or 16-bit integers that stand for 0 to 1, or -1 to 1. */
+  GPB_IMAGE_SRGB = 2,       /**< Shaders decode it as sRGB. We move the encoded values unchanged. */
+  GPB_IMAGE_BGRA = 4,       /**< Vulkan only: stored blue first. Arrays are still red first. */
+  /** A note for bindings, which parcels carry: its shape ends in an axis of one channel. */
+  GPB_IMAGE_CHANNEL_AXIS = 8
+};
+
+/** An image. One that we allocate stores three channels as four, with an opaque alpha. */
+typedef struct gpb_image_desc {
+  uint32_t struct_size; /**< `sizeof(gpb_image_desc)`. */
+  uint32_t flags;       /**< GPB_IMAGE_ flags. */
+  gpb_image_kind kind;  /**< Its kind. */
+  gpb_dtype dtype;      /**< An 8- to 32-bit integer, GPB_FLOAT16 or GPB_FLOAT32. */
+  uint32_t channels;    /**< 1 to 4. */
+  uint32_t width;       /**< Of level 0. */
+  uint32_t height;      /**< Of level 0. */
+  uint32_t depth;       /**< Slices, layers or faces. 0: one, or six for a cube. */
+  uint32_t levels; /**< Mip levels. 0: one. With layers and more than one, exported memory has the
+                      whole chain. */
+  uint32_t vulkan_usage;  /**< `VkImageUsageFlags`, to which transfers are added. 0: also sampled,
+                             storage and colour attachment, as far as the format has them. */
+  uint32_t vulkan_layout; /**< Its `VkImageLayout` when graphics' turn begins, and when it ends. 0:
+                             the general one. */
+  uint32_t reserved;      /**< Zero. */
+} gpb_image_desc;
+
+/** Allocates an image of zeros. GL: needs the context current. */
+GPB_API gpb_status gpb_image_create(gpb_graphics graphics, const gpb_image_desc* desc,
+                                    gpb_image* image);
+
+/** Describes an image. With its context current, a wrapped one is first checked for new storage. */
+GPB_API gpb_status gpb_image_get_desc(gpb_image image, gpb_image_desc* desc);
+
+/** As gpb_buffer_resize(). Levels that no longer fit are dropped. */
+GPB_API gpb_status gpb_image_resize(gpb_image image, uint32_t width, uint32_t height,
+                                    uint32_t depth);
+
+/** As gpb_buffer_download(), for one whole level as a dense array with its channels last. */
+GPB_API gpb_status gpb_image_download(gpb_image image, uint32_t level, void* destination,
+                                      uint64_t size);
+
+/** As gpb_buffer_upload(), for one whole level as a dense array with its channels last. */
+GPB_API gpb_status gpb_image_upload(gpb_image image, uint32_t level, const void* source,
+                                    uint64_t size);
+
+/** One level of an image, for the caller's own copies and kernels. */
+typedef struct gpb_image_cuda {
+  uint32_t struct_size; /**< `sizeof(gpb_image_cuda)`. */
+  uint32_t channels;    /**< In a texel as it is stored: 1, 2 or 4. */
+  void* array;          /**< A `CUarray` or `cudaArray_t`. */
+  uint64_t surface;     /**< A `CUsurfObject` or `cudaSurfaceObject_t`. */
+} gpb_image_cuda;
+
+/** The handles for the present turn; compute must hold the image. The host and staged routes have
+ * none, nor has a wrapped image in a format that CUDA cannot register. */
+GPB_API gpb_status gpb_image_get_cuda(gpb_image image, uint32_t level, gpb_image_cuda* cuda);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,8 @@
+// Element types.
+#include "core/layout.hpp"
+
+using namespace gpb;
+
+const char* gpb_dtype_name(gpb_dtype dtype) {
+  return dtype < dtypes().size() ? dtypes()[dtype].name : nullptr;
+}
