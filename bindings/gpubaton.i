@@ -30,6 +30,7 @@ GPB_ADDRESS(gpb_event)
 GPB_ADDRESS(gpb_memory_pool)
 GPB_ADDRESS(gpb_callback)
 GPB_ADDRESS(gpb_wait_hook)
+GPB_ADDRESS(gpb_log_callback)
 GPB_ADDRESS(gpb_vulkan_get_proc)
 GPB_ADDRESS(VkInstance_T*)
 GPB_ADDRESS(VkPhysicalDevice_T*)
@@ -82,6 +83,7 @@ GPB_RESULT(gpb_vulkan_sync)
 
 // SWIG follows no #include, so each header stands after those that it needs.
 %include <gpubaton/errors.h>
+%include <gpubaton/log.h>
 %include <gpubaton/objects.h>
 %include <gpubaton/devices.h>
 %include <gpubaton/layouts.h>

@@ -231,6 +231,7 @@ GPB_BLOCKING_TWIN(gpb_pinned_allocate,
 namespace gpb::python {
 void watch_waits(uint64_t main_thread_id);
 void set_error_factory(PyObject* factory);
+void set_log_receiver(PyObject* receiver);
 void run_releases();
 PyObject* read_capsule(PyObject* capsule);
 PyObject* export_capsule(gpb_object object, uint32_t flags, gpb_stream stream,

@@ -18,6 +18,11 @@ void set_error_factory(PyObject* factory);
 void raise_last_error();
 void raise(gpb_status status, PyObject* cause);
 
+// log.cpp
+
+/// `receiver(level, message)` gets each message of the log, as bytes.
+void set_log_receiver(PyObject* receiver);
+
 // types.cpp
 
 /// Adds Handle, WithBlock and BufferExporter to the module.

@@ -45,6 +45,7 @@
 #include "objects.h"
 #include "layouts.h"
 #include "errors.h"
+#include "log.h"
 /* clang-format on */
 
 #endif

@@ -10,7 +10,7 @@ Allocation::Allocation(Device& device, const Layout& layout, gpb_memory_pool poo
   try {
     used_until(device.fence(stream));
   } catch (...) {
-    attempt([&] { free_on(stream); });
+    best_effort("free a failed allocation", [&] { free_on(stream); });
     throw;
   }
 }
@@ -19,16 +19,17 @@ Allocation::Allocation(Device& device, const Layout& layout, gpb_memory_pool poo
 Allocation::~Allocation() {
   if (compute_ == nullptr) return;
   Stream legacy = device().resolve(nullptr);
-  const bool fenced = attempt([&] {
+  const bool fenced = best_effort("order a free after the legacy stream", [&] {
     if (!device().capturing(legacy)) used_until(device().fence(legacy));
   });
-  if (!fenced) attempt([&] { device().synchronize(legacy); });
-  attempt([&] { free_on(device().own_stream()); });
+  if (!fenced) best_effort("wait for the legacy stream", [&] { device().synchronize(legacy); });
+  best_effort("free an allocation", [&] { free_on(device().own_stream()); });
 }
 
 void Allocation::free_on(Stream stream) {
   for (const std::shared_ptr<Fence>& fence : fences_) {
-    if (!attempt([&] { fence->precede(stream); })) attempt([&] { fence->wait(); });
+    if (!best_effort("order a free after its last use", [&] { fence->precede(stream); }))
+      best_effort("wait for the last use of an allocation", [&] { fence->wait(); });
   }
   device().free_on(stream, std::exchange(compute_, nullptr));
 }
@@ -46,7 +47,7 @@ WrappedPointer::WrappedPointer(Device& device, const Layout& layout, std::byte* 
 
 // The caller may free the memory as soon as this returns.
 WrappedPointer::~WrappedPointer() {
-  attempt([&] { wait(Deadline()); });
+  best_effort("wait for the work on wrapped memory", [&] { wait(Deadline()); });
 }
 
 }  // namespace gpb

@@ -27,8 +27,10 @@ struct Export {
   // Arrays are dropped with kernels in flight. No other stream is sure to exist by then.
   ~Export() {
     if (reusable == nullptr) return;
-    if (lasting != nullptr) attempt([&] { reusable->record(lasting, false); });
-    attempt([&] {
+    if (lasting != nullptr)
+      best_effort("order a dropped tensor after its consumer's stream",
+                  [&] { reusable->record(lasting, false); });
+    best_effort("order a dropped tensor after the legacy stream", [&] {
       Stream legacy = reusable->device().resolve(nullptr);
       if (!reusable->device().capturing(legacy)) reusable->record(legacy, false);
     });

@@ -9,6 +9,8 @@
 #include <string>
 #include <utility>
 
+#include "core/log.hpp"
+
 namespace gpb {
 
 /// Joins anything that a stream can print.
@@ -45,12 +47,13 @@ class Error : public std::runtime_error {
 struct Busy : std::exception {
   static constexpr uint64_t kPatienceNs = 10'000'000'000;
 
-  explicit Busy(const char* what = "the other process to end its turn",
+  explicit Busy(const char* for_what = "the other process to end its turn",
                 const char* advice = "check that it has not been stopped")
-      : awaited(what), remedy(advice) {}
+      : awaited(for_what), remedy(advice) {}
   /// For work on the GPU, which may take any time.
   static Busy without_limit() { return Busy(nullptr); }
 
+  const char* what() const noexcept override { return "it would have had to wait"; }
   Error timed_out() const {
     return {GPB_ERROR_TIMEOUT, text("timed out waiting for ", awaited), remedy};
   }
@@ -58,16 +61,5 @@ struct Busy : std::exception {
   const char* awaited;
   const char* remedy;
 };
-
-/// Runs clean-up that has nobody to report to, and says whether it worked.
-template <class Action>
-bool attempt(Action&& action) noexcept {
-  try {
-    std::forward<Action>(action)();
-    return true;
-  } catch (...) {
-    return false;
-  }
-}
 
 }  // namespace gpb

@@ -33,7 +33,7 @@ class Owned : Immovable {
  public:
   Owned() { all_.reserve(GPB_MAX_SLOTS); }
   ~Owned() {
-    for (gpb_object handle : all_) attempt([&] { close(handle); });
+    for (gpb_object handle : all_) best_effort("close a ring's slot", [&] { close(handle); });
   }
   void add(gpb_object handle) { all_.push_back(handle); }
   std::span<const gpb_object> all() const { return all_; }

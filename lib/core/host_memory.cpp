@@ -38,7 +38,7 @@ void fault_in(std::span<std::byte> pages) {
   const uint64_t threads =
       std::min<uint64_t>({pages.size() / kBytesPerThread, std::thread::hardware_concurrency(), 16});
   std::vector<std::jthread> helpers;
-  attempt([&] {
+  if_possible("start threads that fault pages in", [&] {
     while (helpers.size() + 1 < threads) helpers.emplace_back(work);
   });
   work();

@@ -81,7 +81,7 @@ RegisteredPinned::RegisteredPinned(Device& device, const Layout& layout, std::by
 
 // The caller may free the memory as soon as this returns.
 RegisteredPinned::~RegisteredPinned() {
-  attempt([&] { wait(Deadline()); });
+  best_effort("wait for the work on registered memory", [&] { wait(Deadline()); });
 }
 
 }  // namespace gpb

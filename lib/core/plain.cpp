@@ -73,7 +73,8 @@ void Plain::on_close() noexcept {
   std::unique_lock lock(mutex_);
   const std::set<Stream> streams = std::exchange(recorded_, {});
   lock.unlock();
-  for (Stream stream : streams) attempt([&] { record(stream, false); });
+  for (Stream stream : streams)
+    best_effort("order closed memory after a recorded stream", [&] { record(stream, false); });
 }
 
 }  // namespace gpb

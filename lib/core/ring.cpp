@@ -43,8 +43,8 @@ Ring::Ring(std::span<const gpb_object> slots, gpb_ring_mode mode, bool received)
 
 // A frame that was begun stays unpublished. Closing the slots ends whatever turns are open.
 Ring::~Ring() {
-  if (writing_) attempt([&] { release(false); });
-  if (drawing_) attempt([&] { end(); });
+  if (writing_) best_effort("end compute's turn on a ring that is closed", [&] { release(false); });
+  if (drawing_) best_effort("end graphics' turn on a ring that is closed", [&] { end(); });
   if (!drawing_) drop_pins();
 }
 

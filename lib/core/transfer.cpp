@@ -20,8 +20,9 @@ void through_aligned_copy(Device& device, const Array& array, bool written, Stre
                           const Work& work) {
   stream = device.resolve_for_work(stream);
   const uint64_t bytes = array.layout.bytes();
-  const Memory room(device.allocate_on(stream, bytes, nullptr),
-                    [&](std::byte* memory) { attempt([&] { device.free_on(stream, memory); }); });
+  const Memory room(device.allocate_on(stream, bytes, nullptr), [&](std::byte* memory) {
+    best_effort("free an aligned copy", [&] { device.free_on(stream, memory); });
+  });
   const Array aligned(room.get(), array.layout);
   device.converter().run(plan_bytes(array, aligned), stream);  // a read may skip channels
   Staging none;

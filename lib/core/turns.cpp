@@ -204,7 +204,8 @@ void acquire(const Batch& batch, Stream stream, Form form) {
     }
   } catch (...) {
     for (const Group group : batch.groups().first(taken)) {
-      attempt([&] { link_of(group).abandon(group, stream); });
+      best_effort("take back a part of a failed acquire",
+                  [&] { link_of(group).abandon(group, stream); });
     }
     throw;
   }
@@ -275,7 +276,7 @@ void within_turn(const Batch& batch, Stream stream, const std::function<void()>&
   try {
     work();
   } catch (...) {
-    attempt([&] { release(others); });
+    best_effort("end the turn of a failed call", [&] { release(others); });
     throw;
   }
   release(others);
@@ -402,7 +403,7 @@ void transfer(Resource& resource, uint64_t size, const std::function<uint64_t()>
   try {
     move();
   } catch (...) {
-    attempt(hand_back);
+    best_effort("hand an object back after a failed copy", hand_back);
     throw;
   }
   hand_back();
@@ -412,7 +413,8 @@ void transfer(Resource& resource, uint64_t size, const std::function<uint64_t()>
 
 void notice_storage(Resource& resource) {
   if (!resource.wrapped() || resource.state == State::kComputing) return;
-  if (resource.link().graphics()->is_current()) attempt([&] { resource.check_storage(); });
+  if (resource.link().graphics()->is_current())
+    if_possible("follow the storage of a wrapped object", [&] { resource.check_storage(); });
 }
 
 void refresh(Resource& resource) {
@@ -447,7 +449,7 @@ void close(Resource& resource) noexcept {
   const Claims claims(batch.all());
   if (resource.state == State::kComputing) {
     // Graphics' half matters to the caller's own GL object, but the context may not be here.
-    attempt([&] {
+    best_effort("end compute's turn on an object that is closed", [&] {
       if (!link.compute_needs_context()) {
         resource.implied = resource.implied && link.graphics()->is_current();
       }
@@ -456,12 +458,13 @@ void close(Resource& resource) noexcept {
   }
   if (resource.state == State::kComputing) {
     for (Stream stream : resource.streams) {
-      attempt([&] {
+      best_effort("wait for the turn of an object that is closed", [&] {
         if (!link.device().capturing(stream)) link.device().synchronize(stream);
       });
     }
   } else if (resource.state == State::kDrawing) {
-    attempt([&] { end(*link.graphics(), batch); });
+    best_effort("end graphics' turn on an object that is closed",
+                [&] { end(*link.graphics(), batch); });
   }
   resource.state = State::kClosed;
 }

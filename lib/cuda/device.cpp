@@ -44,7 +44,8 @@ Scope::Scope(const Device& device) {
 
 Scope::~Scope() {
   CUcontext popped = nullptr;
-  if (pushed_) attempt([&] { GPB_CU(CtxPopCurrent, &popped); });
+  if (pushed_)
+    best_effort("restore the caller's CUDA context", [&] { GPB_CU(CtxPopCurrent, &popped); });
 }
 
 RelaxedScope::RelaxedScope(const Device& device) : Scope(device) {
@@ -52,7 +53,8 @@ RelaxedScope::RelaxedScope(const Device& device) : Scope(device) {
 }
 
 RelaxedScope::~RelaxedScope() {
-  attempt([&] { GPB_CU(ThreadExchangeStreamCaptureMode, &mode_); });
+  best_effort("restore the thread's capture mode",
+              [&] { GPB_CU(ThreadExchangeStreamCaptureMode, &mode_); });
 }
 
 int Device::count() {
@@ -98,7 +100,8 @@ void Device::collect_all() {
     const std::scoped_lock lock(opened.mutex);
     for (auto& [index, device] : opened.devices) devices.push_back(&device);
   }
-  for (Device* device : devices) attempt([&] { device->keeper_.collect(); });
+  for (Device* device : devices)
+    best_effort("let go of what queued work held", [&] { device->keeper_.collect(); });
 }
 
 // The context is never released: the last release would reset it under every other library.
@@ -174,6 +177,7 @@ bool Device::look_for_fault() {
     if (!lost_ && !capturing(CU_STREAM_PER_THREAD)) idle(CU_STREAM_PER_THREAD);
   } catch (const Error& error) {
     if (error.status() == GPB_ERROR_DEVICE_LOST) lost_ = true;
+    log::failure(GPB_LOG_WARNING, "ask a CUDA device for its state");
   }
   return lost_;
 }
@@ -183,7 +187,7 @@ std::shared_ptr<CUstream_st> Device::create_stream() {
   CUstream stream = nullptr;
   GPB_CU(StreamCreate, &stream, CU_STREAM_NON_BLOCKING);
   return {stream, [this](CUstream made) {
-            attempt([&] {
+            best_effort("destroy a stream", [&] {
               const RelaxedScope inner(*this);
               GPB_CU(StreamDestroy, made);
             });

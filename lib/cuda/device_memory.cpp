@@ -9,7 +9,7 @@ namespace gpb::cuda {
 
 Memory Device::adopt(CUdeviceptr address, std::shared_ptr<void> parent) {
   return {pointer(address), [this, address, parent = std::move(parent)](std::byte*) mutable {
-            attempt([&] {
+            best_effort("free device memory", [&] {
               const BlockingScope scope(*this);
               GPB_CU(MemFree, address);
             });

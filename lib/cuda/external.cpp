@@ -34,7 +34,7 @@ ExternalMemory::ExternalMemory(Device& device, const Fd& fd, uint64_t size, bool
 }
 
 ExternalMemory::~ExternalMemory() {
-  attempt([&] {
+  best_effort("destroy CUDA's import of memory", [&] {
     const RelaxedScope scope(device_);
     GPB_CU(DestroyExternalMemory, handle_);
   });
@@ -64,7 +64,7 @@ std::shared_ptr<CUmipmappedArray_st> ExternalMemory::map_image(uint64_t offset,
                "cuExternalMemoryGetMappedMipmappedArray", "memory that holds such an image",
                "repeat the exporter's size, format, levels and offset");
   return {arrays, [self = shared_from_this()](CUmipmappedArray made) {
-            attempt([&] {
+            best_effort("destroy a mipmapped array", [&] {
               const RelaxedScope inner(self->device_);
               GPB_CU(MipmappedArrayDestroy, made);
             });
@@ -86,7 +86,7 @@ ExternalSemaphore::ExternalSemaphore(Device& device, const Fd& fd, bool timeline
 }
 
 ExternalSemaphore::~ExternalSemaphore() {
-  attempt([&] {
+  best_effort("destroy CUDA's import of a semaphore", [&] {
     const RelaxedScope scope(device_);
     GPB_CU(DestroyExternalSemaphore, handle_);
   });

@@ -27,7 +27,7 @@ class Keeper::EventFence final : public Fence {
 
   ~EventFence() override {
     const std::scoped_lock lock(keeper_.events_mutex_);
-    attempt([&] { keeper_.spare_events_.push_back(event_); });
+    best_effort("keep an event for reuse", [&] { keeper_.spare_events_.push_back(event_); });
   }
 
   bool done() override {
@@ -117,7 +117,7 @@ void Keeper::collect() {
       if (std::ranges::any_of(busy, [&](const Fence* first) { return fence->follows(*first); }))
         continue;
       bool pending = false;  // a lost device uses nothing any more
-      attempt([&] { pending = !fence->done(); });
+      best_effort("ask whether queued work has run", [&] { pending = !fence->done(); });
       if (pending) {
         busy.push_back(fence);
         continue;

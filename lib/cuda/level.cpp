@@ -71,7 +71,7 @@ Level::Level(Device& device, CUarray array, const ImageShape& shape, uint32_t le
 }
 
 Level::~Level() {
-  attempt([&] {
+  best_effort("destroy a surface object", [&] {
     const RelaxedScope scope(device_);
     GPB_CU(SurfObjectDestroy, texels_.handle);
   });

@@ -17,7 +17,7 @@ Memory Pinner::allocate(uint64_t bytes, bool write_combined) {
          CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP |
              (write_combined ? CU_MEMHOSTALLOC_WRITECOMBINED : 0));
   return {static_cast<std::byte*>(start), [this](std::byte* made) {
-            attempt([&] {
+            best_effort("free pinned memory", [&] {
               const BlockingScope inner(device_);
               GPB_CU(MemFreeHost, made);
             });
@@ -44,7 +44,7 @@ void Pinner::pin(std::span<std::byte> range, bool read_only) {
 }
 
 void Pinner::unpin(std::byte* start) noexcept {
-  attempt([&] {
+  best_effort("unpin memory", [&] {
     const BlockingScope scope(device_);
     GPB_CU(MemHostUnregister, start);
   });

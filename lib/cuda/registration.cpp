@@ -16,7 +16,7 @@ Registration::Registration(Device& device, unsigned image_name, unsigned target)
 }
 
 Registration::~Registration() {
-  attempt([&] {
+  best_effort("unregister a GL object", [&] {
     const RelaxedScope scope(device_);
     if (mapped_) driver().GraphicsUnmapResources(1, &handle_, device_.create_stream().get());
     GPB_CU(GraphicsUnregisterResource, handle_);

@@ -34,7 +34,8 @@ struct Watch::Thread {
   void look() {
     for (const auto& [device, all] : watches) {
       if (!device->look_for_fault()) continue;
-      for (const Watch* watch : all) attempt(watch->rescue_);
+      for (const Watch* watch : all)
+        best_effort("give the signals of a lost device", watch->rescue_);
     }
   }
 

@@ -71,7 +71,8 @@ Name create_buffer(const std::shared_ptr<Context>& context, uint64_t size) {
 
 HostBuffer create_host_buffer(const std::shared_ptr<Context>& context, uint64_t size) {
   if (HostBuffer made; context->capabilities().client_memory &&
-                       attempt([&] { made = lay_over_our_memory(context, size); })) {
+                       if_possible("lay a GL buffer over our own memory",
+                                   [&] { made = lay_over_our_memory(context, size); })) {
     return made;
   }
   auto name = std::make_shared<Name>(create_buffer(context));

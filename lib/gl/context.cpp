@@ -29,11 +29,13 @@ thread_local unsigned postponed = 0;
 void run(std::vector<Context::Deletion> deletions) {
   for (Context::Deletion& deletion : deletions) {
     bool wanted = !deletion.still_wanted;
-    if (!wanted) attempt([&] { wanted = deletion.still_wanted(); });
+    if (!wanted)
+      best_effort("compare a closed wrapper's GL object",
+                  [&] { wanted = deletion.still_wanted(); });
     if (!wanted) deletion = {};
   }
   for (Context::Deletion& deletion : deletions) {
-    if (deletion.run) attempt(deletion.run);
+    if (deletion.run) best_effort("do the last work on a GL object", deletion.run);
     deletion = {};
   }
 }
@@ -104,11 +106,12 @@ Context::Context(WindowSystem system, std::unique_ptr<Headless> headless)
 }
 
 Context::~Context() {
-  attempt([&] {
+  best_effort("clean up after a GL context", [&] {
     std::optional<RestoreCurrent> restore;
     if (headless_ && !is_current()) {
       restore.emplace();
-      attempt([&] { headless_->make_current(); });
+      best_effort("make a headless context current for its clean-up",
+                  [&] { headless_->make_current(); });
     }
     if (is_current()) {
       token_.destroy();
@@ -158,7 +161,7 @@ uint64_t Context::current_id() { return std::bit_cast<uint64_t>(last_current); }
 
 void Context::delete_soon(std::function<void()> deletion,
                           std::function<bool()> still_wanted) noexcept {
-  attempt([&] {
+  best_effort("queue the last work on a GL object", [&] {
     {
       const std::scoped_lock lock(mutex_);
       deletions_.push_back({std::move(deletion), std::move(still_wanted)});
@@ -170,7 +173,7 @@ void Context::delete_soon(std::function<void()> deletion,
 
 Name::~Name() {
   if (!context_ || !owned()) return;
-  attempt([&] {
+  best_effort("queue the deletion of a GL name", [&] {
     context_->delete_soon(
         [name = name_, destroy = destroy_, kept = std::move(kept_)] { destroy(name); });
   });

@@ -8,7 +8,7 @@
 namespace gpb::gl {
 
 SavedState::~SavedState() {
-  for (const auto& undo : std::views::reverse(undo_)) attempt(undo);
+  for (const auto& undo : std::views::reverse(undo_)) best_effort("restore GL's state", undo);
 }
 
 void SavedState::pack_tightly(bool unpack, GLuint buffer) {

@@ -33,8 +33,10 @@ std::vector<std::shared_ptr<Block>> live_blocks() {
 Memory take_from(const std::shared_ptr<Block>& block, uint64_t bytes) {
   std::byte* start = block->take(bytes);
   if (start == nullptr) return nullptr;
-  return {start,
-          [block, bytes](std::byte* taken) { attempt([&] { block->give_back({taken, bytes}); }); }};
+  return {start, [block, bytes](std::byte* taken) {
+            best_effort("give drawable memory back to its block",
+                        [&] { block->give_back({taken, bytes}); });
+          }};
 }
 
 }  // namespace
@@ -142,7 +144,8 @@ DrawableAllocation::DrawableAllocation(Device& device, const Layout& layout)
 
 // The frameworks free with work in flight, and count on the wait that cudaFree makes.
 DrawableAllocation::~DrawableAllocation() {
-  attempt([&] { cuda::as_cuda(device()).synchronize_all(); });
+  best_effort("wait for the work on drawable memory",
+              [&] { cuda::as_cuda(device()).synchronize_all(); });
 }
 
 }  // namespace gpb::routes

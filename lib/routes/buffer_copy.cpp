@@ -157,6 +157,7 @@ bool BufferCopy::was_overwritten(const Piece& piece) {
   std::vector<std::byte> now(piece.range.bytes);
   gl::read_buffer(name_, piece.range.offset, now.size(), now.data());
   if (piece.before == hash_of(now)) return false;
+  log::write(GPB_LOG_DEBUG, "dropped a wrapper's last turn, since its GL buffer has changed");
   std::ranges::copy(now, on_host(piece.range.offset));
   return true;
 }

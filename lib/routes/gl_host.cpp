@@ -31,7 +31,7 @@ class CopiedBuffer final : public GlBuffer {
 
   // The caller's buffer outlives us, and is still owed compute's last turn.
   ~CopiedBuffer() override {
-    attempt([&] {
+    best_effort("queue a closed buffer's last turn", [&] {
       copy_->cancel_turn(this);
       if (wrapped() && copy_->owes()) context().delete_soon([copy = copy_] { copy->deliver({}); });
     });
@@ -126,11 +126,14 @@ class CopiedImage final : public GlImage {
 
   ~CopiedImage() override {
     if (!wrapped() || unsent_.empty()) return;
-    attempt([&] {
+    best_effort("queue a closed image's last turn", [&] {
       gl_link_.context()->delete_soon(
           [move = mover(), unsent = std::move(unsent_)]() mutable { unsent.send(move); },
           [shape = shape_, move = mover(), before = fingerprint_] {
-            return !before || before == fingerprint(shape, move);
+            if (!before || before == fingerprint(shape, move)) return true;
+            log::write(GPB_LOG_DEBUG,
+                       "dropped a wrapper's last turn, since its GL image has changed");
+            return false;
           });
     });
   }

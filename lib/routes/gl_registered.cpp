@@ -57,7 +57,7 @@ class RegisteredImage final : public GlImage {
   }
 
   ~RegisteredImage() override {
-    attempt([&] { finish_last_turn(); });
+    best_effort("wait for a registered image's last turn", [&] { finish_last_turn(); });
     gl_link_.context()->delete_soon([registration = std::move(registration_)] {});
   }
 
@@ -109,6 +109,7 @@ class RegisteredImage final : public GlImage {
     } catch (const Error& error) {
       if (error.status() == GPB_ERROR_DEVICE_LOST || error.status() == GPB_ERROR_OUT_OF_MEMORY)
         throw;
+      log::failure(GPB_LOG_DEBUG, "register an image with CUDA");
     }
   }
 

@@ -37,7 +37,7 @@ class SharedBuffer final : public GlBuffer {
   }
 
   ~SharedBuffer() override {
-    attempt([&] { mark.wait(); });
+    best_effort("wait for a GL buffer's last turn", [&] { mark.wait(); });
   }
 
   void download(void* destination) override {
@@ -66,7 +66,7 @@ class SharedImage final : public GlImage {
         mapped_(MappedImage::of(link->device(), *exported_, shape)) {}
 
   ~SharedImage() override {
-    attempt([&] { mark.wait(); });
+    best_effort("wait for a texture's last turn", [&] { mark.wait(); });
   }
 
   bool has_lasting_address() const override { return true; }
@@ -206,6 +206,7 @@ class SharedLink final : public GlLink, public Sharing {
     } catch (const Error&) {
       gl::finish(Deadline());
       if (mark.timeline->reached() < mark.value) throw;
+      log::failure(GPB_LOG_WARNING, "signal from GL without an error");
     }
   }
 

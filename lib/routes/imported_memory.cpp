@@ -134,7 +134,7 @@ ImportedMemory::ImportedMemory(Device& device, const Fd& fd, const gpb_external_
   memory_ = in_cuda_->map();
   if (semaphores_.acquire) return;
   // Where there is no Vulkan, the exporter is not Vulkan either.
-  attempt([&] {
+  if_possible("make the Vulkan device that flushes an exporter's writes", [&] {
     vulkan::Context::import_on_utility(device.uuid(), [&](const auto& /*context*/) {
       host_writes_ = std::make_unique<HostWrites>(cuda::as_cuda(device));
     });

@@ -21,7 +21,8 @@ Lane::Lane(std::shared_ptr<vulkan::Context> context, cuda::Device* device, const
 
 ComputeLanes::~ComputeLanes() {
   for (const Assignment& assignment : assignments_) {
-    attempt([&] { assignment.lane->wait(assignment.lane->submitted, Deadline()); });
+    best_effort("wait for a stream's last signal",
+                [&] { assignment.lane->wait(assignment.lane->submitted, Deadline()); });
   }
 }
 

@@ -29,7 +29,8 @@ Semaphore::Semaphore(Device& device, bool timeline, Fd fd)
     return;
   }
   in_cuda_ = std::make_shared<cuda::ExternalSemaphore>(cuda::as_cuda(device), imported_, timeline);
-  if (timeline && attempt(import_into_vulkan)) watch();  // streams can do without it
+  if (timeline && if_possible("import a semaphore into Vulkan", import_into_vulkan))
+    watch();  // streams can do without it
 }
 
 void Semaphore::watch() {

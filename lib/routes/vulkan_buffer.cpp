@@ -35,7 +35,8 @@ VulkanBuffer::VulkanBuffer(const std::shared_ptr<VulkanLink>& link, const Layout
   if (link->route() != GPB_ROUTE_STAGED) return;
   add_mirror();
   // Where a driver's mapping cannot be pinned, CUDA copies through pinned memory of its own.
-  attempt([&] { pin_.emplace(device(), std::span(storage_.get(), layout.room()), false); });
+  if_possible("pin Vulkan's mapping",
+              [&] { pin_.emplace(device(), std::span(storage_.get(), layout.room()), false); });
 }
 
 VulkanBuffer::VulkanBuffer(const std::shared_ptr<VulkanLink>& link, const Layout& layout,

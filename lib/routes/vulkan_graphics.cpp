@@ -61,7 +61,7 @@ gpb_vulkan_requirements VulkanGraphics::requirements(const gpb_vulkan_device& bo
 void VulkanGraphics::on_close() noexcept {
   if (pairing().route != GPB_ROUTE_SHARED || !context().borrowed() || !cuda::Keeper::any_held())
     return;
-  attempt([&] { cuda::as_cuda(device()).synchronize_all(); });
+  best_effort("wait for borrowed arrays", [&] { cuda::as_cuda(device()).synchronize_all(); });
 }
 
 std::shared_ptr<Buffer> VulkanGraphics::create_buffer(const Layout& layout,

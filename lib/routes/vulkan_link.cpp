@@ -18,7 +18,7 @@ VulkanLink::VulkanLink(Graphics& graphics, std::shared_ptr<vulkan::Context> cont
 
 VulkanLink::~VulkanLink() {
   // Vulkan may still be waiting on compute's lanes, which are destroyed first.
-  attempt([&] {
+  best_effort("wait for Vulkan's last hand-offs", [&] {
     commands_.finish();
     for (const auto& lane : spare_lanes_) lane->wait(lane->submitted, Deadline());
   });
@@ -93,8 +93,8 @@ std::shared_ptr<Image> VulkanLink::import_image(const std::shared_ptr<Sharing>& 
 }
 
 void VulkanLink::finish_with(const Resource& resource) noexcept {
-  attempt([&] { resource.mark.wait(); });
-  attempt([&] {
+  best_effort("wait for a Vulkan object's last turn", [&] { resource.mark.wait(); });
+  best_effort("retire our Vulkan commands", [&] {
     // A baton's signal may be seen before that of the submit which made it.
     resource.baton ? commands_.finish() : commands_.retire();
   });

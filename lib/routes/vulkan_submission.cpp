@@ -29,7 +29,7 @@ Submission::Submission(VulkanGraphics& graphics, const Batch& batch, const Claim
 }
 
 Submission::~Submission() {
-  if (step_ != Step::kConfirmed) attempt([&] { finish(nullptr); });
+  if (step_ != Step::kConfirmed) best_effort("cancel a submission", [&] { finish(nullptr); });
 }
 
 void Submission::record(VkCommandBuffer commands, Towards towards) const {

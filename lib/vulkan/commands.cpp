@@ -58,7 +58,7 @@ Commands::Commands(std::shared_ptr<Context> context, std::shared_ptr<Semaphore> 
                                  .queueFamilyIndex = context_->queue_family()}) {}
 
 Commands::~Commands() {
-  attempt([&] { finish(); });
+  best_effort("wait for our Vulkan commands", [&] { finish(); });
 }
 
 void Commands::finish() {

@@ -74,7 +74,7 @@ Context::~Context() {
     device_.release();
   } else {
     waiting::begins();
-    attempt([&] { device_.waitIdle(); });
+    best_effort("wait for a Vulkan device", [&] { device_.waitIdle(); });
   }
 }
 

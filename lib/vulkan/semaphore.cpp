@@ -49,7 +49,8 @@ bool Semaphore::wait(uint64_t value, const Deadline& deadline) {
   } catch (const vk::SystemError&) {
     // Memory may have been short for a moment, and the caller frees what the work uses next.
     waiting::begins();
-    attempt([&] { wait_for(deadline.remaining_ns()); });
+    best_effort("wait for a semaphore at the second try",
+                [&] { wait_for(deadline.remaining_ns()); });
     throw;
   }
 }

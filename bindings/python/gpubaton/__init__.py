@@ -1,6 +1,6 @@
 """Share GPU memory between CUDA (CuPy, PyTorch, JAX, Numba) and OpenGL or Vulkan."""
 
-from . import _dynamo, _native, allocators, pinned
+from . import _dynamo, _log, _native, allocators, pinned
 from ._arrays import min_max
 from ._buffer import Buffer
 from ._device import Device
@@ -46,6 +46,7 @@ from ._vulkan import (
 from .allocators import drawable
 
 __version__: str = _native.gpb_version()
+_log.connect()
 _dynamo.keep_tracer_out()
 
 __all__ = [
