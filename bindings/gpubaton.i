@@ -52,6 +52,7 @@ GPB_RESULT(gpb_share_info)
 GPB_RESULT(gpb_image_desc)
 GPB_RESULT(gpb_image_cuda)
 GPB_RESULT(gpb_bounds)
+GPB_RESULT(gpb_dlpack_info)
 GPB_RESULT(gpb_ring_info)
 GPB_RESULT(gpb_frame)
 GPB_RESULT(gpb_parcel)
@@ -79,6 +80,7 @@ GPB_RESULT(gpb_vulkan_sync)
 %ignore gpb_vulkan_sync::wait_values;
 %ignore gpb_vulkan_sync::wait_stages;
 %ignore gpb_parcel::handles;
+%ignore gpb_dlpack_info::strides;
 %immutable struct_size;
 
 // SWIG follows no #include, so each header stands after those that it needs.
@@ -118,6 +120,10 @@ GPB_DESCRIPTOR(gpb_image_desc)
 GPB_DESCRIPTOR(gpb_external_memory_desc)
 GPB_DESCRIPTOR(gpb_vulkan_device)
 GPB_DESCRIPTOR(gpb_parcel)
+
+%extend gpb_dlpack_info {
+  int64_t stride(uint32_t axis) { return axis < $self->layout.rank && axis < GPB_MAX_RANK ? $self->strides[axis] : 0; }
+}
 
 %extend gpb_parcel {
   int64_t descriptor(uint32_t index) {

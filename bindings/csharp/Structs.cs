@@ -132,6 +132,12 @@ public partial class gpb_vulkan_requirements
     private protected override void CopyBorrowed() => extensions = Gather(extension_count, extension);
 }
 
+public partial class gpb_dlpack_info
+{
+    /// <summary>In bytes, for each axis.</summary>
+    public long[] strides => Gather((uint)layout.shape.Length, stride);
+}
+
 public partial class gpb_vulkan_sync
 {
     /// <summary>Timelines to wait for.</summary>

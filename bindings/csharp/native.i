@@ -74,6 +74,7 @@ GPB_RETURNS_VALUE(gpb_get_use_count, uint32_t, uint)
 GPB_RETURNS_VALUE(gpb_get_kind, uint32_t, uint)
 GPB_RETURNS_VALUE(gpb_device_count, uint32_t, uint)
 GPB_RETURNS_VALUE(gpb_ring_acquire, uint32_t, uint)
+GPB_RETURNS_VALUE(gpb_ring_acquire_on_streams, uint32_t, uint)
 GPB_RETURNS_VALUE(gpb_is_drawable, uint32_t, uint)
 GPB_RETURNS_VALUE(gpb_gl_is_current, uint32_t, uint)
 GPB_RETURNS_VALUE(gpb_gl_get_name, uint32_t, uint)
@@ -118,6 +119,7 @@ GPB_RETURNS_STRUCT(gpb_get_memory_info, gpb_memory_info)
 GPB_RETURNS_STRUCT(gpb_get_share_info, gpb_share_info)
 GPB_RETURNS_STRUCT(gpb_image_get_desc, gpb_image_desc)
 GPB_RETURNS_STRUCT(gpb_image_get_cuda, gpb_image_cuda)
+GPB_RETURNS_STRUCT(gpb_describe_dlpack, gpb_dlpack_info)
 GPB_RETURNS_STRUCT(gpb_min_max, gpb_bounds)
 GPB_RETURNS_STRUCT(gpb_ring_get_info, gpb_ring_info)
 GPB_RETURNS_STRUCT(gpb_ring_begin, gpb_frame)
@@ -150,6 +152,15 @@ GPB_TYPES(type, void*, IntPtr, type)
 %typemap(csin, pre="", post="      GC.KeepAlive($csinput);")
     (const gpb_object* objects, uint32_t count) "gpb_object.Lend($csinput)"
 %typemap(in) (const gpb_object* objects, uint32_t count) {
+  $1 = $input + 1;
+  $2 = static_cast<uint32_t>(reinterpret_cast<uintptr_t>($input[0]));
+}
+
+%typemap(ctype) (const gpb_stream* streams, uint32_t stream_count) "gpb_stream*"
+%typemap(imtype) (const gpb_stream* streams, uint32_t stream_count) "IntPtr[]"
+%typemap(cstype) (const gpb_stream* streams, uint32_t stream_count) "IntPtr[]"
+%typemap(csin) (const gpb_stream* streams, uint32_t stream_count) "[$csinput.Length, .. $csinput]"
+%typemap(in) (const gpb_stream* streams, uint32_t stream_count) {
   $1 = $input + 1;
   $2 = static_cast<uint32_t>(reinterpret_cast<uintptr_t>($input[0]));
 }

@@ -95,6 +95,14 @@ GPB_JAVA_TYPE((const gpb_object* objects, uint32_t count), jlongArray, long[], G
 }
 %typemap(argout) (const gpb_object* objects, uint32_t count) ""
 
+GPB_JAVA_TYPE((const gpb_stream* streams, uint32_t stream_count), jlongArray, long[], long[],
+              $javainput)
+%typemap(in) (const gpb_stream* streams, uint32_t stream_count) (std::vector<gpb_stream> given) {
+  for (jlong value : read_longs(jenv, $input)) given.push_back(reinterpret_cast<gpb_stream>(value));
+  $1 = given.data();
+  $2 = given.size();
+}
+
 // ---- Structs, which the garbage collector frees
 
 %nodefaultctor;

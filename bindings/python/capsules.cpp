@@ -1,7 +1,6 @@
 // DLPack tensors in Python capsules.
-#include <array>
+#include <algorithm>
 #include <memory>
-#include <string>
 
 #include "core/dlpack_abi.hpp"
 #include "support.hpp"
@@ -52,54 +51,28 @@ PyObject* wrap(void* tensor, PyObject* kept) {
   return capsule;
 }
 
-PyObject* refuse(const char* why) {
-  raise(GPB_ERROR_INVALID_ARGUMENT, PyUnicode_FromString(why));
-  return nullptr;
-}
-
-bool find_dtype(const dlpack::Tensor& tensor, gpb_dtype& dtype) {
-  constexpr std::array kKinds{"int", "uint", "float", "", "bfloat", "complex", "bool"};
-  if (tensor.type_lanes != 1 || tensor.type_code >= kKinds.size()) return false;
-  std::string name = kKinds.at(tensor.type_code);
-  if (name != "bool" || tensor.type_bits != 8) name += std::to_string(tensor.type_bits);
-  for (dtype = 0; gpb_dtype_name(dtype) != nullptr; ++dtype) {
-    if (name == gpb_dtype_name(dtype)) return true;
-  }
-  return false;
-}
-
-PyObject* describe(const dlpack::Tensor& tensor, bool read_only) {
-  gpb_layout layout{};
-  if (!find_dtype(tensor, layout.dtype)) return refuse("the array's type is not supported");
-  if (tensor.rank < 0 || tensor.rank > GPB_MAX_RANK) return refuse("an array has at most 8 axes");
-  layout.rank = tensor.rank;
-  gpb_layout strides{0, tensor.strides != nullptr ? layout.rank : 0, {}};
-  for (int axis = 0; axis < tensor.rank; ++axis) {
-    layout.shape[axis] = tensor.shape[axis];
-    if (tensor.strides == nullptr) continue;
-    // Some producers divide a negative stride as if it had no sign; wrapping around undoes that.
-    strides.shape[axis] =
-        static_cast<int64_t>(static_cast<uint64_t>(tensor.strides[axis]) * (tensor.type_bits / 8));
-  }
-  const unsigned long long data = reinterpret_cast<uintptr_t>(tensor.data) + tensor.byte_offset;
-  return Py_BuildValue("KNNi", data, from_layout(layout), shape_of(strides), read_only ? 1 : 0);
-}
-
 }  // namespace
 
 PyObject* read_capsule(PyObject* capsule) {
-  using dlpack::Managed;
-  using dlpack::ManagedVersioned;
-  if (PyCapsule_IsValid(capsule, kName<Managed>) != 0) {
-    return describe(static_cast<Managed*>(PyCapsule_GetPointer(capsule, kName<Managed>))->tensor,
-                    false);
+  const char* name = kName<dlpack::ManagedVersioned>;
+  const bool versioned = PyCapsule_IsValid(capsule, name) != 0;
+  if (!versioned) name = kName<dlpack::Managed>;
+  if (PyCapsule_IsValid(capsule, name) == 0) {
+    raise(GPB_ERROR_INVALID_ARGUMENT,
+          PyUnicode_FromString("__dlpack__ gave no unused DLPack capsule"));
+    return nullptr;
   }
-  if (PyCapsule_IsValid(capsule, kName<ManagedVersioned>) == 0)
-    return refuse("__dlpack__ gave no unused DLPack capsule");
-  const auto* header =
-      static_cast<ManagedVersioned*>(PyCapsule_GetPointer(capsule, kName<ManagedVersioned>));
-  if (header->major != 1) return refuse("the array's DLPack version is not 1");
-  return describe(header->tensor, (header->flags & dlpack::kReadOnly) != 0);
+  gpb_dlpack_info info{};
+  info.struct_size = sizeof info;
+  if (gpb_describe_dlpack(PyCapsule_GetPointer(capsule, name), versioned ? GPB_DLPACK_VERSIONED : 0,
+                          &info) != GPB_OK) {
+    raise_last_error();
+    return nullptr;
+  }
+  gpb_layout strides{0, info.layout.rank, {}};
+  std::ranges::copy(info.strides, strides.shape);
+  return Py_BuildValue("NNNI", PyLong_FromVoidPtr(info.data), from_layout(info.layout),
+                       shape_of(strides), info.flags);
 }
 
 PyObject* export_capsule(gpb_object object, uint32_t flags, gpb_stream stream,

@@ -46,15 +46,10 @@ bool to_integer(PyObject* object, const char* name, uint32_t& value) {
   return convert(object, name, value, PyLong_AsLongLong);
 }
 
-bool Handles::read(PyObject* tuple) {
-  const Py_ssize_t count = PyTuple_Size(tuple);
-  if (count < 0) return false;
-  size_ = static_cast<uint32_t>(count);
-  if (size_ > few_.size()) many_.resize(size_);
-  gpb_object* handles = data();
-  for (uint32_t index = 0; index < size_; ++index) {
-    if (!to_handle(PyTuple_GetItem(tuple, index), handles[index])) return false;
-  }
+bool to_stream(PyObject* object, gpb_stream& stream) {
+  uint64_t address = 0;
+  if (!to_integer(object, "stream", address)) return false;
+  stream = std::bit_cast<gpb_stream>(address);
   return true;
 }
 

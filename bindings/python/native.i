@@ -78,6 +78,12 @@ GPB_INTEGER(uint64_t, PyLong_FromUnsignedLongLong)
 }
 %typemap(argout) (const gpb_object* objects, uint32_t count) ""
 
+%typemap(in) (const gpb_stream* streams, uint32_t stream_count) (gpb::python::Streams given) {
+  if (!given.read($input)) SWIG_fail;
+  $1 = given.data();
+  $2 = given.size();
+}
+
 %typemap(in) gpb_layout* (gpb_layout layout) {
   if (!gpb::python::to_layout($input, layout)) SWIG_fail;
   $1 = &layout;

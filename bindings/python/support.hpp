@@ -36,18 +36,32 @@ bool to_handle(PyObject* object, gpb_object& handle);
 
 // convert.cpp
 
-/// The handles of a tuple of Handles.
-class Handles {
+bool to_stream(PyObject* object, gpb_stream& stream);
+
+/// The items of a tuple, as a C array.
+template <class Item, bool (*convert)(PyObject*, Item&)>
+class Items {
  public:
-  bool read(PyObject* tuple);
-  gpb_object* data() { return many_.empty() ? few_.data() : many_.data(); }
+  bool read(PyObject* tuple) {
+    const Py_ssize_t count = PyTuple_Size(tuple);
+    if (count < 0) return false;
+    size_ = static_cast<uint32_t>(count);
+    if (size_ > few_.size()) many_.resize(size_);
+    for (uint32_t index = 0; index < size_; ++index) {
+      if (!convert(PyTuple_GetItem(tuple, index), data()[index])) return false;
+    }
+    return true;
+  }
+  Item* data() { return many_.empty() ? few_.data() : many_.data(); }
   uint32_t size() const { return size_; }
 
  private:
-  std::array<gpb_object, 16> few_{};
-  std::vector<gpb_object> many_;
+  std::array<Item, 16> few_{};
+  std::vector<Item> many_;
   uint32_t size_ = 0;
 };
+using Handles = Items<gpb_object, to_handle>;
+using Streams = Items<gpb_stream, to_stream>;
 
 bool to_integer(PyObject* object, const char* name, int64_t& value);
 bool to_integer(PyObject* object, const char* name, uint64_t& value);
@@ -87,7 +101,7 @@ void run_releases();
 
 // capsules.cpp
 
-/// (data, layout, strides in bytes, read-only). The capsule goes on owning its tensor.
+/// (data, layout, strides in bytes, GPB_ARRAY_ flags). The capsule goes on owning its tensor.
 PyObject* read_capsule(PyObject* capsule);
 /// `stream_owner` is None, or keeps `stream` alive; then the tensor keeps it in turn.
 PyObject* export_capsule(gpb_object object, uint32_t flags, gpb_stream stream,

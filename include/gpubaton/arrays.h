@@ -18,7 +18,8 @@ enum {
                           CUDA does not know is always taken so. */
   /** The stream's kernels may be using it even if CUDA does not know it, as on a GPU that can
    * address all host memory. Before the CPU touches it, the call blocks until they have run. */
-  GPB_ARRAY_ON_STREAM = 2
+  GPB_ARRAY_ON_STREAM = 2,
+  GPB_ARRAY_READ_ONLY = 4 /**< A call that would write to it is refused. */
 };
 
 /** An array of the caller's, in device or host memory. On a device, elements that are not aligned

@@ -5,6 +5,7 @@
 #define GPUBATON_DLPACK_H
 
 #include "arrays.h"
+#include "devices.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -29,6 +30,25 @@ enum {
  */
 GPB_API gpb_status gpb_export_dlpack(gpb_object object, uint32_t flags, gpb_stream stream,
                                      void** tensor);
+
+/** A DLPack tensor, in the terms of a gpb_array. */
+typedef struct gpb_dlpack_info {
+  uint32_t struct_size;          /**< `sizeof(gpb_dlpack_info)`. */
+  uint32_t flags;                /**< GPB_ARRAY_ flags. */
+  void* data;                    /**< The element whose indices are all 0. */
+  gpb_layout layout;             /**< Its shape and type. A scalar has one axis of length 1. */
+  int64_t strides[GPB_MAX_RANK]; /**< In bytes, for each axis. */
+  /** Deletes the tensor that it is given. As gpb_array::release, with the tensor as `user`, it has
+   * the call take the tensor over; the tensor must then not be one of gpb_export_dlpack(). */
+  gpb_callback deleter;
+  int32_t device_index; /**< The CUDA ordinal, or GPB_DEVICE_HOST for the CPU's memory. */
+  uint32_t reserved;    /**< Zero. */
+} gpb_dlpack_info;
+
+/** Describes a `DLManagedTensor`, or with the flag GPB_DLPACK_VERSIONED a
+ * `DLManagedTensorVersioned`, which stays the caller's. It refuses a type or a kind of device that
+ * gpubaton does not have. Does not block. */
+GPB_API gpb_status gpb_describe_dlpack(const void* tensor, uint32_t flags, gpb_dlpack_info* info);
 
 #ifdef __cplusplus
 }

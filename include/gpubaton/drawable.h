@@ -28,7 +28,8 @@ GPB_API gpb_status gpb_is_drawable(gpb_device device, const gpb_array* array, ui
 
 /** Flags of gpb_borrow(). */
 enum {
-  GPB_BORROW_NO_COPY = 1 /**< Refuse with GPB_ERROR_UNSUPPORTED rather than copy. */
+  GPB_BORROW_NO_COPY = 1, /**< Refuse with GPB_ERROR_UNSUPPORTED rather than copy. */
+  GPB_BORROW_BEGIN = 2    /**< Also begin graphics' turn on the buffer. */
 };
 
 /** Makes a buffer of an array, as it is after the work that is queued on `stream`. A contiguous
@@ -42,6 +43,12 @@ enum {
  * shared route. */
 GPB_API gpb_status gpb_borrow(gpb_graphics graphics, const gpb_array* array, uint32_t flags,
                               gpb_stream stream, gpb_buffer* buffer);
+
+/** Gives a borrowed array back. It ends graphics' turn if that is open, and makes each of `streams`
+ * wait for the draw, so that later work there may overwrite the array. Close the buffer next, which
+ * on the shared route then does not block. GL: needs the context current if the turn is open. */
+GPB_API gpb_status gpb_end_borrow(gpb_buffer buffer, const gpb_stream* streams,
+                                  uint32_t stream_count);
 
 #ifdef __cplusplus
 }

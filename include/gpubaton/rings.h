@@ -50,6 +50,11 @@ GPB_API gpb_status gpb_ring_get_slot(gpb_ring ring, uint32_t slot, gpb_object* o
 GPB_API gpb_status gpb_ring_acquire(gpb_ring ring, uint64_t timeout_ns, gpb_stream stream,
                                     uint32_t* slot);
 
+/** gpb_ring_acquire() on the first of `streams`, and gpb_join() of each of the others. */
+GPB_API gpb_status gpb_ring_acquire_on_streams(gpb_ring ring, uint64_t timeout_ns,
+                                               const gpb_stream* streams, uint32_t stream_count,
+                                               uint32_t* slot);
+
 /** Flags of gpb_ring_release() and gpb_ring_begin(). */
 enum {
   GPB_RING_DISCARD = 1, /**< Release: the slot is not a frame, and graphics never gets it. */
@@ -60,6 +65,10 @@ enum {
 
 /** gpb_release() of that slot, which becomes the next frame. */
 GPB_API gpb_status gpb_ring_release(gpb_ring ring, uint32_t flags);
+
+/** gpb_ring_release() that also covers `streams`, which need not have been in the turn. */
+GPB_API gpb_status gpb_ring_release_on_streams(gpb_ring ring, uint32_t flags,
+                                               const gpb_stream* streams, uint32_t stream_count);
 
 /** Flags of gpb_frame. */
 enum {

@@ -22,6 +22,11 @@ extern "C" {
  * Blocks only on the host and staged routes. */
 GPB_API gpb_status gpb_acquire(const gpb_object* objects, uint32_t count, gpb_stream stream);
 
+/** gpb_acquire() on the first of `streams`, and gpb_join() of each of the others. If any of it
+ * fails, no object is acquired. */
+GPB_API gpb_status gpb_acquire_on_streams(const gpb_object* objects, uint32_t count,
+                                          const gpb_stream* streams, uint32_t stream_count);
+
 /** Adds a stream to the turn of objects that compute holds. It waits for what the turn's other
  * streams have queued so far, and gpb_release() covers it. It must live until then. */
 GPB_API gpb_status gpb_join(const gpb_object* objects, uint32_t count, gpb_stream stream);
@@ -34,6 +39,10 @@ GPB_API gpb_status gpb_join_only(const gpb_object* objects, uint32_t count, gpb_
  *
  * Blocks only on the host and staged routes, and for imported memory without semaphores. */
 GPB_API gpb_status gpb_release(const gpb_object* objects, uint32_t count);
+
+/** gpb_release() that also covers `streams`, which need not have been in the turn. */
+GPB_API gpb_status gpb_release_on_streams(const gpb_object* objects, uint32_t count,
+                                          const gpb_stream* streams, uint32_t stream_count);
 
 /** Begins graphics' turn on objects of `graphics`, in one hand-off. GL: needs the context current.
  * Vulkan: submits a wait to the queue, so that all that is submitted later runs after compute;

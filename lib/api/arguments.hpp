@@ -27,9 +27,15 @@ inline routes::Request read_request(const gpb_graphics_desc* given) {
           .quiet = (desc.flags & GPB_GRAPHICS_QUIET) != 0};
 }
 
+inline std::span<const gpb_stream> read_streams(const gpb_stream* streams, uint32_t count) {
+  if (count != 0) require(streams, "streams");
+  return {streams, count};
+}
+
 inline gpb_array read_array(const gpb_array* given) {
   const gpb_array array = read(given, "gpb_array");
-  check_flags(array.flags, GPB_ARRAY_ON_CPU | GPB_ARRAY_ON_STREAM, "gpb_array::flags");
+  check_flags(array.flags, GPB_ARRAY_ON_CPU | GPB_ARRAY_ON_STREAM | GPB_ARRAY_READ_ONLY,
+              "gpb_array::flags");
   return array;
 }
 

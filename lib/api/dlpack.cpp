@@ -11,3 +11,11 @@ gpb_status gpb_export_dlpack(gpb_object object, uint32_t flags, gpb_stream strea
     *tensor = dlpack::export_tensor(*handles::get<Linear>(object), flags, stream);
   });
 }
+
+gpb_status gpb_describe_dlpack(const void* tensor, uint32_t flags, gpb_dlpack_info* info) {
+  return api::fill(__func__, info, [&] {
+    api::require(static_cast<const std::byte*>(tensor), "tensor");
+    api::check_flags(flags, GPB_DLPACK_VERSIONED, "flags");
+    return dlpack::describe_tensor(tensor, flags != 0);
+  });
+}

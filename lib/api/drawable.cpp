@@ -2,6 +2,7 @@
 #include <unordered_map>
 
 #include "api/arguments.hpp"
+#include "core/turns.hpp"
 #include "routes/arena.hpp"
 #include "routes/borrow.hpp"
 
@@ -59,10 +60,21 @@ gpb_status gpb_borrow(gpb_graphics graphics, const gpb_array* array, uint32_t fl
                       gpb_stream stream, gpb_buffer* buffer) {
   return api::call(__func__, [&] {
     api::require(buffer, "the pointer for the result") = nullptr;
-    api::check_flags(flags, GPB_BORROW_NO_COPY, "flags");
+    api::check_flags(flags, GPB_BORROW_NO_COPY | GPB_BORROW_BEGIN, "flags");
     const gpb_array given = api::read_array(array);
-    const auto made = routes::borrow(*handles::get<Graphics>(graphics), given, flags == 0, stream);
+    const auto owner = handles::get<Graphics>(graphics);
+    const auto made = routes::borrow(*owner, given, (flags & GPB_BORROW_NO_COPY) == 0, stream);
+    if ((flags & GPB_BORROW_BEGIN) != 0) {
+      const auto queue = lock_queue(owner.get());
+      turns::begin(*owner, Batch(*made));
+    }
     *buffer = static_cast<gpb_buffer>(handles::open(made));
     if (!made->is_copy) made->borrowed.arm(given.release, given.user);
+  });
+}
+
+gpb_status gpb_end_borrow(gpb_buffer buffer, const gpb_stream* streams, uint32_t stream_count) {
+  return api::call(__func__, [&] {
+    routes::end_borrow(handles::get<Buffer>(buffer), api::read_streams(streams, stream_count));
   });
 }

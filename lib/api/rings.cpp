@@ -1,8 +1,29 @@
 // Rings.
-#include "api/call.hpp"
+#include "api/arguments.hpp"
 #include "core/ring.hpp"
 
 using namespace gpb;
+
+namespace {
+
+gpb_status acquire_slot(const char* operation, gpb_ring ring, uint64_t timeout_ns,
+                        const gpb_stream* streams, uint32_t stream_count, uint32_t* slot) {
+  return api::call(operation, [&] {
+    api::require(slot, "slot") = GPB_NO_SLOT;
+    *slot = handles::get<Ring>(ring)->acquire(api::read_streams(streams, stream_count),
+                                              Deadline::interruptible(timeout_ns));
+  });
+}
+
+gpb_status release_slot(const char* operation, gpb_ring ring, uint32_t flags,
+                        const gpb_stream* streams, uint32_t stream_count) {
+  return api::call(operation, [&] {
+    api::check_flags(flags, GPB_RING_DISCARD, "flags");
+    handles::get<Ring>(ring)->release(flags == 0, api::read_streams(streams, stream_count));
+  });
+}
+
+}  // namespace
 
 gpb_status gpb_ring_create(const gpb_object* objects, uint32_t count, gpb_ring_mode mode,
                            gpb_ring* ring) {
@@ -28,17 +49,22 @@ gpb_status gpb_ring_get_slot(gpb_ring ring, uint32_t slot, gpb_object* object) {
 }
 
 gpb_status gpb_ring_acquire(gpb_ring ring, uint64_t timeout_ns, gpb_stream stream, uint32_t* slot) {
-  return api::call(__func__, [&] {
-    api::require(slot, "slot") = GPB_NO_SLOT;
-    *slot = handles::get<Ring>(ring)->acquire(stream, Deadline::interruptible(timeout_ns));
-  });
+  return acquire_slot(__func__, ring, timeout_ns, &stream, 1, slot);
+}
+
+gpb_status gpb_ring_acquire_on_streams(gpb_ring ring, uint64_t timeout_ns,
+                                       const gpb_stream* streams, uint32_t stream_count,
+                                       uint32_t* slot) {
+  return acquire_slot(__func__, ring, timeout_ns, streams, stream_count, slot);
 }
 
 gpb_status gpb_ring_release(gpb_ring ring, uint32_t flags) {
-  return api::call(__func__, [&] {
-    api::check_flags(flags, GPB_RING_DISCARD, "flags");
-    handles::get<Ring>(ring)->release(flags == 0);
-  });
+  return release_slot(__func__, ring, flags, nullptr, 0);
+}
+
+gpb_status gpb_ring_release_on_streams(gpb_ring ring, uint32_t flags, const gpb_stream* streams,
+                                       uint32_t stream_count) {
+  return release_slot(__func__, ring, flags, streams, stream_count);
 }
 
 gpb_status gpb_ring_begin(gpb_ring ring, uint32_t flags, uint64_t timeout_ns, gpb_frame* frame) {

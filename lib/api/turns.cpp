@@ -1,7 +1,7 @@
 // The four ownership primitives, and waiting.
 #include "core/turns.hpp"
 
-#include "api/call.hpp"
+#include "api/arguments.hpp"
 #include "core/buffer.hpp"
 #include "core/plain.hpp"
 #include "cuda/device.hpp"
@@ -10,6 +10,13 @@ using namespace gpb;
 
 gpb_status gpb_acquire(const gpb_object* objects, uint32_t count, gpb_stream stream) {
   return api::call(__func__, [&] { turns::acquire(Batch(objects, count), stream); });
+}
+
+gpb_status gpb_acquire_on_streams(const gpb_object* objects, uint32_t count,
+                                  const gpb_stream* streams, uint32_t stream_count) {
+  return api::call(__func__, [&] {
+    turns::acquire(Batch(objects, count), api::read_streams(streams, stream_count));
+  });
 }
 
 gpb_status gpb_join(const gpb_object* objects, uint32_t count, gpb_stream stream) {
@@ -22,6 +29,13 @@ gpb_status gpb_join_only(const gpb_object* objects, uint32_t count, gpb_stream s
 
 gpb_status gpb_release(const gpb_object* objects, uint32_t count) {
   return api::call(__func__, [&] { turns::release(Batch(objects, count)); });
+}
+
+gpb_status gpb_release_on_streams(const gpb_object* objects, uint32_t count,
+                                  const gpb_stream* streams, uint32_t stream_count) {
+  return api::call(__func__, [&] {
+    turns::release(Batch(objects, count), api::read_streams(streams, stream_count));
+  });
 }
 
 gpb_status gpb_begin(gpb_graphics graphics, const gpb_object* objects, uint32_t count) {

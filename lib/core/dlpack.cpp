@@ -1,6 +1,8 @@
 #include "core/dlpack.hpp"
 
+#include <algorithm>
 #include <array>
+#include <bit>
 #include <cstring>
 
 #include "core/error.hpp"
@@ -54,7 +56,68 @@ Memory copy_of(Device& device, const Memory& source, uint64_t bytes, bool to_hos
   return copy;
 }
 
+gpb_dtype dtype_of(const Tensor& tensor) {
+  const auto found = std::ranges::find_if(dtypes(), [&](const DtypeInfo& type) {
+    return static_cast<uint8_t>(type.kind) == tensor.type_code && type.size * 8 == tensor.type_bits;
+  });
+  if (found == dtypes().end() || tensor.type_lanes != 1) {
+    throw Error(GPB_ERROR_INVALID_ARGUMENT, "the array's type is not supported");
+  }
+  return found - dtypes().begin();
+}
+
+bool is_on_cuda(const Tensor& tensor) {
+  const int32_t type = tensor.device_type;
+  if (type == kCuda || type == kCudaManaged) return true;
+  if (type == kCpu || type == kCudaHost || type == kRocmHost) return false;
+  throw Error(
+      GPB_ERROR_DEVICE_MISMATCH,
+      text("the array is on DLPack's device type ", type, ", which is neither CUDA nor the CPU"),
+      "copy it to one of those");
+}
+
+template <class Header>
+gpb_dlpack_info describe_managed(const Header& header) {
+  const Tensor& tensor = header.tensor;
+  gpb_layout layout{dtype_of(tensor), 1, {1}};
+  if (tensor.rank < 0 || tensor.rank > GPB_MAX_RANK) {
+    throw Error(GPB_ERROR_INVALID_ARGUMENT, text("an array has at most ", GPB_MAX_RANK, " axes"));
+  }
+  layout.rank = std::max(tensor.rank, 1);
+  std::copy_n(tensor.shape, tensor.rank, layout.shape);
+
+  gpb_dlpack_info info{};
+  info.layout = Layout(layout).c();
+  const uint64_t size = dtype_info(layout.dtype).size;
+  uint64_t dense = size;
+  for (uint32_t axis = layout.rank; axis-- > 0; dense *= layout.shape[axis]) {
+    const bool given = tensor.strides != nullptr && tensor.rank != 0;
+    // Some producers divide a negative stride as if it had no sign; wrapping around undoes that.
+    info.strides[axis] =
+        static_cast<int64_t>(given ? static_cast<uint64_t>(tensor.strides[axis]) * size : dense);
+  }
+  info.data = std::bit_cast<void*>(std::bit_cast<uintptr_t>(tensor.data) + tensor.byte_offset);
+  const bool on_cuda = is_on_cuda(tensor);
+  info.flags = on_cuda ? GPB_ARRAY_ON_STREAM : GPB_ARRAY_ON_CPU;
+  info.device_index = on_cuda ? tensor.device_id : GPB_DEVICE_HOST;
+  info.deleter = [](void* given) {
+    if (auto* managed = static_cast<Header*>(given); managed->deleter) managed->deleter(managed);
+  };
+  return info;
+}
+
 }  // namespace
+
+gpb_dlpack_info describe_tensor(const void* tensor, bool versioned) {
+  if (!versioned) return describe_managed(*static_cast<const Managed*>(tensor));
+  const auto& header = *static_cast<const ManagedVersioned*>(tensor);
+  if (header.major != 1) {
+    throw Error(GPB_ERROR_INVALID_ARGUMENT, "the array's DLPack version is not 1");
+  }
+  gpb_dlpack_info info = describe_managed(header);
+  if ((header.flags & kReadOnly) != 0) info.flags |= GPB_ARRAY_READ_ONLY;
+  return info;
+}
 
 void* export_tensor(Linear& source, uint32_t flags, Stream stream) {
   Device& device = source.device();

@@ -150,7 +150,7 @@ std::optional<Ring::Frame> Ring::try_take_for_compute() {
   }
 }
 
-uint32_t Ring::acquire(Stream stream, const Deadline& deadline) {
+uint32_t Ring::acquire(std::span<const Stream> streams, const Deadline& deadline) {
   const std::unique_lock lock(compute_mutex_, std::try_to_lock);
   if (!lock || writing_)
     throw Error(GPB_ERROR_HELD, "the ring is already acquired", "release it first");
@@ -161,7 +161,7 @@ uint32_t Ring::acquire(Stream stream, const Deadline& deadline) {
                 "draw the frames, or use a ring that keeps only the newest");
   }
   try {
-    turns::acquire(Batch(&slots()[replaced->slot], 1), stream, turns::Form::kExplicit);
+    turns::acquire(Batch(&slots()[replaced->slot], 1), streams, turns::Form::kExplicit);
   } catch (...) {
     unpin(*replaced);
     throw;
@@ -170,12 +170,12 @@ uint32_t Ring::acquire(Stream stream, const Deadline& deadline) {
   return replaced->slot;
 }
 
-void Ring::release(bool publish) {
+void Ring::release(bool publish, std::span<const Stream> others) {
   const std::unique_lock lock(compute_mutex_, std::try_to_lock);
   if (!lock || !writing_) throw Error(GPB_ERROR_NOT_HELD, "the ring is not acquired");
   const Frame frame{*writing_, publish ? board().published + 1 : 0};
   if (const Batch batch(&slots()[frame.slot], 1); batch.all().front()->state == State::kComputing) {
-    turns::release(batch);
+    turns::release(batch, others);
   }
   writing_.reset();
   unpin(frame);

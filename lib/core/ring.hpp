@@ -28,8 +28,8 @@ class Ring final : public Object {
   std::span<const gpb_object> slots() const { return slots_.all(); }
   gpb_ring_info info() const;
 
-  uint32_t acquire(Stream stream, const Deadline& deadline);
-  void release(bool publish);
+  uint32_t acquire(std::span<const Stream> streams, const Deadline& deadline);
+  void release(bool publish, std::span<const Stream> others = {});
   /// Without `with_turn`, graphics' turn on the slot is left to the caller.
   gpb_frame begin(bool with_turn, const Deadline& deadline);
   void end();

@@ -111,6 +111,9 @@ void move_elements(Object& target, const Array& array, Staging& staging,
 void with_array(Device& device, const gpb_array& given, bool written, Stream stream,
                 const Work& work) {
   const Array array(given.data, Layout(given.layout), given.strides);
+  if (written && (given.flags & GPB_ARRAY_READ_ONLY) != 0) {
+    throw Error(GPB_ERROR_INVALID_ARGUMENT, "cannot read into a read-only array");
+  }
   if (written) array.require_distinct();
   stream = device.resolve(stream);
   const auto borrowed = given.release != nullptr ? std::make_shared<Borrowed>() : nullptr;

@@ -213,6 +213,21 @@ void acquire(const Batch& batch, Stream stream, Form form) {
   stats::handoffs.add(1);
 }
 
+void acquire(const Batch& batch, std::span<const Stream> streams, Form form) {
+  if (batch.all().empty()) return;
+  if (streams.empty()) throw Error(GPB_ERROR_INVALID_ARGUMENT, "a turn needs a stream");
+  Device& device = device_of(batch);
+  for (Stream other : streams.subspan(1))
+    device.refuse_capture(device.resolve(other), "a hand-off");
+  acquire(batch, streams.front(), form);
+  try {
+    for (Stream other : streams.subspan(1)) join(batch, other);
+  } catch (...) {
+    best_effort("end the turn of a failed acquire", [&] { release(batch); });
+    throw;
+  }
+}
+
 void join(const Batch& batch, Stream stream) {
   if (batch.all().empty()) return;
   require_computing(batch);
@@ -235,9 +250,10 @@ void join_only(const Batch& batch, Stream stream) {
   start_streams(batch.all(), device_of(batch).resolve(stream));
 }
 
-void release(const Batch& batch) {
+void release(const Batch& batch, std::span<const Stream> others) {
   if (batch.all().empty()) return;
   require_computing(batch);
+  for (Stream other : others) join(batch, other);
   Device& device = device_of(batch);
   Scratch<Stream> streams;
   collect_streams(streams, batch.all());

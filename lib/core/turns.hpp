@@ -12,9 +12,12 @@ namespace gpb::turns {
 enum class Form : uint8_t { kSimple, kExplicit };
 
 void acquire(const Batch& batch, Stream stream, Form form = Form::kSimple);
+/// On the first stream, and then the others join.
+void acquire(const Batch& batch, std::span<const Stream> streams, Form form = Form::kSimple);
 void join(const Batch& batch, Stream stream);
 void join_only(const Batch& batch, Stream stream);
-void release(const Batch& batch);
+/// It also covers `others`.
+void release(const Batch& batch, std::span<const Stream> others = {});
 
 /// Runs `work` on `stream` while compute holds the batch: in the present turn of those resources
 /// that are in one, and in a turn of its own for the others.

@@ -80,4 +80,20 @@ std::shared_ptr<Buffer> borrow(Graphics& graphics, gpb_array given, bool may_cop
   return buffer;
 }
 
+void end_borrow(const std::shared_ptr<Buffer>& buffer, std::span<const Stream> streams) {
+  for (Stream stream : streams)
+    buffer->device().refuse_capture(buffer->device().resolve(stream), "the end of a borrow");
+  if (Graphics* graphics = buffer->link().graphics(); graphics != nullptr) {
+    const auto drawing = [&] {
+      const std::scoped_lock lock(buffer->mutex);
+      return buffer->state == State::kDrawing;
+    };
+    if (drawing()) {
+      const auto queue = lock_queue(graphics);
+      turns::end(*graphics, Batch(*buffer));
+    }
+  }
+  for (Stream stream : streams) turns::retire_on(buffer, buffer->device().resolve(stream));
+}
+
 }  // namespace gpb::routes

@@ -11,4 +11,7 @@ bool is_drawable(const Device& device, const gpb_array& given);
 /// Implements gpb_borrow, apart from the array's callback if nothing was copied.
 std::shared_ptr<Buffer> borrow(Graphics& graphics, gpb_array given, bool may_copy, Stream stream);
 
+/// Implements gpb_end_borrow.
+void end_borrow(const std::shared_ptr<Buffer>& buffer, std::span<const Stream> streams);
+
 }  // namespace gpb::routes

@@ -98,13 +98,14 @@ def host_memory(memory: Any) -> tuple[CArray, bool]:
     if hasattr(memory, "resolve_neg"):
         memory = _as_its_bytes(memory.detach(), in_place=True)
     capsule = _export(memory, {})
-    data, (code, shape), strides, read_only = c.read_capsule(capsule)
+    data, (code, shape), strides, flags = c.read_capsule(capsule)
+    read_only = bool(flags & c.GPB_ARRAY_READ_ONLY)
     item = 2 if code == c.GPB_BFLOAT16 else numpy_dtype(code).itemsize
     dense = all(
         shape[axis] == 1 or stride == item * math.prod(shape[axis + 1 :])
         for axis, stride in enumerate(strides)
     )
-    return CArray(data, (code, shape or (1,)), None if dense else strides, 0, capsule), read_only
+    return CArray(data, (code, shape), None if dense else strides, 0, capsule), read_only
 
 
 def safe_to_hold(array: Any) -> Any:
@@ -206,11 +207,12 @@ class Exchange(Work):
             self._require_cuda()
         self.exported = array
         capsule = _export(array, {"stream": self.stream} if on_gpu else {})
-        data, (code, shape), strides, read_only = c.read_capsule(capsule)
-        if written and (read_only or type(array).__module__.startswith("jax")):
+        data, wanted, strides, flags = c.read_capsule(capsule)
+        if written and (flags & c.GPB_ARRAY_READ_ONLY or type(array).__module__.startswith("jax")):
             _refuse_read_only(array)
+        # What the array itself says counts: a pinned tensor's capsule may name another device.
         flags = c.GPB_ARRAY_ON_STREAM if on_gpu else c.GPB_ARRAY_ON_CPU
-        return CArray(data, (code, shape or (1,)), strides or None, flags, capsule)
+        return CArray(data, wanted, strides, flags, capsule)
 
     def _from_interface(self, array: Any, written: bool) -> CArray:
         self._require_cuda()
