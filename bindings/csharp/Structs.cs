@@ -135,7 +135,7 @@ public partial class gpb_vulkan_requirements
 public partial class gpb_dlpack_info
 {
     /// <summary>In bytes, for each axis.</summary>
-    public long[] strides => Gather((uint)layout.shape.Length, stride);
+    public long[] strides => Gather(layout.rank, stride);
 }
 
 public partial class gpb_vulkan_sync

@@ -3,6 +3,7 @@
 
 #include "api/call.hpp"
 #include "core/image_shape.hpp"
+#include "core/scratch.hpp"
 #include "routes/pairing.hpp"
 
 namespace gpb::api {
@@ -27,10 +28,13 @@ inline routes::Request read_request(const gpb_graphics_desc* given) {
           .quiet = (desc.flags & GPB_GRAPHICS_QUIET) != 0};
 }
 
-inline std::span<const gpb_stream> read_streams(const gpb_stream* streams, uint32_t count) {
-  if (count != 0) require(streams, "streams");
-  return {streams, count};
-}
+/// A caller's streams, each checked against `device`.
+struct Streams : Scratch<Stream, 4> {
+  Streams(Device& device, const gpb_stream* given, uint32_t count) {
+    if (count != 0) require(given, "streams");
+    for (gpb_stream stream : std::span(given, count)) push_back(device.check(stream));
+  }
+};
 
 inline gpb_array read_array(const gpb_array* given) {
   const gpb_array array = read(given, "gpb_array");

@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "api/arguments.hpp"
+#include "core/operation.hpp"
 #include "core/resource.hpp"
 #include "core/transfer.hpp"
 
@@ -9,30 +10,28 @@ using namespace gpb;
 
 namespace {
 
-std::shared_ptr<Object> transfer_target(gpb_object handle) {
-  constexpr const char* kExpected = "a buffer, an image, pinned memory or device memory";
-  std::shared_ptr<Object> object = handles::find(handle, kExpected);
-  if (object->as_linear() == nullptr && object->as_resource() == nullptr)
-    handles::refuse(*object, kExpected);
-  return object;
+gpb_status transfer_with(const char* operation, gpb_object handle, const gpb_array* array,
+                         const gpb_transfer_desc* desc, bool writes_object, gpb_stream stream) {
+  return api::call(operation, [&] {
+    constexpr const char* kExpected = "a buffer, an image, pinned memory or device memory";
+    const std::shared_ptr<Object> object = handles::find(handle, kExpected);
+    if (object->as_linear() == nullptr && object->as_resource() == nullptr)
+      handles::refuse(*object, kExpected);
+    transfer(object, api::read_array(array), api::read_transfer(desc), writes_object,
+             device_of(*object).check(stream));
+  });
 }
 
 }  // namespace
 
 gpb_status gpb_write(gpb_object object, const gpb_array* array, const gpb_transfer_desc* desc,
                      gpb_stream stream) {
-  return api::call(__func__, [&] {
-    transfer(transfer_target(object), api::read_array(array), api::read_transfer(desc), true,
-             stream);
-  });
+  return transfer_with(__func__, object, array, desc, true, stream);
 }
 
 gpb_status gpb_read(gpb_object object, const gpb_array* array, const gpb_transfer_desc* desc,
                     gpb_stream stream) {
-  return api::call(__func__, [&] {
-    transfer(transfer_target(object), api::read_array(array), api::read_transfer(desc), false,
-             stream);
-  });
+  return transfer_with(__func__, object, array, desc, false, stream);
 }
 
 gpb_status gpb_set_backlog_limit(gpb_device device, uint64_t bytes) {
@@ -48,8 +47,9 @@ gpb_status gpb_min_max(gpb_device device, const gpb_array* array, uint32_t colum
     }
     api::check_flags(flags, GPB_BOUNDS_FINITE, "flags");
     std::array<Bounds, GPB_MAX_COLUMNS> found{};
-    min_max(api::device_or_default(device), api::read_array(array), flags != 0,
-            std::span(found).first(columns), stream);
+    Device& on = api::device_or_default(device);
+    min_max(on, api::read_array(array), flags != 0, std::span(found).first(columns),
+            on.check(stream));
     gpb_bounds known{};
     for (uint32_t i = 0; i < columns; ++i) {
       const auto [low, high, sum, count] = found.at(i);

@@ -63,7 +63,8 @@ gpb_status gpb_borrow(gpb_graphics graphics, const gpb_array* array, uint32_t fl
     api::check_flags(flags, GPB_BORROW_NO_COPY | GPB_BORROW_BEGIN, "flags");
     const gpb_array given = api::read_array(array);
     const auto owner = handles::get<Graphics>(graphics);
-    const auto made = routes::borrow(*owner, given, (flags & GPB_BORROW_NO_COPY) == 0, stream);
+    const auto made = routes::borrow(*owner, given, (flags & GPB_BORROW_NO_COPY) == 0,
+                                     owner->device().check(stream));
     if ((flags & GPB_BORROW_BEGIN) != 0) {
       const auto queue = lock_queue(owner.get());
       turns::begin(*owner, Batch(*made));
@@ -75,6 +76,7 @@ gpb_status gpb_borrow(gpb_graphics graphics, const gpb_array* array, uint32_t fl
 
 gpb_status gpb_end_borrow(gpb_buffer buffer, const gpb_stream* streams, uint32_t stream_count) {
   return api::call(__func__, [&] {
-    routes::end_borrow(handles::get<Buffer>(buffer), api::read_streams(streams, stream_count));
+    const auto found = handles::get<Buffer>(buffer);
+    routes::end_borrow(found, api::Streams(found->device(), streams, stream_count));
   });
 }

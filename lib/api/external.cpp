@@ -54,11 +54,17 @@ gpb_status gpb_semaphore_export(gpb_semaphore semaphore, gpb_os_handle* exported
 }
 
 gpb_status gpb_semaphore_signal(gpb_semaphore semaphore, uint64_t value, gpb_stream stream) {
-  return api::call(__func__, [&] { handles::get<Semaphore>(semaphore)->signal(value, stream); });
+  return api::call(__func__, [&] {
+    const auto found = handles::get<Semaphore>(semaphore);
+    found->signal(value, found->device().check(stream));
+  });
 }
 
 gpb_status gpb_semaphore_wait(gpb_semaphore semaphore, uint64_t value, gpb_stream stream) {
-  return api::call(__func__, [&] { handles::get<Semaphore>(semaphore)->wait(value, stream); });
+  return api::call(__func__, [&] {
+    const auto found = handles::get<Semaphore>(semaphore);
+    found->wait(value, found->device().check(stream));
+  });
 }
 
 gpb_status gpb_semaphore_host_wait(gpb_semaphore semaphore, uint64_t value, uint64_t timeout_ns) {

@@ -71,8 +71,9 @@ gpb_status gpb_gl_read_framebuffer(gpb_graphics graphics, uint32_t framebuffer, 
                                    const gpb_array* array, const gpb_transfer_desc* desc,
                                    gpb_stream stream) {
   return api::call(__func__, [&] {
-    handles::get<GlGraphics>(graphics)->read_framebuffer(
-        framebuffer, attachment, api::read_array(array), api::read_transfer(desc), stream);
+    const auto owner = handles::get<GlGraphics>(graphics);
+    owner->read_framebuffer(framebuffer, attachment, api::read_array(array),
+                            api::read_transfer(desc), owner->device().check(stream));
   });
 }
 

@@ -69,8 +69,9 @@ gpb_status gpb_pinned_pool_get_stats(gpb_device device, gpb_pinned_pool_stats* s
 gpb_status gpb_allocation_create(gpb_device device, const gpb_layout* layout, gpb_memory_pool pool,
                                  gpb_stream stream, gpb_allocation* allocation) {
   return api::create(__func__, allocation, [&] {
-    return std::make_shared<Allocation>(api::device_or_default(device),
-                                        Layout(api::require(layout, "layout")), pool, stream);
+    Device& found = api::device_or_default(device);
+    return std::make_shared<Allocation>(found, Layout(api::require(layout, "layout")), pool,
+                                        found.check(stream));
   });
 }
 
@@ -84,14 +85,17 @@ gpb_status gpb_allocation_wrap(gpb_device device, const gpb_layout* layout, void
 }
 
 gpb_status gpb_copy(gpb_object destination, gpb_object source, gpb_stream stream) {
-  return api::call(__func__,
-                   [&] { copy(linear_object(destination), linear_object(source), stream); });
+  return api::call(__func__, [&] {
+    const auto to = linear_object(destination);
+    copy(to, linear_object(source), device_of(*to).check(stream));
+  });
 }
 
 gpb_status gpb_fill(gpb_object destination, const void* value, uint32_t value_size,
                     gpb_stream stream) {
   return api::call(__func__, [&] {
     const std::byte& first = api::require(static_cast<const std::byte*>(value), "value");
-    fill(linear_object(destination), {&first, value_size}, stream);
+    const auto to = linear_object(destination);
+    fill(to, {&first, value_size}, device_of(*to).check(stream));
   });
 }

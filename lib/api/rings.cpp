@@ -10,8 +10,9 @@ gpb_status acquire_slot(const char* operation, gpb_ring ring, uint64_t timeout_n
                         const gpb_stream* streams, uint32_t stream_count, uint32_t* slot) {
   return api::call(operation, [&] {
     api::require(slot, "slot") = GPB_NO_SLOT;
-    *slot = handles::get<Ring>(ring)->acquire(api::read_streams(streams, stream_count),
-                                              Deadline::interruptible(timeout_ns));
+    const auto found = handles::get<Ring>(ring);
+    *slot = found->acquire(api::Streams(found->device(), streams, stream_count),
+                           Deadline::interruptible(timeout_ns));
   });
 }
 
@@ -19,7 +20,8 @@ gpb_status release_slot(const char* operation, gpb_ring ring, uint32_t flags,
                         const gpb_stream* streams, uint32_t stream_count) {
   return api::call(operation, [&] {
     api::check_flags(flags, GPB_RING_DISCARD, "flags");
-    handles::get<Ring>(ring)->release(flags == 0, api::read_streams(streams, stream_count));
+    const auto found = handles::get<Ring>(ring);
+    found->release(flags == 0, api::Streams(found->device(), streams, stream_count));
   });
 }
 

@@ -9,7 +9,7 @@ using namespace gpb;
 gpb_status gpb_record_stream(gpb_object object, gpb_stream stream) {
   return api::call(__func__, [&] {
     const auto plain = handles::get<Plain>(object);
-    plain->record(plain->device().resolve_for_work(stream), true);
+    plain->record(plain->device().check(stream).for_work(), true);
   });
 }
 
@@ -22,9 +22,9 @@ gpb_status gpb_close_on_stream(gpb_object object, gpb_stream stream) {
     if (!shared && found->as_linear() == nullptr)
       handles::refuse(*found, "memory, a buffer or an image");
     Device& device = device_of(*found);
-    stream = device.resolve(stream);
-    device.refuse_capture(stream, "freeing memory from outside the graph");
-    if (!shared) static_cast<Plain&>(*found).record(stream, false);
+    const Stream checked = device.check(stream);
+    checked.refuse_capture("freeing memory from outside the graph");
+    if (!shared) static_cast<Plain&>(*found).record(checked, false);
     std::shared_ptr<Object> dropped = handles::drop(object);
     const bool last = dropped != nullptr;
     if (last) {
@@ -32,9 +32,9 @@ gpb_status gpb_close_on_stream(gpb_object object, gpb_stream stream) {
       found->on_close();
     }
     if (shared) {
-      turns::retire_on(std::static_pointer_cast<Resource>(std::move(found)), stream);
+      turns::retire_on(std::static_pointer_cast<Resource>(std::move(found)), checked);
     } else if (last && found.use_count() == 1) {
-      static_cast<Plain&>(*found).free_on(stream);
+      static_cast<Plain&>(*found).free_on(checked);
     }
   });
 }
@@ -42,22 +42,22 @@ gpb_status gpb_close_on_stream(gpb_object object, gpb_stream stream) {
 gpb_status gpb_stream_wait_event(gpb_device device, gpb_stream stream, gpb_event event) {
   return api::call(__func__, [&] {
     Device& found = api::device_or_default(device);
-    found.wait_event(found.resolve_for_work(stream), event);
+    found.wait_event(found.check(stream).for_work(), event);
   });
 }
 
 gpb_status gpb_stream_wait_stream(gpb_device device, gpb_stream stream, gpb_stream earlier) {
   return api::call(__func__, [&] {
     Device& found = api::device_or_default(device);
-    stream = found.resolve(stream);
-    earlier = found.resolve(earlier);
-    if (!found.capturing(stream) && !found.capturing(earlier)) found.order(earlier, stream);
+    const Stream second = found.check(stream);
+    const Stream first = found.check(earlier);
+    if (!first.capturing && !second.capturing) found.order(first, second);
   });
 }
 
 gpb_status gpb_stream_record_event(gpb_device device, gpb_stream stream, gpb_event event) {
   return api::call(__func__, [&] {
     Device& found = api::device_or_default(device);
-    found.record_event(found.resolve_for_work(stream), event);
+    found.record_event(found.check(stream).for_work(), event);
   });
 }

@@ -8,23 +8,42 @@
 
 using namespace gpb;
 
+namespace {
+
+/// A call that takes a batch and streams of its device. An empty batch needs nothing done.
+template <class Step>
+gpb_status on_streams(const char* operation, const gpb_object* objects, uint32_t count,
+                      const gpb_stream* streams, uint32_t stream_count, Step step) {
+  return api::call(operation, [&] {
+    const Batch batch(objects, count);
+    if (count != 0) step(batch, api::Streams(turns::device_of(batch), streams, stream_count));
+  });
+}
+
+void acquire_all(const Batch& batch, std::span<const Stream> streams) {
+  turns::acquire(batch, streams);
+}
+
+}  // namespace
+
 gpb_status gpb_acquire(const gpb_object* objects, uint32_t count, gpb_stream stream) {
-  return api::call(__func__, [&] { turns::acquire(Batch(objects, count), stream); });
+  return on_streams(__func__, objects, count, &stream, 1, acquire_all);
 }
 
 gpb_status gpb_acquire_on_streams(const gpb_object* objects, uint32_t count,
                                   const gpb_stream* streams, uint32_t stream_count) {
-  return api::call(__func__, [&] {
-    turns::acquire(Batch(objects, count), api::read_streams(streams, stream_count));
-  });
+  return on_streams(__func__, objects, count, streams, stream_count, acquire_all);
 }
 
 gpb_status gpb_join(const gpb_object* objects, uint32_t count, gpb_stream stream) {
-  return api::call(__func__, [&] { turns::join(Batch(objects, count), stream); });
+  return on_streams(__func__, objects, count, &stream, 1,
+                    [](const Batch& batch, const auto& one) { turns::join(batch, one.front()); });
 }
 
 gpb_status gpb_join_only(const gpb_object* objects, uint32_t count, gpb_stream stream) {
-  return api::call(__func__, [&] { turns::join_only(Batch(objects, count), stream); });
+  return on_streams(__func__, objects, count, &stream, 1, [](const Batch& batch, const auto& one) {
+    turns::join_only(batch, one.front());
+  });
 }
 
 gpb_status gpb_release(const gpb_object* objects, uint32_t count) {
@@ -33,9 +52,7 @@ gpb_status gpb_release(const gpb_object* objects, uint32_t count) {
 
 gpb_status gpb_release_on_streams(const gpb_object* objects, uint32_t count,
                                   const gpb_stream* streams, uint32_t stream_count) {
-  return api::call(__func__, [&] {
-    turns::release(Batch(objects, count), api::read_streams(streams, stream_count));
-  });
+  return on_streams(__func__, objects, count, streams, stream_count, turns::release);
 }
 
 gpb_status gpb_begin(gpb_graphics graphics, const gpb_object* objects, uint32_t count) {

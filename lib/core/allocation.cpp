@@ -4,8 +4,7 @@ namespace gpb {
 
 Allocation::Allocation(Device& device, const Layout& layout, gpb_memory_pool pool, Stream stream)
     : Plain(device, layout) {
-  stream = device.resolve(stream);
-  device.refuse_capture(stream, "an allocation that outlives the graph");
+  stream.refuse_capture("an allocation that outlives the graph");
   compute_ = device.allocate_on(stream, layout.room(), pool);
   try {
     used_until(device.fence(stream));
@@ -18,11 +17,11 @@ Allocation::Allocation(Device& device, const Layout& layout, gpb_memory_pool poo
 // No stream of the caller's is sure to exist by now, except the legacy one.
 Allocation::~Allocation() {
   if (compute_ == nullptr) return;
-  Stream legacy = device().resolve(nullptr);
   const bool fenced = best_effort("order a free after the legacy stream", [&] {
-    if (!device().capturing(legacy)) used_until(device().fence(legacy));
+    const Stream legacy = device().inspect(nullptr);
+    if (!legacy.capturing) used_until(device().fence(legacy));
   });
-  if (!fenced) best_effort("wait for the legacy stream", [&] { device().synchronize(legacy); });
+  if (!fenced) best_effort("wait for the legacy stream", [&] { device().synchronize(nullptr); });
   best_effort("free an allocation", [&] { free_on(device().own_stream()); });
 }
 

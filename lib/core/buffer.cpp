@@ -40,7 +40,7 @@ void Buffer::admit(Stream stream) {
   {
     const Batch batch(*this);
     // A graph runs when it is launched, so it is the launch that belongs in a turn.
-    if (device().capturing(device().resolve(stream))) return;
+    if (stream.capturing) return;
     if (state == State::kComputing) {
       turns::join(batch, stream);
       return;

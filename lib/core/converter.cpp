@@ -48,7 +48,7 @@ class CpuConverter final : public Converter {
     }
   }
 
-  void reduce(const Columns& columns, std::span<Bounds> bounds, gpb_stream /*stream*/) override {
+  void reduce(const Columns& columns, std::span<Bounds> bounds, Stream /*stream*/) override {
     const ElementPlan& plan = columns.plan;
     int64_t column = 0;
     for (Bounds& found : bounds) {

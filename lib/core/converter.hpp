@@ -5,6 +5,7 @@
 
 #include "core/object.hpp"
 #include "core/plans.hpp"
+#include "core/stream.hpp"
 
 namespace gpb {
 
@@ -16,7 +17,7 @@ class Converter : Immovable {
   /// Between the plan's array and the box's texels, which lie at `packed` with no gaps.
   virtual void run(const PixelPlan& plan, std::byte* packed, gpb_stream stream) = 0;
   /// One of `bounds` for each column. Blocks.
-  virtual void reduce(const Columns& columns, std::span<Bounds> bounds, gpb_stream stream) = 0;
+  virtual void reduce(const Columns& columns, std::span<Bounds> bounds, Stream stream) = 0;
 };
 
 /// The one that runs on the CPU, and is done when it returns.

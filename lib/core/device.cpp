@@ -16,17 +16,4 @@ void Device::await(Stream stream) {
     Deadline::interruptible().poll([&] { return now->done(); }, kSpinNs);
 }
 
-void Device::refuse_capture(Stream stream, const char* what) {
-  if (capturing(stream)) {
-    throw Error(GPB_ERROR_CAPTURING, text(what, " cannot be captured in a CUDA graph"),
-                "make this call outside the capture, and replay the graph inside each turn");
-  }
-}
-
-Stream Device::resolve_for_work(Stream stream) {
-  stream = resolve(stream);
-  if (stream == resolve(nullptr)) refuse_capture(stream, "work on the legacy default stream");
-  return stream;
-}
-
 }  // namespace gpb

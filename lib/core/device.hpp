@@ -14,11 +14,10 @@
 #include "core/converter.hpp"
 #include "core/object.hpp"
 #include "core/pinned_pool.hpp"
+#include "core/stream.hpp"
 #include "core/uuid.hpp"
 
 namespace gpb {
-
-using Stream = gpb_stream;
 
 /// A device lasts as long as the process, so everything else refers to it by plain reference.
 class Device : public Object {
@@ -38,15 +37,14 @@ class Device : public Object {
                      : "CUDA device " + std::to_string(index_) + " (" + name_ + ")";
   }
 
-  /// Checks a caller's stream, and gives the one spelling that all of its spellings share.
-  virtual Stream resolve(Stream stream) = 0;
-  /// Whether it means another stream on each thread.
-  virtual bool per_thread(Stream /*stream*/) const { return false; }
-  virtual bool capturing(Stream stream) = 0;
+  /// Refuses a caller's stream unless it is this device's.
+  virtual Stream check(gpb_stream stream) = 0;
+  /// For a handle that was checked in an earlier call, or is our own. Null is the legacy stream.
+  virtual Stream inspect(gpb_stream stream) = 0;
   /// Makes `later` wait for all that is queued on `earlier`.
-  virtual void order(Stream earlier, Stream later) = 0;
-  virtual void synchronize(Stream stream) = 0;
-  virtual bool idle(Stream stream) = 0;
+  virtual void order(gpb_stream earlier, gpb_stream later) = 0;
+  virtual void synchronize(gpb_stream stream) = 0;
+  virtual bool idle(gpb_stream stream) = 0;
   /// A `synchronize` that can be interrupted.
   void await(Stream stream);
   /// A stream that the legacy stream does not wait for.
@@ -89,7 +87,7 @@ class Device : public Object {
   template <class Work>
   void within_backlog(Stream stream, uint64_t bytes, Work work) {
     const uint64_t limit = backlog_limit_;
-    const bool counts = limit != 0 && bytes != 0 && !capturing(stream);
+    const bool counts = limit != 0 && bytes != 0 && !stream.capturing;
     if (counts) held_.wait_for_room(stream, bytes, limit, Deadline::interruptible());
     work();
     if (counts) held_.add(stream, fence(stream), bytes);
@@ -101,11 +99,6 @@ class Device : public Object {
   void require_not_lost() const {
     if (lost_) refuse_lost();
   }
-
-  /// Refuses `what` if `stream` is being captured into a graph.
-  void refuse_capture(Stream stream, const char* what);
-  /// `resolve` for work that can be captured. Work on the legacy stream would break a capture.
-  Stream resolve_for_work(Stream stream);
 
  protected:
   Device(int32_t index, std::string name, Uuid uuid)

@@ -24,17 +24,17 @@ struct Export {
   /// Memory that is reused without a wait for the device, if kernels can reach it through this.
   Plain* reusable = nullptr;
   /// The consumer's, if it has promised that this outlives the tensor.
-  Stream lasting = nullptr;
+  gpb_stream lasting = nullptr;
 
   // Arrays are dropped with kernels in flight. No other stream is sure to exist by then.
   ~Export() {
     if (reusable == nullptr) return;
     if (lasting != nullptr)
       best_effort("order a dropped tensor after its consumer's stream",
-                  [&] { reusable->record(lasting, false); });
+                  [&] { reusable->record(reusable->device().inspect(lasting), false); });
     best_effort("order a dropped tensor after the legacy stream", [&] {
-      Stream legacy = reusable->device().resolve(nullptr);
-      if (!reusable->device().capturing(legacy)) reusable->record(legacy, false);
+      const Stream legacy = reusable->device().inspect(nullptr);
+      if (!legacy.capturing) reusable->record(legacy, false);
     });
   }
 };
@@ -45,8 +45,7 @@ void delete_export(Header* header) {
 }
 
 Memory copy_of(Device& device, const Memory& source, uint64_t bytes, bool to_host, Stream stream) {
-  stream = device.resolve(stream);
-  device.refuse_capture(stream, "exporting a copy");
+  stream.refuse_capture("exporting a copy");
   device.await(stream);
   Memory copy = to_host ? allocate_host_memory(bytes) : device.allocate(bytes);
   device.copy(copy.get(), source.get(), bytes, stream);
@@ -133,12 +132,10 @@ void* export_tensor(Linear& source, uint32_t flags, Stream stream) {
 
   auto made = std::make_unique<Export>();
   made->memory = host_view ? extent.host : extent.require_compute();
-  if (unordered) stream = nullptr;
   if (!host_view && (copied || !unordered)) source.admit(stream);
   if (host_view && extent.plain != nullptr) extent.plain->wait(Deadline::interruptible());
   if (!on_host && !copied) made->reusable = extent.plain;
-  if ((flags & GPB_DLPACK_LASTING_STREAM) != 0 && !device.per_thread(stream))
-    made->lasting = stream;
+  if ((flags & GPB_DLPACK_LASTING_STREAM) != 0 && !stream.is_per_thread) made->lasting = stream;
   const bool empty = extent.layout.empty();
   if (copied && !empty)
     made->memory = copy_of(device, made->memory, extent.layout.bytes(), on_host, stream);

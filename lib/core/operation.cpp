@@ -32,7 +32,7 @@ void capture(std::span<const std::shared_ptr<Object>> operands, Device& device, 
   for (const std::shared_ptr<Object>& operand : operands) {
     if (const Resource* resource = operand->as_resource();
         resource && !resource->has_lasting_address()) {
-      device.refuse_capture(stream, "work on an object whose address changes between turns");
+      stream.refuse_capture("work on an object whose address changes between turns");
     }
   }
   work(device, stream);
@@ -76,13 +76,13 @@ void run_operation(std::span<const std::shared_ptr<Object>> operands, Stream str
     resource != nullptr ? shared.push_back(resource)
                         : plain.push_back(static_cast<Plain*>(operand.get()));
   }
-  stream = device.resolve_for_work(stream);
+  stream.for_work();
   for (Plain* operand : plain) operand->admit(stream);
 
   const Batch batch(shared);
   for (Resource* resource : shared) turns::notice_storage(*resource);
   check();
-  if (device.capturing(stream)) {
+  if (stream.capturing) {
     capture(operands, device, stream, work);
     return;
   }

@@ -36,10 +36,9 @@ std::vector<std::shared_ptr<Fence>> Plain::pending() {
 }
 
 void Plain::admit(Stream stream) {
-  stream = device_.resolve(stream);
   for (const std::shared_ptr<Fence>& fence : pending()) {
     // A graph cannot wait for work outside it.
-    device_.capturing(stream) ? fence->wait(Deadline::interruptible()) : fence->precede(stream);
+    stream.capturing ? fence->wait(Deadline::interruptible()) : fence->precede(stream);
   }
 }
 
@@ -56,7 +55,7 @@ void Plain::used_until(std::shared_ptr<Fence> fence) {
 }
 
 void Plain::record(Stream stream, bool until_close) {
-  if (device_.capturing(stream)) {
+  if (stream.capturing) {
     device_.keep_until_done(shared_from_this(), stream);
     return;
   }
@@ -71,10 +70,11 @@ void Plain::record(Stream stream, bool until_close) {
 void Plain::on_close() noexcept {
   if (!any_recorded_) return;
   std::unique_lock lock(mutex_);
-  const std::set<Stream> streams = std::exchange(recorded_, {});
+  const std::set<gpb_stream> streams = std::exchange(recorded_, {});
   lock.unlock();
-  for (Stream stream : streams)
-    best_effort("order closed memory after a recorded stream", [&] { record(stream, false); });
+  for (gpb_stream stream : streams)
+    best_effort("order closed memory after a recorded stream",
+                [&] { record(device_.inspect(stream), false); });
 }
 
 }  // namespace gpb

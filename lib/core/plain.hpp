@@ -54,7 +54,7 @@ class Plain : public Object, public Linear, public std::enable_shared_from_this<
   Device& device_;
   Layout layout_;
   std::mutex mutex_;
-  std::set<Stream> recorded_;
+  std::set<gpb_stream> recorded_;
   /// Spares the pool's round trip a lock.
   std::atomic<bool> any_recorded_ = false;
   std::atomic<bool> exposed_ = false;

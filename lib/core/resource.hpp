@@ -71,7 +71,7 @@ class Resource : public Object {
   /// Whether the present compute turn took graphics' half, and so must give it back.
   bool implied = false;
   /// The streams of the present compute turn. The first is the one that `acquire` was given.
-  std::vector<Stream> streams;
+  std::vector<gpb_stream> streams;
   /// The thread whose own default stream is among them, if any.
   std::thread::id streams_thread;
   /// The end of the last turn.

@@ -32,6 +32,7 @@ Ring::Ring(std::span<const gpb_object> slots, gpb_ring_mode mode, bool received)
                     "make the ring first, and send that");
       }
     }
+    device_ = &link_of(batch.all()).device();
     turns::hand_over(batch);
   }
   for (gpb_object handle : slots) {

@@ -26,6 +26,7 @@ class Ring final : public Object {
   void on_close() noexcept override { closed_ = true; }
 
   std::span<const gpb_object> slots() const { return slots_.all(); }
+  Device& device() const { return *device_; }
   gpb_ring_info info() const;
 
   uint32_t acquire(std::span<const Stream> streams, const Deadline& deadline);
@@ -85,6 +86,7 @@ class Ring final : public Object {
   void drop_pins();
 
   handles::Owned slots_;
+  Device* device_ = nullptr;
   gpb_ring_mode mode_;
   RingBoard own_board_{};
   std::atomic<RingBoard*> board_ = &own_board_;

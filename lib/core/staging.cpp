@@ -18,7 +18,7 @@ int64_t array_channels(const PixelPlan& plan) { return std::ranges::max(plan.arr
 
 Staging::Staging(Device& device, const Array& array, bool written, Stream stream)
     : device_(&device), stream_(stream), written_(written) {
-  device.refuse_capture(stream, "a transfer of pageable host memory");
+  stream.refuse_capture("a transfer of pageable host memory");
   const uint64_t bytes = array.layout.bytes();
   device.staged().wait_for_room(stream, bytes, kMostStaged, Deadline::interruptible());
   // Later pieces will wait for earlier ones, within a turn. Let that not be for the caller's work.

@@ -36,7 +36,7 @@ class Staging : Immovable {
   void retire_oldest();
 
   Device* device_ = nullptr;
-  Stream stream_ = nullptr;
+  Stream stream_;
   bool written_ = false;
   uint64_t piece_bytes_ = 0;
   /// Those that may be in flight, their size, and the most that it may be.

@@ -18,7 +18,7 @@ using Work = std::function<void(const Array&, Staging&, Stream)>;
 /// A kernel cannot load elements that are not aligned, such as a field of packed records.
 void through_aligned_copy(Device& device, const Array& array, bool written, Stream stream,
                           const Work& work) {
-  stream = device.resolve_for_work(stream);
+  stream.for_work();
   const uint64_t bytes = array.layout.bytes();
   const Memory room(device.allocate_on(stream, bytes, nullptr), [&](std::byte* memory) {
     best_effort("free an aligned copy", [&] { device.free_on(stream, memory); });
@@ -43,7 +43,7 @@ void in_order_with(const plain_index::Found& ours, Device& device, const Array& 
   for (const std::shared_ptr<Plain>& memory : ours) {
     if (&memory->device() == &device) {
       memory->record(stream, false);
-    } else if (!device.capturing(stream)) {
+    } else if (!stream.capturing) {
       device.synchronize(stream);  // pinned for another device, whose fences are its own
     }
   }
@@ -115,7 +115,6 @@ void with_array(Device& device, const gpb_array& given, bool written, Stream str
     throw Error(GPB_ERROR_INVALID_ARGUMENT, "cannot read into a read-only array");
   }
   if (written) array.require_distinct();
-  stream = device.resolve(stream);
   const auto borrowed = given.release != nullptr ? std::make_shared<Borrowed>() : nullptr;
   plain_index::Found ours;
   plain_index::find(array.bytes(), ours);
@@ -169,7 +168,7 @@ void min_max(Device& device, const gpb_array& given, bool only_finite, std::span
              Stream stream) {
   with_array(
       device, given, false, stream, [&](const Array& array, Staging& staging, Stream resolved) {
-        device.refuse_capture(resolved, "a reduction to the host");
+        resolved.refuse_capture("a reduction to the host");
         if (array.layout.type().kind == NumberKind::kComplex) {
           throw Error(GPB_ERROR_INVALID_ARGUMENT, "complex numbers have no order");
         }

@@ -75,18 +75,6 @@ void require_of(Graphics& graphics, const Batch& batch) {
   graphics.require_context();
 }
 
-Device& device_of(const Batch& batch) {
-  Device& device = link_of(batch.all()).device();
-  for (const Group group : batch.groups()) {
-    if (const Device& other = link_of(group).device(); &other != &device) {
-      throw Error(GPB_ERROR_DEVICE_MISMATCH,
-                  text("the batch has objects of ", device.label(), " and of ", other.label()),
-                  "use one batch for each device");
-    }
-  }
-  return device;
-}
-
 void check_storage(Group group) {
   for (Resource* resource : group) resource->check_storage();
 }
@@ -139,10 +127,9 @@ bool takes_graphics_half(const Batch& batch, Group group, Form form) {
 }
 
 void add_stream(Resource& resource, Stream stream) {
-  if (std::ranges::find(resource.streams, stream) != resource.streams.end()) return;
+  if (std::ranges::count(resource.streams, stream.handle) != 0) return;
   resource.streams.push_back(stream);
-  if (resource.link().device().per_thread(stream))
-    resource.streams_thread = std::this_thread::get_id();
+  if (stream.is_per_thread) resource.streams_thread = std::this_thread::get_id();
 }
 
 void start_streams(Group group, Stream stream) {
@@ -154,9 +141,9 @@ void start_streams(Group group, Stream stream) {
 }
 
 /// Collects the distinct streams of the resources' turns.
-void collect_streams(Scratch<Stream>& streams, Group group) {
+void collect_streams(Scratch<gpb_stream>& streams, Group group) {
   for (const Resource* resource : group) {
-    for (Stream stream : resource->streams) {
+    for (gpb_stream stream : resource->streams) {
       if (std::ranges::find(streams, stream) == streams.end()) streams.push_back(stream);
     }
   }
@@ -169,12 +156,22 @@ void select(Scratch<Resource*>& selected, Group group, Predicate predicate) {
 
 }  // namespace
 
+Device& device_of(const Batch& batch) {
+  Device& device = link_of(batch.all()).device();
+  for (const Group group : batch.groups()) {
+    if (const Device& other = link_of(group).device(); &other != &device) {
+      throw Error(GPB_ERROR_DEVICE_MISMATCH,
+                  text("the batch has objects of ", device.label(), " and of ", other.label()),
+                  "use one batch for each device");
+    }
+  }
+  return device;
+}
+
 void acquire(const Batch& batch, Stream stream, Form form) {
   if (batch.all().empty()) return;
   require_unheld(batch);
-  Device& device = device_of(batch);
-  stream = device.resolve(stream);
-  device.refuse_capture(stream, "a hand-off");
+  stream.refuse_capture("a hand-off");
 
   Scratch<Group, 4> implied;
   for (const Group group : batch.groups()) {
@@ -216,9 +213,7 @@ void acquire(const Batch& batch, Stream stream, Form form) {
 void acquire(const Batch& batch, std::span<const Stream> streams, Form form) {
   if (batch.all().empty()) return;
   if (streams.empty()) throw Error(GPB_ERROR_INVALID_ARGUMENT, "a turn needs a stream");
-  Device& device = device_of(batch);
-  for (Stream other : streams.subspan(1))
-    device.refuse_capture(device.resolve(other), "a hand-off");
+  for (Stream other : streams.subspan(1)) other.refuse_capture("a hand-off");
   acquire(batch, streams.front(), form);
   try {
     for (Stream other : streams.subspan(1)) join(batch, other);
@@ -232,22 +227,22 @@ void join(const Batch& batch, Stream stream) {
   if (batch.all().empty()) return;
   require_computing(batch);
   Device& device = device_of(batch);
-  stream = device.resolve(stream);
-  Scratch<Stream> others;
+  Scratch<gpb_stream> others;
   collect_streams(others, batch.all());
-  std::erase(others, stream);
+  std::erase(others, stream.handle);
   if (others.empty()) return;
 
-  device.refuse_capture(stream, "joining a stream to a turn");
-  for (Stream other : others) device.refuse_capture(other, "joining a stream to a turn");
-  for (Stream other : others) device.order(other, stream);
+  stream.refuse_capture("joining a stream to a turn");
+  for (gpb_stream other : others)
+    device.inspect(other).refuse_capture("joining a stream to a turn");
+  for (gpb_stream other : others) device.order(other, stream);
   for (Resource* resource : batch.all()) add_stream(*resource, stream);
 }
 
 void join_only(const Batch& batch, Stream stream) {
   if (batch.all().empty()) return;
   join(batch, stream);
-  start_streams(batch.all(), device_of(batch).resolve(stream));
+  start_streams(batch.all(), stream);
 }
 
 void release(const Batch& batch, std::span<const Stream> others) {
@@ -255,9 +250,16 @@ void release(const Batch& batch, std::span<const Stream> others) {
   require_computing(batch);
   for (Stream other : others) join(batch, other);
   Device& device = device_of(batch);
-  Scratch<Stream> streams;
+  Scratch<gpb_stream> streams;
   collect_streams(streams, batch.all());
-  for (Stream stream : streams) device.refuse_capture(stream, "a hand-off");
+  const auto checked = [&](gpb_stream handle) {
+    const auto known = std::ranges::find(others, handle, &Stream::handle);
+    const Stream stream = known != others.end() ? *known : device.inspect(handle);
+    stream.refuse_capture("a hand-off");
+    return stream;
+  };
+  const Stream signaller = checked(streams.front());
+  std::ranges::for_each(std::span(streams).subspan(1), checked);
   for (const Group group : batch.groups()) {
     if (link_of(group).compute_needs_context() || std::ranges::any_of(group, &Resource::implied)) {
       link_of(group).graphics()->require_context();
@@ -265,8 +267,7 @@ void release(const Batch& batch, std::span<const Stream> others) {
   }
 
   const Claims claims(batch.all());
-  Stream signaller = streams.front();
-  for (Stream other : std::span(streams).subspan(1)) device.order(other, signaller);
+  for (gpb_stream other : std::span(streams).subspan(1)) device.order(other, signaller);
   for (const Group group : batch.groups()) {
     tell_batons(group, &Baton::leaving, signaller);
     for (Resource* resource : group) resource->leave_compute(signaller);
@@ -473,9 +474,9 @@ void close(Resource& resource) noexcept {
     });
   }
   if (resource.state == State::kComputing) {
-    for (Stream stream : resource.streams) {
+    for (gpb_stream stream : resource.streams) {
       best_effort("wait for the turn of an object that is closed", [&] {
-        if (!link.device().capturing(stream)) link.device().synchronize(stream);
+        if (!link.device().inspect(stream).capturing) link.device().synchronize(stream);
       });
     }
   } else if (resource.state == State::kDrawing) {

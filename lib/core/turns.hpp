@@ -11,6 +11,9 @@ namespace gpb::turns {
 /// Whether compute's turn takes graphics' half whenever it can, or only where it must.
 enum class Form : uint8_t { kSimple, kExplicit };
 
+/// Refuses a batch of several devices. It must not be empty.
+Device& device_of(const Batch& batch);
+
 void acquire(const Batch& batch, Stream stream, Form form = Form::kSimple);
 /// On the first stream, and then the others join.
 void acquire(const Batch& batch, std::span<const Stream> streams, Form form = Form::kSimple);

@@ -62,7 +62,7 @@ void Converter::run(const PixelPlan& plan, Texels texels, CUstream stream) {
          kWidth, stream, plan, texels);
 }
 
-void Converter::reduce(const Columns& columns, std::span<Bounds> bounds, CUstream stream) {
+void Converter::reduce(const Columns& columns, std::span<Bounds> bounds, Stream stream) {
   const unsigned blocks = blocks_for(columns.plan.count, int64_t{8} * kBlockThreads, 1024);
   const Extent partial =
       PooledPinned::scratch(device_, sizeof(Bounds) * blocks * bounds.size())->extent();

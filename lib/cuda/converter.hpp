@@ -21,7 +21,7 @@ class Converter final : public gpb::Converter {
     run(plan, Texels{Texels::kPacked, address(packed)}, stream);
   }
   void run(const PixelPlan& plan, Texels texels, CUstream stream);
-  void reduce(const Columns& columns, std::span<Bounds> bounds, CUstream stream) override;
+  void reduce(const Columns& columns, std::span<Bounds> bounds, Stream stream) override;
 
  private:
   struct Kernels {

@@ -111,36 +111,36 @@ Device::Device(int index, CUdevice handle)
   own_stream_ = create_stream();
 }
 
-Stream Device::resolve(Stream stream) {
-  if (stream == nullptr) return CU_STREAM_LEGACY;
-  if (stream == CU_STREAM_LEGACY || stream == CU_STREAM_PER_THREAD) return stream;
-  check_handle(stream, "stream");
-  const Scope scope(*this);
-  CUcontext owner = nullptr;
-  GPB_CU(StreamGetCtx, stream, &owner);
-  if (owner != context_) {
-    throw Error(GPB_ERROR_DEVICE_MISMATCH,
-                text("the stream does not belong to the primary context of ", label()),
-                "make the stream while that device is current");
+Stream Device::check(gpb_stream stream) {
+  if (stream != nullptr && stream != CU_STREAM_LEGACY && stream != CU_STREAM_PER_THREAD) {
+    check_handle(stream, "stream");
+    const Scope scope(*this);
+    CUcontext owner = nullptr;
+    GPB_CU(StreamGetCtx, stream, &owner);
+    if (owner != context_) {
+      throw Error(GPB_ERROR_DEVICE_MISMATCH,
+                  text("the stream does not belong to the primary context of ", label()),
+                  "make the stream while that device is current");
+    }
   }
-  return stream;
+  return inspect(stream);
 }
 
-bool Device::capturing(Stream stream) {
+Stream Device::inspect(gpb_stream stream) {
+  Stream found{.handle = stream != nullptr ? stream : CU_STREAM_LEGACY};
+  found.is_legacy = found.handle == CU_STREAM_LEGACY;
+  found.is_per_thread = found.handle == CU_STREAM_PER_THREAD;
   const Scope scope(*this);
   CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
-  const CUresult result = driver().StreamIsCapturing(stream, &status);
+  const CUresult result = driver().StreamIsCapturing(found, &status);
   // The legacy stream, while a stream that it would wait for is being captured.
-  if (result == CUDA_ERROR_STREAM_CAPTURE_IMPLICIT) return true;
-  check(result, "cuStreamIsCapturing");
-  return status != CU_STREAM_CAPTURE_STATUS_NONE;
-}
-
-uint64_t Device::stream_id(Stream stream) const {
-  const Scope scope(*this);
+  const bool implicit = result == CUDA_ERROR_STREAM_CAPTURE_IMPLICIT;
+  if (!implicit) cuda::check(result, "cuStreamIsCapturing");
+  found.capturing = implicit || status != CU_STREAM_CAPTURE_STATUS_NONE;
   unsigned long long id = 0;
-  GPB_CU(StreamGetId, stream, &id);
-  return id;
+  if (!found.capturing) GPB_CU(StreamGetId, found, &id);
+  found.id = id;
+  return found;
 }
 
 void Device::wait_event(Stream stream, gpb_event event) {
@@ -155,17 +155,17 @@ void Device::record_event(Stream stream, gpb_event event) {
   GPB_CU(EventRecord, event, stream);
 }
 
-void Device::synchronize(Stream stream) {
+void Device::synchronize(gpb_stream stream) {
   const BlockingScope scope(*this);
   GPB_CU(StreamSynchronize, stream);
 }
 
 void Device::synchronize_all() const {
   const BlockingScope scope(*this);
-  check(driver().CtxSynchronize(), "cuCtxSynchronize");
+  cuda::check(driver().CtxSynchronize(), "cuCtxSynchronize");
 }
 
-bool Device::idle(Stream stream) {
+bool Device::idle(gpb_stream stream) {
   const RelaxedScope scope(*this);
   return ready(driver().StreamQuery(stream), "cuStreamQuery");
 }
@@ -174,7 +174,7 @@ bool Device::look_for_fault() {
   try {
     // Any stream knows. This one outlasts a cudaDeviceReset, and unlike the legacy stream it can be
     // asked while another is being captured.
-    if (!lost_ && !capturing(CU_STREAM_PER_THREAD)) idle(CU_STREAM_PER_THREAD);
+    if (!lost_ && !inspect(CU_STREAM_PER_THREAD).capturing) idle(CU_STREAM_PER_THREAD);
   } catch (const Error& error) {
     if (error.status() == GPB_ERROR_DEVICE_LOST) lost_ = true;
     log::failure(GPB_LOG_WARNING, "ask a CUDA device for its state");

@@ -39,22 +39,19 @@ class Device final : public gpb::Device {
   CUdevice handle() const { return handle_; }
   CUcontext context() const { return context_; }
 
-  /// Differs between any two streams of the process, even if one reuses the other's address.
-  uint64_t stream_id(Stream stream) const;
   /// Blocks until all streams are idle.
   void synchronize_all() const;
   /// Blocks.
   void zero(void* memory, uint64_t bytes);
 
-  Stream resolve(Stream stream) override;
-  bool per_thread(Stream stream) const override { return stream == CU_STREAM_PER_THREAD; }
-  bool capturing(Stream stream) override;
-  void order(Stream earlier, Stream later) override { keeper_.order(earlier, later); }
-  void synchronize(Stream stream) override;
-  bool idle(Stream stream) override;
+  Stream check(gpb_stream stream) override;
+  Stream inspect(gpb_stream stream) override;
+  void order(gpb_stream earlier, gpb_stream later) override { keeper_.order(earlier, later); }
+  void synchronize(gpb_stream stream) override;
+  bool idle(gpb_stream stream) override;
   bool look_for_fault() override;
   std::shared_ptr<CUstream_st> create_stream() override;
-  Stream own_stream() override { return own_stream_.get(); }
+  Stream own_stream() override { return inspect(own_stream_.get()); }
   std::shared_ptr<Fence> fence(Stream stream) override { return keeper_.fence(stream); }
   void wait_event(Stream stream, gpb_event event) override;
   void record_event(Stream stream, gpb_event event) override;

@@ -15,10 +15,10 @@ constinit std::atomic<uint64_t> held = 0;
 
 class Keeper::EventFence final : public Fence {
  public:
-  EventFence(Keeper& keeper, CUstream stream) : keeper_(keeper) {
+  EventFence(Keeper& keeper, Stream stream) : keeper_(keeper) {
     const Scope scope(keeper.device_);
     const std::scoped_lock lock(keeper.events_mutex_);
-    stream_id_ = keeper.device_.stream_id(stream);
+    stream_id_ = stream.id;
     number_ = ++keeper.fences_made_;
     event_ = keeper.spare_event();
     GPB_CU(EventRecord, event_, stream);
@@ -59,7 +59,7 @@ CUevent Keeper::spare_event() {
   return spare_events_.back();
 }
 
-std::shared_ptr<Fence> Keeper::fence(CUstream stream) {
+std::shared_ptr<Fence> Keeper::fence(Stream stream) {
   return std::make_shared<EventFence>(*this, stream);
 }
 
@@ -71,8 +71,8 @@ void Keeper::order(CUstream earlier, CUstream later) {
   GPB_CU(StreamWaitEvent, later, event, 0);
 }
 
-void Keeper::keep(std::shared_ptr<void> thing, CUstream stream) {
-  if (device_.capturing(stream)) {
+void Keeper::keep(std::shared_ptr<void> thing, Stream stream) {
+  if (stream.capturing) {
     keep_for_graph(std::move(thing), stream);
     return;
   }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/fence.hpp"
+#include "core/stream.hpp"
 #include "cuda/driver.hpp"
 
 namespace gpb::cuda {
@@ -17,11 +18,11 @@ class Keeper : Immovable {
  public:
   explicit Keeper(Device& device) : device_(device) {}
 
-  std::shared_ptr<Fence> fence(CUstream stream);
+  std::shared_ptr<Fence> fence(Stream stream);
   void order(CUstream earlier, CUstream later);
 
   /// While `stream` is captured, `thing` is held for as long as the graph can run.
-  void keep(std::shared_ptr<void> thing, CUstream stream);
+  void keep(std::shared_ptr<void> thing, Stream stream);
   /// Lets go of what no longer has to be held.
   void collect();
   /// Whether any device holds anything.

@@ -29,13 +29,13 @@ class HostDevice final : public Device {
  public:
   HostDevice() : Device(GPB_DEVICE_HOST, "host", {}) {}
 
-  Stream resolve(Stream /*stream*/) override { return nullptr; }
-  bool capturing(Stream /*stream*/) override { return false; }
-  void order(Stream /*earlier*/, Stream /*later*/) override {}
-  void synchronize(Stream /*stream*/) override {}
-  bool idle(Stream /*stream*/) override { return true; }
+  Stream check(gpb_stream /*stream*/) override { return {}; }
+  Stream inspect(gpb_stream /*stream*/) override { return {}; }
+  void order(gpb_stream /*earlier*/, gpb_stream /*later*/) override {}
+  void synchronize(gpb_stream /*stream*/) override {}
+  bool idle(gpb_stream /*stream*/) override { return true; }
   std::shared_ptr<CUstream_st> create_stream() override { return nullptr; }
-  Stream own_stream() override { return nullptr; }
+  Stream own_stream() override { return {}; }
   std::shared_ptr<Fence> fence(Stream /*stream*/) override { return nullptr; }
   void wait_event(Stream /*stream*/, gpb_event /*event*/) override { refuse_events(); }
   void record_event(Stream /*stream*/, gpb_event /*event*/) override { refuse_events(); }

@@ -71,18 +71,16 @@ std::shared_ptr<Buffer> borrow(Graphics& graphics, gpb_array given, bool may_cop
   }
   auto buffer = lay_over(link, *block, array.layout, Memory(block, array.bytes().data()));
   Device& device = graphics.device();
-  device.within_backlog(device.resolve(stream), given.release != nullptr ? array.layout.bytes() : 0,
-                        [&] {
-                          const Batch batch(*buffer);
-                          turns::acquire(batch, stream, turns::Form::kExplicit);
-                          turns::release(batch);
-                        });
+  device.within_backlog(stream, given.release != nullptr ? array.layout.bytes() : 0, [&] {
+    const Batch batch(*buffer);
+    turns::acquire(batch, stream, turns::Form::kExplicit);
+    turns::release(batch);
+  });
   return buffer;
 }
 
 void end_borrow(const std::shared_ptr<Buffer>& buffer, std::span<const Stream> streams) {
-  for (Stream stream : streams)
-    buffer->device().refuse_capture(buffer->device().resolve(stream), "the end of a borrow");
+  for (Stream stream : streams) stream.refuse_capture("the end of a borrow");
   if (Graphics* graphics = buffer->link().graphics(); graphics != nullptr) {
     const auto drawing = [&] {
       const std::scoped_lock lock(buffer->mutex);
@@ -93,7 +91,7 @@ void end_borrow(const std::shared_ptr<Buffer>& buffer, std::span<const Stream> s
       turns::end(*graphics, Batch(*buffer));
     }
   }
-  for (Stream stream : streams) turns::retire_on(buffer, buffer->device().resolve(stream));
+  for (Stream stream : streams) turns::retire_on(buffer, stream);
 }
 
 }  // namespace gpb::routes

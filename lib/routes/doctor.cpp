@@ -45,13 +45,14 @@ void write_and_read(Graphics& graphics) {
   const auto in_graphics = [&](const std::function<void()>& move) {
     turns::transfer(*buffer, sizeof seen, [] { return sizeof seen; }, move);
   };
+  const Stream stream = graphics.device().inspect(nullptr);
   std::iota(written.begin(), written.end(), 1);
-  transfer(buffer, from, {}, true, nullptr);
+  transfer(buffer, from, {}, true, stream);
   in_graphics([&] { buffer->download(seen.data()); });
   if (seen != written) throw Error(GPB_ERROR_DRIVER, "graphics did not see what compute wrote");
   std::ranges::reverse(written);
   in_graphics([&] { buffer->upload(written.data()); });
-  transfer(buffer, words_at(seen.data(), seen.size()), {}, false, nullptr);
+  transfer(buffer, words_at(seen.data(), seen.size()), {}, false, stream);
   if (seen != written) throw Error(GPB_ERROR_DRIVER, "compute did not see what graphics wrote");
 }
 
@@ -99,8 +100,9 @@ class Examination {
       }
       uint32_t word = 0;
       std::array<Bounds, 1> bounds{};
-      min_max(cuda::Device::current(), words_at(&word, 1), false, bounds,
-              nullptr);  // loads the kernels
+      Device& device = cuda::Device::current();
+      min_max(device, words_at(&word, 1), false, bounds,
+              device.inspect(nullptr));  // loads the kernels
     });
   }
 

@@ -149,7 +149,7 @@ void GlGraphics::read_framebuffer(GLuint framebuffer, int32_t attachment, const 
   require_context();
   with_array(
       device(), array, true, stream, [&](const Array& out, Staging& staging, Stream resolved) {
-        device().refuse_capture(resolved, "reading a framebuffer");
+        resolved.refuse_capture("reading a framebuffer");
         gl::Attachment source(context_, framebuffer, attachment);
         PixelPlan plan = source.shape().plan(out, desc, false);
         plan.stored_channels = source.shape()->channels;

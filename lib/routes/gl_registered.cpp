@@ -89,8 +89,8 @@ class RegisteredImage final : public GlImage {
   gpb_image_cuda cuda_handles(uint32_t level) override {
     if (!standing_ && !registration_) {
       gl_link_.context()->require_current();
-      register_and_map(streams.front());
-      for (Stream other : std::span(streams).subspan(1))
+      register_and_map(link().device().inspect(streams.front()));
+      for (gpb_stream other : std::span(streams).subspan(1))
         link().device().order(streams.front(), other);
     }
     return registration_ ? registration_->level(shape_, level).handles()

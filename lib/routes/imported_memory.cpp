@@ -166,7 +166,8 @@ void ImportedMemory::acquire(Group group, Stream stream) {
   const std::scoped_lock lock(mutex_);
   if (!in_turn_) {
     const bool one_timeline = semaphores_.acquire == semaphores_.release;
-    semaphores_.acquire->wait(one_timeline ? (2 * turn_) + 1 : turn_ + 1, hub_.get());
+    semaphores_.acquire->wait(one_timeline ? (2 * turn_) + 1 : turn_ + 1,
+                              device().inspect(hub_.get()));
     ++turn_;
     in_turn_ = true;
   }
@@ -181,11 +182,12 @@ void ImportedMemory::release(Group group, Stream stream) {
   }
   const std::scoped_lock lock(mutex_);
   device().order(stream, hub_.get());
-  device().keep_until_done(memory_, hub_.get());
+  const Stream hub = device().inspect(hub_.get());
+  device().keep_until_done(memory_, hub);
   for (const Resource* resource : group) held_.erase(resource);
   if (!held_.empty() || !in_turn_) return;
   const bool one_timeline = semaphores_.acquire == semaphores_.release;
-  semaphores_.release->signal(one_timeline ? 2 * turn_ : turn_, hub_.get());
+  semaphores_.release->signal(one_timeline ? 2 * turn_ : turn_, hub);
   in_turn_ = false;
 }
 

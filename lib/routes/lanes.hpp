@@ -45,7 +45,7 @@ class ComputeLanes : Immovable {
   };
 
   /// Odd, which sets it apart from the address that identifies a GL context.
-  uint64_t id_of(Stream stream) const { return device_.stream_id(stream) << 1U | 1U; }
+  static uint64_t id_of(Stream stream) { return stream.id << 1U | 1U; }
   const std::shared_ptr<Lane>& lane_for(uint64_t stream_id, Stream stream);
   void signal_what_is_owed();
 

@@ -74,8 +74,7 @@ void Semaphore::host_wait(uint64_t value, const Deadline& deadline) {
 }
 
 void Semaphore::signal(uint64_t value, Stream stream) {
-  stream = device_.resolve(stream);
-  device_.refuse_capture(stream, "a semaphore signal");
+  stream.refuse_capture("a semaphore signal");
   const std::scoped_lock lock(mutex_);
   if (timeline_) {
     const uint64_t floor = std::max(signalled_.load(), in_vulkan_ ? in_vulkan_->reached() : 0);
@@ -95,8 +94,7 @@ void Semaphore::signal(uint64_t value, Stream stream) {
 }
 
 void Semaphore::wait(uint64_t value, Stream stream) {
-  stream = device_.resolve(stream);
-  device_.refuse_capture(stream, "a semaphore wait");
+  stream.refuse_capture("a semaphore wait");
   if (!in_cuda_) {
     // The CPU stands in for the stream. Unlike a stream, it can give up.
     if (!in_vulkan_->wait(value, Deadline(Deadline::kStepNs)))
