@@ -18,23 +18,21 @@ gpb_status gpb_close_on_stream(gpb_object object, gpb_stream stream) {
   return api::call(__func__, [&] {
     if (object == nullptr) return;
     std::shared_ptr<Object> found = handles::find(object, "memory, a buffer or an image");
-    const bool shared = found->as_resource() != nullptr;
-    if (!shared && found->as_linear() == nullptr)
+    if (found->as_resource() == nullptr && found->as_plain() == nullptr)
       handles::refuse(*found, "memory, a buffer or an image");
-    Device& device = device_of(*found);
-    const Stream checked = device.check(stream);
+    const Stream checked = device_of(*found).check(stream);
     checked.refuse_capture("freeing memory from outside the graph");
-    if (!shared) static_cast<Plain&>(*found).record(checked, false);
+    if (Plain* memory = found->as_plain()) memory->record(checked, false);
     std::shared_ptr<Object> dropped = handles::drop(object);
     const bool last = dropped != nullptr;
     if (last) {
       found = std::move(dropped);  // a resize may have put another object behind the handle
       found->on_close();
     }
-    if (shared) {
-      turns::retire_on(std::static_pointer_cast<Resource>(std::move(found)), checked);
+    if (Resource* resource = found->as_resource()) {
+      turns::retire_on({std::move(found), resource}, checked);
     } else if (last && found.use_count() == 1) {
-      static_cast<Plain&>(*found).free_on(checked);
+      found->as_plain()->free_on(checked);
     }
   });
 }

@@ -94,10 +94,9 @@ gpb_status gpb_get_share_info(gpb_object object, gpb_share_info* info) {
     gpb_share_info known{};
     known.route = resource->link().route();
     known.flags = resource->baton ? GPB_SHARE_IS_SENT : 0;
-    if (resource->as_linear() != nullptr) {
-      const auto& buffer = static_cast<const Buffer&>(*resource);
-      known.offset = buffer.offset();
-      if (buffer.is_copy) known.flags |= GPB_SHARE_IS_COPY;
+    if (const Buffer* buffer = resource->as_buffer()) {
+      known.offset = buffer->offset();
+      if (buffer->is_copy) known.flags |= GPB_SHARE_IS_COPY;
     }
     known.device_index = resource->link().device().index();
     if (resource->state == State::kComputing) known.owner = GPB_OWNER_COMPUTE;

@@ -17,6 +17,7 @@ class Buffer : public Resource, public Linear {
   const char* noun() const override { return kNoun; }
   gpb_kind kind() const override { return GPB_KIND_BUFFER; }
   Linear* as_linear() final { return this; }
+  Buffer* as_buffer() final { return this; }
 
   Device& device() const override { return link().device(); }
   Extent extent() override;

@@ -58,6 +58,12 @@ Kind* cast(Object& object) {
     return object.as_linear();
   } else if constexpr (std::is_same_v<Kind, Resource>) {
     return object.as_resource();
+  } else if constexpr (std::is_same_v<Kind, Plain>) {
+    return object.as_plain();
+  } else if constexpr (std::is_same_v<Kind, Buffer>) {
+    return object.as_buffer();
+  } else if constexpr (std::is_same_v<Kind, Image>) {
+    return object.as_image();
   } else if constexpr (std::is_final_v<Kind>) {
     return typeid(object) == typeid(Kind) ? static_cast<Kind*>(&object) : nullptr;
   } else {

@@ -16,6 +16,7 @@ class Image : public Resource {
   static constexpr const char* kNoun = "an image";
   const char* noun() const override { return kNoun; }
   gpb_kind kind() const override { return GPB_KIND_IMAGE; }
+  Image* as_image() final { return this; }
 
   /// That of a wrapped image can change, so this needs the lock.
   const ImageShape& shape() const { return shape_; }

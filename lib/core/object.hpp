@@ -4,6 +4,8 @@
 #include <gpubaton/gpubaton.h>
 
 #include <memory>
+#include <type_traits>
+#include <typeinfo>
 
 namespace gpb {
 
@@ -18,8 +20,11 @@ class Immovable {
   ~Immovable() = default;
 };
 
+class Buffer;
 class Device;
+class Image;
 class Linear;
+class Plain;
 class Resource;
 
 class Object : Immovable {
@@ -33,11 +38,23 @@ class Object : Immovable {
   /// The casts of the hot paths, where dynamic_cast would compare type names.
   virtual Device* as_device() { return nullptr; }
   virtual Linear* as_linear() { return nullptr; }
+  virtual Plain* as_plain() { return nullptr; }
   virtual Resource* as_resource() { return nullptr; }
+  virtual Buffer* as_buffer() { return nullptr; }
+  virtual Image* as_image() { return nullptr; }
 
   /// Runs when the handle's last reference goes. Children may keep the object alive beyond it.
   virtual void on_close() noexcept {}
 };
+
+/// For what is known to be a `Derived`. If it is not, the call fails with GPB_ERROR_INTERNAL.
+template <class Derived, class Base>
+Derived& downcast(Base& base) {
+  if constexpr (std::is_final_v<Derived>) {
+    if (typeid(base) == typeid(Derived)) return static_cast<Derived&>(base);  // the quicker test
+  }
+  return dynamic_cast<Derived&>(base);
+}
 
 /// State that is never destroyed, so that destructors which run at exit can still use it.
 template <class State>

@@ -18,6 +18,7 @@ class Plain : public Object, public Linear, public std::enable_shared_from_this<
  public:
   static constexpr const char* kNoun = "pinned or device memory";
   Linear* as_linear() final { return this; }
+  Plain* as_plain() final { return this; }
 
   ~Plain() override;
 

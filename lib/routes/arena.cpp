@@ -61,10 +61,11 @@ Block::~Block() {
   stats::drawable_bytes.subtract(size_);
 }
 
-std::shared_ptr<void> Block::storage_in(Sharing& link) {
+std::any Block::storage_in(Sharing& link) {
   const std::scoped_lock lock(link.blocks->mutex, mutex_);
-  std::shared_ptr<void>& storage = link.blocks->by_block[this];
-  if (storage) return storage;
+  std::any& storage = link.blocks->by_block[this];
+  if (storage.has_value()) return storage;
+  waiting::begins();
   std::erase_if(importers_, [](const auto& importer) { return importer.expired(); });
   importers_.push_back(link.blocks);
   const vulkan::Allocation& allocation = buffer_.allocation();

@@ -17,7 +17,7 @@ class Block : Immovable {
   Device& device() const { return device_; }
   std::span<std::byte> bytes() const { return {memory_.get(), size_}; }
   /// Imports it the first time. GL: needs the context current.
-  std::shared_ptr<void> storage_in(Sharing& link);
+  std::any storage_in(Sharing& link);
 
   /// Null if there is no room.
   std::byte* take(uint64_t bytes);

@@ -50,13 +50,13 @@ class HostBaton final : public Baton {
 
   void entered(Resource& resource, Turn turn) override {
     if (!stale_) return;
-    copy(static_cast<Buffer&>(resource), turn, true);
+    copy(downcast<Buffer>(resource), turn, true);
     stale_ = false;
   }
 
   void leaving(Resource& resource, Turn turn) override {
     if (!turn && !graphics_writes_ && !owes_) return;
-    copy(static_cast<Buffer&>(resource), turn, false);
+    copy(downcast<Buffer>(resource), turn, false);
     owes_ = false;
     publish(next_turn());
   }

@@ -72,7 +72,7 @@ void GlBuffer::check_storage() {
 
 bool GlBuffer::aliases(const Buffer& other) const {
   const auto* too = dynamic_cast<const GlBuffer*>(&other);
-  const auto group = [](const Buffer& one) { return static_cast<GlLink&>(one.link()).context(); };
+  const auto group = [](const Buffer& one) { return downcast<GlLink>(one.link()).context(); };
   return too != nullptr && group(*too) == group(*this) && too->name() == name() &&
          offset_ < too->offset_ + too->layout_.bytes() && too->offset_ < offset_ + layout_.bytes();
 }

@@ -5,10 +5,13 @@
 
 #include "routes/gl_link.hpp"
 #include "routes/pairing.hpp"
+#include "routes/sharing.hpp"
 
 namespace gpb::routes {
 
-class GlGraphics final : public Graphics, public std::enable_shared_from_this<GlGraphics> {
+class GlGraphics final : public Graphics,
+                         public Sharing::Owner,
+                         public std::enable_shared_from_this<GlGraphics> {
  public:
   static constexpr const char* kNoun = "a GL graphics object";
   const char* noun() const override { return kNoun; }
@@ -38,10 +41,13 @@ class GlGraphics final : public Graphics, public std::enable_shared_from_this<Gl
   void read_framebuffer(GLuint framebuffer, int32_t attachment, const gpb_array& array,
                         const gpb_transfer_desc& desc, Stream stream);
 
-  /// The link of the objects that we allocate. Keeps this object alive.
-  std::shared_ptr<GlLink> own_link();
+  std::shared_ptr<Sharing> sharing() override {
+    return std::dynamic_pointer_cast<Sharing>(own_link());
+  }
 
  private:
+  /// The link of the objects that we allocate. Keeps this object alive.
+  std::shared_ptr<GlLink> own_link();
   std::shared_ptr<GlLink> wrapping_link() { return {shared_from_this(), wrapping_.get()}; }
 
   std::shared_ptr<gl::Context> context_;

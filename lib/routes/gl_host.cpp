@@ -71,7 +71,7 @@ class CopiedBuffer final : public GlBuffer {
   }
 
  private:
-  gl::Context& context() const { return *static_cast<GlLink&>(link()).context(); }
+  gl::Context& context() const { return *downcast<GlLink>(link()).context(); }
   BufferCopy::Range range() const { return {offset_, layout_.bytes()}; }
 
   void use(std::shared_ptr<BufferCopy> copy) {

@@ -168,7 +168,7 @@ class RegisteredLink final : public GlWrappingLink {
     cuda::Registration::unmap(Registrations(group), stream);
     for (Resource* resource : group) {
       if (resource->as_linear() == nullptr)
-        static_cast<RegisteredImage*>(resource)->left_compute(stream);
+        downcast<RegisteredImage>(*resource).left_compute(stream);
     }
   }
 
@@ -189,9 +189,8 @@ class RegisteredLink final : public GlWrappingLink {
     explicit Registrations(Group group) {
       for (Resource* resource : group) {
         cuda::Registration* registration =
-            resource->as_linear() != nullptr
-                ? static_cast<RegisteredBuffer*>(resource)->registration()
-                : static_cast<RegisteredImage*>(resource)->registration();
+            resource->as_linear() != nullptr ? downcast<RegisteredBuffer>(*resource).registration()
+                                             : downcast<RegisteredImage>(*resource).registration();
         if (registration != nullptr) push_back(registration);
       }
     }

@@ -16,7 +16,7 @@ void GlRelay::move(const PixelPlan& plan, Stream stream,
     buffer_ = create_(Layout::of_bytes(bytes));
     buffer_->hide_from_stats();
   }
-  const GLuint name = static_cast<GlBuffer&>(*buffer_).name();
+  const GLuint name = downcast<GlBuffer>(*buffer_).name();
   const std::shared_ptr<Object> operand = buffer_;
   in_pieces(plan, bytes / texel_bytes(plan), [&](const PixelPlan& box) {
     if (!box.writes_image) in_gl(box, name);

@@ -41,8 +41,8 @@ class SharedBuffer final : public GlBuffer {
   }
 
   void download(void* destination) override {
-    gl::read_buffer_uncached(static_cast<GlLink&>(link()).context(), name(), offset_,
-                             layout_.bytes(), destination);
+    gl::read_buffer_uncached(downcast<GlLink>(link()).context(), name(), offset_, layout_.bytes(),
+                             destination);
   }
   void upload(const void* source) override {
     gl::write_buffer_by_copy(name(), offset_, layout_.bytes(), source);
@@ -124,18 +124,17 @@ class SharedLink final : public GlLink, public Sharing {
 
   const std::shared_ptr<vulkan::Context>& vulkan() const override { return exporter_; }
 
-  std::shared_ptr<void> import_storage(const vulkan::Exported& memory, uint64_t bytes,
-                                       uint32_t /*vulkan_usage*/) override {
+  std::any import_storage(const vulkan::Exported& memory, uint64_t bytes,
+                          uint32_t /*vulkan_usage*/) override {
     return import_buffer(context(), memory, bytes);
   }
 
-  std::shared_ptr<Buffer> lay_over(const std::shared_ptr<Sharing>& self,
-                                   const std::shared_ptr<void>& storage, uint64_t offset,
-                                   const Layout& layout, Memory compute) override {
+  std::shared_ptr<Buffer> lay_over(const std::shared_ptr<Sharing>& self, const std::any& storage,
+                                   uint64_t offset, const Layout& layout, Memory compute) override {
     return std::make_shared<SharedBuffer>(
         std::shared_ptr<GlLink>(self, this),
-        GlRange{std::static_pointer_cast<gl::Name>(storage), layout, offset}, std::move(compute),
-        nullptr);
+        GlRange{std::any_cast<std::shared_ptr<gl::Name>>(storage), layout, offset},
+        std::move(compute), nullptr);
   }
 
   std::shared_ptr<Image> import_image(const std::shared_ptr<Sharing>& self,
@@ -189,9 +188,9 @@ class SharedLink final : public GlLink, public Sharing {
     explicit Names(Group group) {
       for (Resource* resource : group) {
         if (resource->as_linear() != nullptr) {
-          buffers.push_back(static_cast<const GlBuffer*>(resource)->name());
+          buffers.push_back(downcast<SharedBuffer>(*resource).name());
         } else {
-          textures.push_back(static_cast<const GlImage*>(resource)->name());
+          textures.push_back(downcast<SharedImage>(*resource).name());
           layouts.push_back(GL_LAYOUT_GENERAL_EXT);
         }
       }
@@ -220,8 +219,7 @@ class SharedLink final : public GlLink, public Sharing {
     const auto found = imports_.find(lane);
     if (found != imports_.end()) return found->second;
     std::erase_if(imports_, [](const auto& entry) { return entry.first.expired(); });
-    return imports_.try_emplace(lane, context(), static_cast<const Lane&>(*lane).export_fd())
-        .first->second;
+    return imports_.try_emplace(lane, context(), downcast<Lane>(*lane).export_fd()).first->second;
   }
 
   std::shared_ptr<vulkan::Context> exporter_;

@@ -31,7 +31,7 @@ void ComputeLanes::acquire(Group group, Stream stream) {
   collect_marks(marks, group, id_of(stream));
   Scratch<cuda::ExternalSemaphore::Point, 4> points;
   for (const Mark& mark : marks) {
-    points.push_back({&static_cast<const Lane&>(*mark.timeline).cuda_side(), mark.value});
+    points.push_back({&downcast<Lane>(*mark.timeline).cuda_side(), mark.value});
   }
   cuda::ExternalSemaphore::wait(points, stream);
 }

@@ -14,7 +14,7 @@
 namespace gpb::routes {
 
 /// A Vulkan timeline that CUDA has imported too, if `device` is not null.
-class Lane : public vulkan::Semaphore {
+class Lane final : public vulkan::Semaphore {
  public:
   /// With `import` it is the timeline of another process.
   Lane(std::shared_ptr<vulkan::Context> context, cuda::Device* device, const Fd* import = nullptr);

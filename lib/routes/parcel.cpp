@@ -20,14 +20,13 @@ Description describe_slot(Resource& slot) {
   }
   Description description;
   bool on_gpu = link.route() == GPB_ROUTE_SHARED;
-  if (slot.as_linear() != nullptr) {
-    const auto& buffer = static_cast<const Buffer&>(slot);
-    description.layout = buffer.extent_while_locked().layout.c();
-    description.vulkan_buffer_usage = buffer.desc.vulkan_usage;
-    on_gpu = on_gpu && (buffer.desc.flags & GPB_BUFFER_HOST_VISIBLE) == 0;
+  if (const Buffer* buffer = slot.as_buffer()) {
+    description.layout = buffer->extent_while_locked().layout.c();
+    description.vulkan_buffer_usage = buffer->desc.vulkan_usage;
+    on_gpu = on_gpu && (buffer->desc.flags & GPB_BUFFER_HOST_VISIBLE) == 0;
   } else if (on_gpu) {
     description.flags |= Description::kImages;
-    description.set_image_shape(static_cast<const Image&>(slot).shape());
+    description.set_image_shape(downcast<Image>(slot).shape());
   } else {
     throw Error(GPB_ERROR_UNSUPPORTED,
                 text("an image on the ", gpb_route_name(link.route()), " route cannot be sent"),

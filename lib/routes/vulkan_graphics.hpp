@@ -8,7 +8,9 @@
 
 namespace gpb::routes {
 
-class VulkanGraphics final : public Graphics, public std::enable_shared_from_this<VulkanGraphics> {
+class VulkanGraphics final : public Graphics,
+                             public Sharing::Owner,
+                             public std::enable_shared_from_this<VulkanGraphics> {
  public:
   static constexpr const char* kNoun = "a Vulkan graphics object";
   const char* noun() const override { return kNoun; }
@@ -28,6 +30,7 @@ class VulkanGraphics final : public Graphics, public std::enable_shared_from_thi
   std::shared_ptr<VulkanLink> link() { return {shared_from_this(), &link_}; }
   vulkan::Context& context() const { return *link_.context(); }
 
+  std::shared_ptr<Sharing> sharing() override { return link(); }
   void on_close() noexcept override;
   void lock() override { context().lock(); }
   void unlock() override { context().unlock(); }

@@ -38,8 +38,7 @@ HostWrites& VulkanLink::host_writes() {
 void VulkanLink::acquire(Group group, Stream stream) {
   if (compute_) {
     const auto host_visible = [](Resource* resource) {
-      return resource->as_linear() != nullptr &&
-             static_cast<const VulkanBuffer*>(resource)->host_visible();
+      return resource->as_linear() != nullptr && downcast<VulkanBuffer>(*resource).host_visible();
     };
     compute_->acquire(group, stream);
     if (std::ranges::any_of(group, host_visible)) host_writes().expose(stream);
@@ -72,18 +71,18 @@ void VulkanLink::signal(Resource& /*resource*/, const Mark& mark) {
   commands_.submit({}, [](const vulkan::Recorder& /*nothing*/) {}, mark);
 }
 
-std::shared_ptr<void> VulkanLink::import_storage(const vulkan::Exported& memory, uint64_t bytes,
-                                                 uint32_t vulkan_usage) {
+std::any VulkanLink::import_storage(const vulkan::Exported& memory, uint64_t bytes,
+                                    uint32_t vulkan_usage) {
   return std::make_shared<vulkan::Buffer>(context_, bytes, vulkan::buffer_usage(vulkan_usage),
                                           false, true, &memory);
 }
 
 std::shared_ptr<Buffer> VulkanLink::lay_over(const std::shared_ptr<Sharing>& self,
-                                             const std::shared_ptr<void>& storage, uint64_t offset,
+                                             const std::any& storage, uint64_t offset,
                                              const Layout& layout, Memory compute) {
   return std::make_shared<VulkanBuffer>(std::shared_ptr<VulkanLink>(self, this), layout,
-                                        std::static_pointer_cast<vulkan::Buffer>(storage), offset,
-                                        std::move(compute));
+                                        std::any_cast<std::shared_ptr<vulkan::Buffer>>(storage),
+                                        offset, std::move(compute));
 }
 
 std::shared_ptr<Image> VulkanLink::import_image(const std::shared_ptr<Sharing>& self,
@@ -110,7 +109,7 @@ void VulkanLink::record_barriers(const vulkan::Recorder& recorder, Group group,
   bool host_reads = false;
   for (Resource* resource : group) {
     if (resource->as_linear() != nullptr) {
-      const auto& buffer = static_cast<const VulkanBuffer&>(*resource);
+      const auto& buffer = downcast<VulkanBuffer>(*resource);
       host_reads = host_reads || (!inward && buffer.host_visible());
       buffers.push_back({.buffer = buffer.buffer().handle(),
                          .offset = buffer.offset(),
@@ -119,7 +118,7 @@ void VulkanLink::record_barriers(const vulkan::Recorder& recorder, Group group,
       continue;
     }
     // An image changes hands in the general layout, which is all that the other side knows.
-    const auto& image = static_cast<const VulkanImage&>(*resource);
+    const auto& image = downcast<VulkanImage>(*resource);
     constexpr auto kGeneral = vk::ImageLayout::eGeneral;
     owners.push_back(image.image().barrier(kGeneral, kGeneral));
     vulkan::set_families(owners.back(), context_->queue_family(), inward);

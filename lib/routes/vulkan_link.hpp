@@ -36,11 +36,10 @@ class VulkanLink final : public Link, public Sharing {
 
   const std::shared_ptr<vulkan::Context>& vulkan() const override { return context_; }
   void signal(Resource& resource, const Mark& mark) override;
-  std::shared_ptr<void> import_storage(const vulkan::Exported& memory, uint64_t bytes,
-                                       uint32_t vulkan_usage) override;
-  std::shared_ptr<Buffer> lay_over(const std::shared_ptr<Sharing>& self,
-                                   const std::shared_ptr<void>& storage, uint64_t offset,
-                                   const Layout& layout, Memory compute) override;
+  std::any import_storage(const vulkan::Exported& memory, uint64_t bytes,
+                          uint32_t vulkan_usage) override;
+  std::shared_ptr<Buffer> lay_over(const std::shared_ptr<Sharing>& self, const std::any& storage,
+                                   uint64_t offset, const Layout& layout, Memory compute) override;
   std::shared_ptr<Image> import_image(const std::shared_ptr<Sharing>& self,
                                       const vulkan::Exported& memory,
                                       const ImageShape& shape) override;

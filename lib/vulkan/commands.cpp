@@ -6,7 +6,7 @@ namespace gpb::vulkan {
 
 Waits::Waits(std::span<const Mark> marks) {
   for (const Mark& mark : marks) {
-    semaphores.push_back(static_cast<const Semaphore&>(*mark.timeline).handle());
+    semaphores.push_back(downcast<Semaphore>(*mark.timeline).handle());
     values.push_back(mark.value);
     stages.push_back(VK_PIPELINE_STAGE_ALL_COMMANDS_BIT);
   }
@@ -102,9 +102,9 @@ Mark Commands::submit(std::span<const Mark> waits,
   const auto wait_count = static_cast<uint32_t>(waits.size());
   const uint64_t value = submitted_ + 1;
   const uint32_t signal_count = also.timeline ? 2 : 1;
-  const std::array signals{
-      timeline_->handle(),
-      also.timeline ? static_cast<const Semaphore&>(*also.timeline).handle() : vk::Semaphore()};
+  const std::array signals{timeline_->handle(), also.timeline
+                                                    ? downcast<Semaphore>(*also.timeline).handle()
+                                                    : vk::Semaphore()};
   const std::array signal_values{value, also.value};
   const vk::TimelineSemaphoreSubmitInfo values{.waitSemaphoreValueCount = wait_count,
                                                .pWaitSemaphoreValues = wait.values.data(),
