@@ -63,14 +63,15 @@ gpb_status gpb_borrow(gpb_graphics graphics, const gpb_array* array, uint32_t fl
     api::check_flags(flags, GPB_BORROW_NO_COPY | GPB_BORROW_BEGIN, "flags");
     const gpb_array given = api::read_array(array);
     const auto owner = handles::get<Graphics>(graphics);
-    const auto made = routes::borrow(*owner, given, (flags & GPB_BORROW_NO_COPY) == 0,
+    const auto release = std::make_shared<Borrowed>();
+    const auto made = routes::borrow(*owner, given, (flags & GPB_BORROW_NO_COPY) == 0, release,
                                      owner->device().check(stream));
     if ((flags & GPB_BORROW_BEGIN) != 0) {
       const auto queue = lock_queue(owner.get());
       turns::begin(*owner, Batch(*made));
     }
     *buffer = static_cast<gpb_buffer>(handles::open(made));
-    if (!made->is_copy) made->borrowed.arm(given.release, given.user);
+    release->arm(given.release, given.user);
   });
 }
 

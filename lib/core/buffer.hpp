@@ -48,7 +48,7 @@ class Buffer : public Resource, public Linear {
   gpb_buffer_desc desc{};
   /// For gpb_borrow: whether it has a copy of the array, or else how to give the array back.
   bool is_copy = false;
-  Borrowed borrowed;
+  std::shared_ptr<Borrowed> borrowed;
 
  protected:
   Buffer(std::shared_ptr<Link> link, const Layout& layout, State initial)

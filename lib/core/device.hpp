@@ -82,15 +82,14 @@ class Device : public Object {
   Backlog& staged() { return staged_; }
 
   void set_backlog_limit(uint64_t bytes) { backlog_limit_ = bytes; }
-  /// Calls `work`, which holds `bytes` of the caller's until it has run on `stream`. Blocks first
-  /// if that would pass the limit, so it belongs where no lock is held.
-  template <class Work>
-  void within_backlog(Stream stream, uint64_t bytes, Work work) {
-    const uint64_t limit = backlog_limit_;
-    const bool counts = limit != 0 && bytes != 0 && !stream.capturing;
-    if (counts) held_.wait_for_room(stream, bytes, limit, Deadline::interruptible());
-    work();
-    if (counts) held_.add(stream, fence(stream), bytes);
+  /// Blocks while `bytes` more of the caller's arrays on `stream` would pass that limit.
+  void wait_for_backlog(Stream stream, uint64_t bytes) {
+    if (const uint64_t limit = backlog_limit_; limit != 0 && !stream.capturing)
+      held_.wait_for_room(stream, bytes, limit, Deadline::interruptible());
+  }
+  /// The work that is now queued on `stream` holds that many.
+  void add_to_backlog(Stream stream, uint64_t bytes) {
+    if (backlog_limit_ != 0 && !stream.capturing) held_.add(stream, fence(stream), bytes);
   }
 
   /// Asks the driver whether a kernel has faulted.

@@ -1,8 +1,9 @@
 #include "core/operation.hpp"
 
+#include <algorithm>
+
 #include "core/buffer.hpp"
 #include "core/plain.hpp"
-#include "core/turns.hpp"
 
 namespace gpb {
 namespace {
@@ -26,20 +27,12 @@ void check_copy(const Extent& to, const Extent& from) {
   }
 }
 
-/// A graph runs when it is launched, so it is the launch that belongs in a turn.
-void capture(std::span<const std::shared_ptr<Object>> operands, Device& device, Stream stream,
-             const std::function<void(Device&, Stream)>& work) {
-  for (const std::shared_ptr<Object>& operand : operands) {
-    if (const Resource* resource = operand->as_resource();
-        resource && !resource->has_lasting_address()) {
-      stream.refuse_capture("work on an object whose address changes between turns");
-    }
-  }
-  work(device, stream);
-  for (const std::shared_ptr<Object>& operand : operands) {
-    std::shared_ptr<void> memory = operand;
-    if (operand->as_linear() != nullptr) memory = extent_within_operation(*operand).compute;
-    device.keep_until_done(std::move(memory), stream);
+void check_fill(const Extent& to, std::span<const std::byte> element) {
+  require_writable(to);
+  if (element.size() != 1 && element.size() != to.layout.type().size) {
+    throw Error(GPB_ERROR_INVALID_ARGUMENT,
+                text("the value has ", element.size(), " bytes, which is neither one byte nor one ",
+                     to.layout.type().name));
   }
 }
 
@@ -51,8 +44,8 @@ Device& device_of(Object& operand) {
 }
 
 Extent extent_within_operation(Object& operand) {
-  return operand.as_resource() != nullptr ? static_cast<Buffer&>(operand).extent_while_locked()
-                                          : operand.as_linear()->extent();
+  const Buffer* buffer = operand.as_buffer();
+  return buffer != nullptr ? buffer->extent_while_locked() : operand.as_linear()->extent();
 }
 
 void require_writable(const Extent& extent) {
@@ -61,78 +54,78 @@ void require_writable(const Extent& extent) {
   }
 }
 
-void run_operation(std::span<const std::shared_ptr<Object>> operands, Stream stream,
-                   const std::function<void()>& check,
-                   const std::function<void(Device&, Stream)>& work) {
-  Device& device = device_of(*operands.front());
-  Scratch<Resource*, 4> shared;
-  Scratch<Plain*, 4> plain;
-  for (const std::shared_ptr<Object>& operand : operands) {
-    if (const Device& other = device_of(*operand); &other != &device) {
+Operation::Operation(std::initializer_list<std::shared_ptr<Object>> operands, Stream stream)
+    : device_(device_of(**operands.begin())), stream_(stream.for_work()) {
+  operands_.assign(operands);
+  Scratch<Resource*, 4> resources;
+  for (const std::shared_ptr<Object>& operand : operands_) {
+    if (const Device& other = device_of(*operand); &other != &device_) {
       throw Error(GPB_ERROR_DEVICE_MISMATCH,
-                  text("one side belongs to ", device.label(), ", the other to ", other.label()));
+                  text("one side belongs to ", device_.label(), ", the other to ", other.label()));
     }
-    Resource* resource = operand->as_resource();
-    resource != nullptr ? shared.push_back(resource)
-                        : plain.push_back(static_cast<Plain*>(operand.get()));
+    if (Resource* resource = operand->as_resource()) resources.push_back(resource);
   }
-  stream.for_work();
-  for (Plain* operand : plain) operand->admit(stream);
+  for (const std::shared_ptr<Object>& operand : operands_) {
+    if (Plain* memory = operand->as_plain()) memory->admit(stream_);
+  }
+  resources_.emplace(resources);
+  for (Resource* resource : resources) turns::notice_storage(*resource);
+}
 
-  const Batch batch(shared);
-  for (Resource* resource : shared) turns::notice_storage(*resource);
-  check();
-  if (stream.capturing) {
-    capture(operands, device, stream, work);
+void Operation::begin() {
+  if (!stream_.capturing) {
+    turn_.emplace(*resources_, stream_);
     return;
   }
-  turns::within_turn(batch, stream, [&] {
-    work(device, stream);
-    if (plain.empty()) return;
-    const std::shared_ptr<Fence> fence = device.fence(stream);
-    for (Plain* operand : plain) operand->used_until(fence);
-  });
+  // A graph runs when it is launched, so it is the launch that belongs in a turn.
+  if (!std::ranges::all_of(resources_->all(), &Resource::has_lasting_address))
+    stream_.refuse_capture("work on an object whose address changes between turns");
+}
+
+void Operation::end() {
+  std::shared_ptr<Fence> fence;
+  for (const std::shared_ptr<Object>& operand : operands_) {
+    if (stream_.capturing) {
+      std::shared_ptr<void> memory = operand;
+      if (operand->as_linear() != nullptr) memory = extent_within_operation(*operand).compute;
+      device_.keep_until_done(std::move(memory), stream_);
+    } else if (Plain* memory = operand->as_plain()) {
+      if (!fence) fence = device_.fence(stream_);
+      memory->used_until(fence);
+    }
+  }
+  if (turn_) turn_->end();
 }
 
 void copy(const std::shared_ptr<Object>& destination, const std::shared_ptr<Object>& source,
           Stream stream) {
   if (destination == source) refuse_overlap();
-  const auto check = [&] {
-    check_copy(extent_within_operation(*destination), extent_within_operation(*source));
-    if (destination->as_resource() != nullptr && source->as_resource() != nullptr &&
-        static_cast<Buffer&>(*destination).aliases(static_cast<Buffer&>(*source))) {
-      refuse_overlap();
-    }
-  };
-  run_operation(
-      std::array{destination, source}, stream, check, [&](Device& device, Stream resolved) {
-        const Extent to = extent_within_operation(*destination);
-        const Extent from = extent_within_operation(*source);
-
-        const uint64_t bytes = from.layout.bytes();
-        if (bytes == 0) return;
-        device.copy(to.require_compute().get(), from.require_compute().get(), bytes, resolved);
-        (device.is_host() || to.host || from.host ? stats::host_bytes : stats::device_bytes)
-            .add(bytes);
-      });
+  Operation operation({destination, source}, stream);
+  check_copy(extent_within_operation(*destination), extent_within_operation(*source));
+  if (destination->as_buffer() != nullptr && source->as_buffer() != nullptr &&
+      destination->as_buffer()->aliases(*source->as_buffer())) {
+    refuse_overlap();
+  }
+  operation.begin();
+  const Extent to = extent_within_operation(*destination);
+  const Extent from = extent_within_operation(*source);
+  if (const uint64_t bytes = from.layout.bytes(); bytes != 0) {
+    Device& device = operation.device();
+    device.copy(to.require_compute().get(), from.require_compute().get(), bytes, stream);
+    (device.is_host() || to.host || from.host ? stats::host_bytes : stats::device_bytes).add(bytes);
+  }
+  operation.end();
 }
 
 void fill(const std::shared_ptr<Object>& destination, std::span<const std::byte> element,
           Stream stream) {
-  const auto check = [&] {
-    const Extent to = extent_within_operation(*destination);
-    require_writable(to);
-    if (element.size() != 1 && element.size() != to.layout.type().size) {
-      throw Error(GPB_ERROR_INVALID_ARGUMENT,
-                  text("the value has ", element.size(),
-                       " bytes, which is neither one byte nor one ", to.layout.type().name));
-    }
-  };
-  run_operation({&destination, 1}, stream, check, [&](Device& device, Stream resolved) {
-    const Extent to = extent_within_operation(*destination);
-    if (to.layout.empty()) return;
-    device.fill({to.require_compute().get(), to.layout.bytes()}, element, resolved);
-  });
+  Operation operation({destination}, stream);
+  check_fill(extent_within_operation(*destination), element);
+  operation.begin();
+  if (const Extent to = extent_within_operation(*destination); !to.layout.empty()) {
+    operation.device().fill({to.require_compute().get(), to.layout.bytes()}, element, stream);
+  }
+  operation.end();
 }
 
 }  // namespace gpb

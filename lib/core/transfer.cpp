@@ -8,46 +8,9 @@
 #include "core/graphics.hpp"
 #include "core/image.hpp"
 #include "core/operation.hpp"
-#include "core/plain_index.hpp"
 
 namespace gpb {
 namespace {
-
-using Work = std::function<void(const Array&, Staging&, Stream)>;
-
-/// A kernel cannot load elements that are not aligned, such as a field of packed records.
-void through_aligned_copy(Device& device, const Array& array, bool written, Stream stream,
-                          const Work& work) {
-  stream.for_work();
-  const uint64_t bytes = array.layout.bytes();
-  const Memory room(device.allocate_on(stream, bytes, nullptr), [&](std::byte* memory) {
-    best_effort("free an aligned copy", [&] { device.free_on(stream, memory); });
-  });
-  const Array aligned(room.get(), array.layout);
-  device.converter().run(plan_bytes(array, aligned), stream);  // a read may skip channels
-  Staging none;
-  work(aligned, none, stream);
-  if (written) device.converter().run(plan_bytes(aligned, array), stream);
-  stats::device_bytes.add(written ? 2 * bytes : bytes);
-}
-
-/// Orders `work` as a copy of those objects of ours that the array lies in.
-void in_order_with(const plain_index::Found& ours, Device& device, const Array& array, bool written,
-                   Stream stream, const Work& work) {
-  for (const std::shared_ptr<Plain>& memory : ours) {
-    &memory->device() == &device ? memory->admit(stream) : memory->wait(Deadline::interruptible());
-  }
-  Staging none;
-  array.aligned() ? work(array, none, stream)
-                  : through_aligned_copy(device, array, written, stream, work);
-  for (const std::shared_ptr<Plain>& memory : ours) {
-    if (&memory->device() == &device) {
-      memory->record(stream, false);
-    } else if (!stream.capturing) {
-      device.synchronize(stream);  // pinned for another device, whose fences are its own
-    }
-  }
-}
 
 bool same_elements(const Layout& array, const Layout& buffer) {
   const auto real = std::views::filter([](int64_t length) { return length != 1; });
@@ -106,90 +69,74 @@ void move_elements(Object& target, const Array& array, Staging& staging,
   });
 }
 
-}  // namespace
-
-void with_array(Device& device, const gpb_array& given, bool written, Stream stream,
-                const Work& work) {
-  const Array array(given.data, Layout(given.layout), given.strides);
-  if (written && (given.flags & GPB_ARRAY_READ_ONLY) != 0) {
-    throw Error(GPB_ERROR_INVALID_ARGUMENT, "cannot read into a read-only array");
-  }
-  if (written) array.require_distinct();
-  const auto borrowed = given.release != nullptr ? std::make_shared<Borrowed>() : nullptr;
-  plain_index::Found ours;
-  plain_index::find(array.bytes(), ours);
-  if (array.layout.empty()) {
-    Staging none;
-    work(array, none, stream);
-  } else if ((given.flags & GPB_ARRAY_ON_CPU) == 0 && device.knows(array.data)) {
-    device.check_addressable(array.bytes());
-    device.within_backlog(stream, borrowed ? array.bytes().size() : 0,
-                          [&] { in_order_with(ours, device, array, written, stream, work); });
-    if (borrowed) device.keep_until_done(borrowed, stream);
-  } else {
-    require_mapped(array.bytes());
-    for (const std::shared_ptr<Plain>& memory : ours) memory->wait(Deadline::interruptible());
-    Staging staging = device.is_host() ? Staging() : Staging(device, array, written, stream);
-    if ((given.flags & GPB_ARRAY_ON_STREAM) != 0) device.await(stream);
-    work(array, staging, stream);
-    staging.finish();
-  }
-  if (borrowed) borrowed->arm(given.release, given.user);
+void transfer_pixels(const std::shared_ptr<Object>& object, CallerArray& theirs,
+                     const gpb_transfer_desc& desc, bool writes_image, Stream stream) {
+  auto& image = downcast<Image>(*object);
+  const Link& link = image.link();
+  // Off the shared route, graphics does the copying.
+  const auto queue = lock_queue(link.route() != GPB_ROUTE_SHARED ? link.graphics() : nullptr);
+  Operation operation({object}, stream);
+  const PixelPlan plan = image.shape().plan(theirs.array(), desc, writes_image);
+  operation.begin();
+  theirs.staging().move(plan, [&](const PixelPlan& piece) { image.move(piece, stream); });
+  operation.end();
 }
+
+/// Includes one piece of an array in `bounds`, which has one for each column.
+void reduce_piece(Device& device, const Array& piece, bool only_finite, std::span<Bounds> bounds,
+                  Stream stream) {
+  gpb_layout layout = piece.layout.c();
+  const uint32_t last = layout.rank - 1;
+  if (bounds.size() > 1) layout.shape[last] = 1;
+  const Array column(piece.data, Layout(layout), piece.strides.data());
+  std::array<Bounds, GPB_MAX_COLUMNS> found{};
+  device.converter().reduce({plan_elements(column, column, false), piece.strides.at(last),
+                             only_finite ? DBL_MAX : HUGE_VAL},
+                            std::span(found).first(bounds.size()), stream);
+  for (size_t i = 0; i < bounds.size(); ++i) include(bounds[i], found.at(i));
+}
+
+}  // namespace
 
 void transfer(const std::shared_ptr<Object>& object, const gpb_array& given,
               const gpb_transfer_desc& desc, bool writes_object, Stream stream) {
-  with_array(
-      device_of(*object), given, !writes_object, stream,
-      [&](const Array& array, Staging& staging, Stream resolved) {
-        if (object->as_linear() != nullptr) {
-          run_operation(
-              {&object, 1}, resolved,
-              [&] { check_elements(extent_within_operation(*object), array, desc, writes_object); },
-              [&](Device&, Stream) {
-                move_elements(*object, array, staging, desc, writes_object, resolved);
-              });
-          return;
-        }
-        const Link& link = object->as_resource()->link();
-        // Off the shared route, graphics does the copying.
-        const auto queue = lock_queue(link.route() != GPB_ROUTE_SHARED ? link.graphics() : nullptr);
-        auto& image = static_cast<Image&>(*object);
-        PixelPlan plan{};
-        run_operation(
-            {&object, 1}, resolved, [&] { plan = image.shape().plan(array, desc, writes_object); },
-            [&](Device&, Stream) {
-              staging.move(plan, [&](const PixelPlan& piece) { image.move(piece, resolved); });
-            });
-      });
+  CallerArray theirs(device_of(*object), given, !writes_object, stream);
+  if (object->as_image() != nullptr) {
+    transfer_pixels(object, theirs, desc, writes_object, stream);
+  } else {
+    transfer_elements(object, theirs, desc, writes_object, stream);
+  }
+  theirs.finish();
+}
+
+void transfer_elements(const std::shared_ptr<Object>& object, CallerArray& theirs,
+                       const gpb_transfer_desc& desc, bool writes_object, Stream stream) {
+  Operation operation({object}, stream);
+  check_elements(extent_within_operation(*object), theirs.array(), desc, writes_object);
+  operation.begin();
+  move_elements(*object, theirs.array(), theirs.staging(), desc, writes_object, stream);
+  operation.end();
 }
 
 void min_max(Device& device, const gpb_array& given, bool only_finite, std::span<Bounds> bounds,
              Stream stream) {
-  with_array(
-      device, given, false, stream, [&](const Array& array, Staging& staging, Stream resolved) {
-        resolved.refuse_capture("a reduction to the host");
-        if (array.layout.type().kind == NumberKind::kComplex) {
-          throw Error(GPB_ERROR_INVALID_ARGUMENT, "complex numbers have no order");
-        }
-        const uint32_t last = array.layout.c().rank - 1;
-        if (bounds.size() > 1 && std::cmp_not_equal(bounds.size(), array.layout.shape()[last])) {
-          throw Error(GPB_ERROR_INVALID_ARGUMENT,
-                      text(describe(array.layout), " does not have ", bounds.size(), " columns"));
-        }
-        std::ranges::fill(bounds, kNoBounds);
-        if (array.layout.empty()) return;
-        staging.move(array, [&](const Array& piece, int64_t /*first*/) {
-          gpb_layout layout = piece.layout.c();
-          if (bounds.size() > 1) layout.shape[last] = 1;
-          const Array column(piece.data, Layout(layout), piece.strides.data());
-          std::array<Bounds, GPB_MAX_COLUMNS> found{};
-          device.converter().reduce({plan_elements(column, column, false), piece.strides.at(last),
-                                     only_finite ? DBL_MAX : HUGE_VAL},
-                                    std::span(found).first(bounds.size()), resolved);
-          for (size_t i = 0; i < bounds.size(); ++i) include(bounds[i], found.at(i));
-        });
-      });
+  stream.refuse_capture("a reduction to the host");
+  CallerArray theirs(device, given, false, stream);
+  const Layout& layout = theirs.array().layout;
+  if (layout.type().kind == NumberKind::kComplex) {
+    throw Error(GPB_ERROR_INVALID_ARGUMENT, "complex numbers have no order");
+  }
+  if (bounds.size() > 1 && std::cmp_not_equal(bounds.size(), layout.shape().back())) {
+    throw Error(GPB_ERROR_INVALID_ARGUMENT,
+                text(describe(layout), " does not have ", bounds.size(), " columns"));
+  }
+  std::ranges::fill(bounds, kNoBounds);
+  if (!layout.empty()) {
+    theirs.staging().move(theirs.array(), [&](const Array& piece, int64_t /*first*/) {
+      reduce_piece(device, piece, only_finite, bounds, stream);
+    });
+  }
+  theirs.finish();
 }
 
 }  // namespace gpb

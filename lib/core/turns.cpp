@@ -285,18 +285,19 @@ void release(const Batch& batch, std::span<const Stream> others) {
   }
 }
 
-void within_turn(const Batch& batch, Stream stream, const std::function<void()>& work) {
-  const Batch held(batch, [](const Resource* one) { return one->state == State::kComputing; });
-  const Batch others(batch, [](const Resource* one) { return one->state != State::kComputing; });
-  join(held, stream);
-  acquire(others, stream);
-  try {
-    work();
-  } catch (...) {
-    best_effort("end the turn of a failed call", [&] { release(others); });
-    throw;
-  }
-  release(others);
+WorkingTurn::WorkingTurn(const Batch& batch, Stream stream)
+    : acquired_(batch, [](const Resource* one) { return one->state != State::kComputing; }) {
+  join(Batch(batch, [](const Resource* one) { return one->state == State::kComputing; }), stream);
+  acquire(acquired_, stream);
+}
+
+WorkingTurn::~WorkingTurn() {
+  if (!ended_) best_effort("end the turn of a failed call", [&] { end(); });
+}
+
+void WorkingTurn::end() {
+  ended_ = true;
+  release(acquired_);
 }
 
 void check_begin(Graphics& graphics, const Batch& batch) {

@@ -22,9 +22,20 @@ void join_only(const Batch& batch, Stream stream);
 /// It also covers `others`.
 void release(const Batch& batch, std::span<const Stream> others = {});
 
-/// Runs `work` on `stream` while compute holds the batch: in the present turn of those resources
-/// that are in one, and in a turn of its own for the others.
-void within_turn(const Batch& batch, Stream stream, const std::function<void()>& work);
+/// Has compute hold a batch for one piece of work on `stream`. Resources that are in a turn get the
+/// stream joined to it, and the others get a turn of their own.
+class WorkingTurn : Immovable {
+ public:
+  WorkingTurn(const Batch& batch, Stream stream);
+  /// If the work failed, ends the turn all the same.
+  ~WorkingTurn();
+  void end();
+
+ private:
+  /// Those that were in no turn.
+  Batch acquired_;
+  bool ended_ = false;
+};
 
 void begin(Graphics& graphics, const Batch& batch);
 void end(Graphics& graphics, const Batch& batch);

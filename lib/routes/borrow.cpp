@@ -29,7 +29,10 @@ std::shared_ptr<Buffer> lay_over(const std::shared_ptr<Sharing>& link, Block& bl
 
 std::shared_ptr<Buffer> room_for_copy(Graphics& graphics, const std::shared_ptr<Sharing>& link,
                                       const Layout& layout) {
-  if (!link) return graphics.create_buffer(layout, {});
+  if (!link) {
+    waiting::begins();
+    return graphics.create_buffer(layout, {});
+  }
   Memory memory = arena::allocate(graphics.device(), layout.room());
   const std::shared_ptr<Block> block = arena::find({memory.get(), layout.room()});
   std::shared_ptr<Block> oldest;  // freed after the lock is gone
@@ -53,7 +56,8 @@ bool is_drawable(const Device& device, const gpb_array& given) {
   return obstacle(array, arena::find(array.bytes()).get(), device) == nullptr;
 }
 
-std::shared_ptr<Buffer> borrow(Graphics& graphics, gpb_array given, bool may_copy, Stream stream) {
+std::shared_ptr<Buffer> borrow(Graphics& graphics, const gpb_array& given, bool may_copy,
+                               const std::shared_ptr<Borrowed>& release, Stream stream) {
   const Array array(given.data, Layout(given.layout), given.strides);
   graphics.require_context();
   const std::shared_ptr<Sharing> link = Sharing::of(graphics);
@@ -66,16 +70,19 @@ std::shared_ptr<Buffer> borrow(Graphics& graphics, gpb_array given, bool may_cop
     }
     auto buffer = room_for_copy(graphics, link, array.layout);
     buffer->is_copy = true;
-    transfer(buffer, given, {}, true, stream);
+    CallerArray source(graphics.device(), given, false, stream);
+    transfer_elements(buffer, source, {}, true, stream);
+    source.finish(release);
     return buffer;
   }
   auto buffer = lay_over(link, *block, array.layout, Memory(block, array.bytes().data()));
   Device& device = graphics.device();
-  device.within_backlog(stream, given.release != nullptr ? array.layout.bytes() : 0, [&] {
-    const Batch batch(*buffer);
-    turns::acquire(batch, stream, turns::Form::kExplicit);
-    turns::release(batch);
-  });
+  if (given.release != nullptr) device.wait_for_backlog(stream, array.layout.bytes());
+  const Batch batch(*buffer);
+  turns::acquire(batch, stream, turns::Form::kExplicit);
+  turns::release(batch);
+  if (given.release != nullptr) device.add_to_backlog(stream, array.layout.bytes());
+  buffer->borrowed = release;
   return buffer;
 }
 

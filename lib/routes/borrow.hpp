@@ -8,8 +8,9 @@ namespace gpb::routes {
 
 bool is_drawable(const Device& device, const gpb_array& given);
 
-/// Implements gpb_borrow, apart from the array's callback if nothing was copied.
-std::shared_ptr<Buffer> borrow(Graphics& graphics, gpb_array given, bool may_copy, Stream stream);
+/// Implements gpb_borrow, apart from graphics' turn. `release` is held for as long as the array is.
+std::shared_ptr<Buffer> borrow(Graphics& graphics, const gpb_array& given, bool may_copy,
+                               const std::shared_ptr<Borrowed>& release, Stream stream);
 
 /// Implements gpb_end_borrow.
 void end_borrow(const std::shared_ptr<Buffer>& buffer, std::span<const Stream> streams);

@@ -2,7 +2,7 @@
 
 #include <list>
 
-#include "core/transfer.hpp"
+#include "core/caller_array.hpp"
 #include "gl/framebuffer.hpp"
 #include "vulkan/context.hpp"
 #include "vulkan/error.hpp"
@@ -147,17 +147,16 @@ gpb_image_desc GlGraphics::describe_framebuffer(GLuint framebuffer, int32_t atta
 void GlGraphics::read_framebuffer(GLuint framebuffer, int32_t attachment, const gpb_array& array,
                                   const gpb_transfer_desc& desc, Stream stream) {
   require_context();
-  with_array(
-      device(), array, true, stream, [&](const Array& out, Staging& staging, Stream resolved) {
-        resolved.refuse_capture("reading a framebuffer");
-        gl::Attachment source(context_, framebuffer, attachment);
-        PixelPlan plan = source.shape().plan(out, desc, false);
-        plan.stored_channels = source.shape()->channels;
-        staging.move(plan, [&](const PixelPlan& piece) {
-          relay_.move(piece, resolved,
-                      [&](const PixelPlan& box, GLuint buffer) { source.read(box, buffer); });
-        });
-      });
+  stream.refuse_capture("reading a framebuffer");
+  CallerArray out(device(), array, true, stream);
+  {
+    gl::Attachment source(context_, framebuffer, attachment);
+    const auto read = [&](const PixelPlan& box, GLuint buffer) { source.read(box, buffer); };
+    PixelPlan plan = source.shape().plan(out.array(), desc, false);
+    plan.stored_channels = source.shape()->channels;
+    out.staging().move(plan, [&](const PixelPlan& piece) { relay_.move(piece, stream, read); });
+  }
+  out.finish();
 }
 
 }  // namespace gpb::routes

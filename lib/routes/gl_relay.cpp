@@ -17,15 +17,16 @@ void GlRelay::move(const PixelPlan& plan, Stream stream,
     buffer_->hide_from_stats();
   }
   const GLuint name = downcast<GlBuffer>(*buffer_).name();
-  const std::shared_ptr<Object> operand = buffer_;
   in_pieces(plan, bytes / texel_bytes(plan), [&](const PixelPlan& box) {
     if (!box.writes_image) in_gl(box, name);
-    run_operation(
-        {&operand, 1}, stream, [] {},
-        [&](Device& device, Stream resolved) {
-          device.converter().run(box, buffer_->extent_while_locked().compute.get(), resolved);
-          (device.is_host() ? stats::host_bytes : stats::device_bytes).add(2 * packed_bytes(box));
-        });
+    {
+      Operation operation({buffer_}, stream);
+      operation.begin();
+      Device& device = operation.device();
+      device.converter().run(box, buffer_->extent_while_locked().compute.get(), stream);
+      (device.is_host() ? stats::host_bytes : stats::device_bytes).add(2 * packed_bytes(box));
+      operation.end();
+    }
     if (box.writes_image) in_gl(box, name);
   });
 }
