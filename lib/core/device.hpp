@@ -12,6 +12,7 @@
 
 #include "core/backlog.hpp"
 #include "core/converter.hpp"
+#include "core/interop.hpp"
 #include "core/object.hpp"
 #include "core/pinned_pool.hpp"
 #include "core/stream.hpp"
@@ -44,6 +45,8 @@ class Device : public Object {
   /// Makes `later` wait for all that is queued on `earlier`.
   virtual void order(gpb_stream earlier, gpb_stream later) = 0;
   virtual void synchronize(gpb_stream stream) = 0;
+  /// Blocks until all streams are idle.
+  virtual void synchronize_all() = 0;
   virtual bool idle(gpb_stream stream) = 0;
   /// A `synchronize` that can be interrupted.
   void await(Stream stream);
@@ -65,6 +68,8 @@ class Device : public Object {
   /// Whether it is memory of the device's driver, rather than of the CPU alone.
   virtual bool knows(const void* address) = 0;
   virtual Converter& converter() = 0;
+  /// The host device refuses.
+  virtual Interop& interop() = 0;
   virtual Pinner& pinner() = 0;
   virtual PinnedPool& pinned_pool() = 0;
 
@@ -77,6 +82,9 @@ class Device : public Object {
   /// Holds `thing` until what is now queued on `stream` has run, or while it is captured,
   /// until the graph is gone. A later call lets go of it.
   virtual void keep_until_done(std::shared_ptr<void> thing, Stream stream) = 0;
+
+  /// Whether `keep_until_done` may be holding anything.
+  virtual bool may_keep_anything() const = 0;
 
   /// The pinned copies of arrays on the CPU, which queued work has yet to read.
   Backlog& staged() { return staged_; }

@@ -160,7 +160,7 @@ void Device::synchronize(gpb_stream stream) {
   GPB_CU(StreamSynchronize, stream);
 }
 
-void Device::synchronize_all() const {
+void Device::synchronize_all() {
   const BlockingScope scope(*this);
   cuda::check(driver().CtxSynchronize(), "cuCtxSynchronize");
 }

@@ -6,6 +6,7 @@
 
 #include "core/device.hpp"
 #include "cuda/converter.hpp"
+#include "cuda/interop.hpp"
 #include "cuda/keeper.hpp"
 #include "cuda/pinner.hpp"
 
@@ -39,8 +40,6 @@ class Device final : public gpb::Device {
   CUdevice handle() const { return handle_; }
   CUcontext context() const { return context_; }
 
-  /// Blocks until all streams are idle.
-  void synchronize_all() const;
   /// Blocks.
   void zero(void* memory, uint64_t bytes);
 
@@ -48,6 +47,7 @@ class Device final : public gpb::Device {
   Stream inspect(gpb_stream stream) override;
   void order(gpb_stream earlier, gpb_stream later) override { keeper_.order(earlier, later); }
   void synchronize(gpb_stream stream) override;
+  void synchronize_all() override;
   bool idle(gpb_stream stream) override;
   bool look_for_fault() override;
   std::shared_ptr<CUstream_st> create_stream() override;
@@ -62,6 +62,7 @@ class Device final : public gpb::Device {
   void check_addressable(std::span<const std::byte> range) override;
   bool knows(const void* memory) override { return !facts_of(memory).range.empty(); }
   Converter& converter() override { return converter_; }
+  gpb::Interop& interop() override { return interop_; }
   gpb::Pinner& pinner() override { return pinner_; }
   PinnedPool& pinned_pool() override { return pinned_pool_; }
   void fill(std::span<std::byte> range, std::span<const std::byte> element, Stream stream) override;
@@ -69,6 +70,7 @@ class Device final : public gpb::Device {
   void keep_until_done(std::shared_ptr<void> thing, Stream stream) override {
     keeper_.keep(std::move(thing), stream);
   }
+  bool may_keep_anything() const override { return Keeper::any_held(); }
 
   PointerFacts facts_of(const void* memory) const;
   /// Takes over an address that `cuMemFree` frees, which `parent` must outlive.
@@ -80,6 +82,7 @@ class Device final : public gpb::Device {
   std::shared_ptr<CUstream_st> own_stream_;
   Keeper keeper_{*this};
   Converter converter_{*this};
+  Interop interop_{*this};
   Pinner pinner_{*this};
   PinnedPool pinned_pool_{pinner_};
 };
@@ -110,8 +113,5 @@ class BlockingScope : RelaxedScope {
  public:
   explicit BlockingScope(const Device& device) : RelaxedScope(device) { waiting::begins(); }
 };
-
-/// `device` must not be the host.
-inline Device& as_cuda(gpb::Device& device) { return static_cast<Device&>(device); }
 
 }  // namespace gpb::cuda

@@ -1,6 +1,9 @@
 #include "cuda/external.hpp"
 
+#include <vector>
+
 #include "core/scratch.hpp"
+#include "cuda/level.hpp"
 
 namespace gpb::cuda {
 namespace {
@@ -14,6 +17,26 @@ void check_import(CUresult result, const char* function, const std::string& what
   throw Error(GPB_ERROR_INVALID_OS_HANDLE, text("the descriptor is not ", what, ": ", plain.what()),
               remedy, plain.code());
 }
+
+class MipmappedArray final : public MappedImage {
+ public:
+  /// The device's context must be current.
+  MipmappedArray(Device& device, std::shared_ptr<CUmipmappedArray_st> arrays,
+                 const ImageShape& shape)
+      : arrays_(std::move(arrays)) {
+    for (uint32_t level = 0; level < shape->levels; ++level) {
+      CUarray array = nullptr;
+      GPB_CU(MipmappedArrayGetLevel, &array, arrays_.get(), level);
+      levels_.push_back(std::make_unique<Level>(device, array, shape, level));
+    }
+  }
+
+  const Surface& level(uint32_t index) const override { return *levels_.at(index); }
+
+ private:
+  std::shared_ptr<CUmipmappedArray_st> arrays_;
+  std::vector<std::unique_ptr<Level>> levels_;
+};
 
 }  // namespace
 
@@ -51,24 +74,25 @@ Memory ExternalMemory::map() {
   return device_.adopt(address, shared_from_this());
 }
 
-std::shared_ptr<CUmipmappedArray_st> ExternalMemory::map_image(uint64_t offset,
-                                                               const CUDA_ARRAY3D_DESCRIPTOR& array,
-                                                               uint32_t levels) {
+std::unique_ptr<MappedImage> ExternalMemory::map_image(uint64_t offset, const ImageShape& shape,
+                                                       bool color_attachment) {
   const RelaxedScope scope(device_);
   CUDA_EXTERNAL_MEMORY_MIPMAPPED_ARRAY_DESC desc{};
   desc.offset = offset;
-  desc.arrayDesc = array;
-  desc.numLevels = levels;
+  desc.arrayDesc = describe_array(shape, color_attachment);
+  desc.numLevels = shape.exported_levels();
   CUmipmappedArray arrays = nullptr;
   check_import(driver().ExternalMemoryGetMappedMipmappedArray(&arrays, handle_, &desc),
                "cuExternalMemoryGetMappedMipmappedArray", "memory that holds such an image",
                "repeat the exporter's size, format, levels and offset");
-  return {arrays, [self = shared_from_this()](CUmipmappedArray made) {
-            best_effort("destroy a mipmapped array", [&] {
-              const RelaxedScope inner(self->device_);
-              GPB_CU(MipmappedArrayDestroy, made);
-            });
-          }};
+  std::shared_ptr<CUmipmappedArray_st> owned{arrays,
+                                             [self = shared_from_this()](CUmipmappedArray made) {
+                                               best_effort("destroy a mipmapped array", [&] {
+                                                 const RelaxedScope inner(self->device_);
+                                                 GPB_CU(MipmappedArrayDestroy, made);
+                                               });
+                                             }};
+  return std::make_unique<MipmappedArray>(device_, std::move(owned), shape);
 }
 
 ExternalSemaphore::ExternalSemaphore(Device& device, const Fd& fd, bool timeline)
@@ -99,15 +123,15 @@ void ExternalSemaphore::signal(uint64_t value, Stream stream) const {
   GPB_CU(SignalExternalSemaphoresAsync, &handle_, &params, 1, stream);
 }
 
-void ExternalSemaphore::wait(std::span<const Point> points, Stream stream) {
+void ExternalSemaphore::wait(Device& device, std::span<const Point> points, Stream stream) {
   if (points.empty()) return;
   Scratch<CUexternalSemaphore, 4> handles;
   Scratch<CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS, 4> params;
   for (const Point& point : points) {
-    handles.push_back(point.semaphore->handle_);
+    handles.push_back(downcast<const ExternalSemaphore>(*point.semaphore).handle_);
     params.emplace_back().params.fence.value = point.value;
   }
-  const Scope scope(points.front().semaphore->device_);
+  const Scope scope(device);
   GPB_CU(WaitExternalSemaphoresAsync, handles.data(), params.data(), handles.size(), stream);
 }
 

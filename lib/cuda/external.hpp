@@ -9,17 +9,15 @@
 
 namespace gpb::cuda {
 
-class ExternalMemory : Immovable, public std::enable_shared_from_this<ExternalMemory> {
+class ExternalMemory final : public DeviceImport,
+                             public std::enable_shared_from_this<ExternalMemory> {
  public:
   ExternalMemory(Device& device, const Fd& fd, uint64_t size, bool dedicated);
-  ~ExternalMemory();
+  ~ExternalMemory() override;
 
-  /// Maps all of it. Call it once: two mappings of one range need not be coherent.
-  Memory map();
-  /// The result keeps this alive.
-  std::shared_ptr<CUmipmappedArray_st> map_image(uint64_t offset,
-                                                 const CUDA_ARRAY3D_DESCRIPTOR& array,
-                                                 uint32_t levels);
+  Memory map() override;
+  std::unique_ptr<MappedImage> map_image(uint64_t offset, const ImageShape& shape,
+                                         bool color_attachment) override;
 
  private:
   Device& device_;
@@ -27,20 +25,13 @@ class ExternalMemory : Immovable, public std::enable_shared_from_this<ExternalMe
   CUexternalMemory handle_ = nullptr;
 };
 
-/// Its queued signals and waits must have run before it is destroyed.
-class ExternalSemaphore : Immovable {
+class ExternalSemaphore final : public DeviceSemaphore {
  public:
-  struct Point {
-    const ExternalSemaphore* semaphore;
-    uint64_t value;
-  };
-
   ExternalSemaphore(Device& device, const Fd& fd, bool timeline);
-  ~ExternalSemaphore();
+  ~ExternalSemaphore() override;
 
-  void signal(uint64_t value, Stream stream) const;
-  /// One driver call for any number of semaphores, all of one device.
-  static void wait(std::span<const Point> points, Stream stream);
+  void signal(uint64_t value, Stream stream) const override;
+  static void wait(Device& device, std::span<const Point> points, Stream stream);
 
  private:
   Device& device_;

@@ -6,17 +6,15 @@
 
 namespace gpb::cuda {
 
-/// Kernels that use its surface must have run before it is destroyed.
-class Level : Immovable {
+class Level final : public Surface {
  public:
   /// Refuses an array that is not that level of such an image.
   Level(Device& device, CUarray array, const ImageShape& shape, uint32_t level);
-  ~Level();
+  ~Level() override;
 
   CUarray array() const { return array_; }
-  gpb_image_cuda handles() const;
-  /// One copy or one kernel.
-  void move(PixelPlan plan, Stream stream) const;
+  gpb_image_cuda handles() const override;
+  void move(PixelPlan plan, Stream stream) const override;
 
  private:
   /// False if the copy engine cannot follow the array's layout.

@@ -23,31 +23,24 @@ Registration::~Registration() {
   });
 }
 
-void Registration::map(std::span<Registration* const> registrations, Stream stream) {
-  set_mapped(registrations, true, stream);
-}
-
-void Registration::unmap(std::span<Registration* const> registrations, Stream stream) {
-  set_mapped(registrations, false, stream);
-}
-
-void Registration::set_mapped(std::span<Registration* const> registrations, bool mapped,
-                              Stream stream) {
+void Registration::set_mapped(Device& device, std::span<GlRegistration* const> registrations,
+                              bool mapped, Stream stream) {
   Scratch<CUgraphicsResource> handles;
-  for (const Registration* registration : registrations) {
-    if (registration->mapped_ != mapped) handles.push_back(registration->handle_);
+  for (GlRegistration* one : registrations) {
+    const auto& registration = downcast<Registration>(*one);
+    if (registration.mapped_ != mapped) handles.push_back(registration.handle_);
   }
   if (handles.empty()) return;
-  const Scope scope(registrations.front()->device_);
+  const Scope scope(device);
   if (mapped) {
     GPB_CU(GraphicsMapResources, handles.size(), handles.data(), stream);
   } else {
     GPB_CU(GraphicsUnmapResources, handles.size(), handles.data(), stream);
   }
-  for (Registration* registration : registrations) registration->mapped_ = mapped;
+  for (GlRegistration* one : registrations) downcast<Registration>(*one).mapped_ = mapped;
 }
 
-const Level& Registration::level(const ImageShape& shape, uint32_t index) {
+const Surface& Registration::level(const ImageShape& shape, uint32_t index) {
   const Scope scope(device_);
   CUarray array = nullptr;
   if (shape->kind == GPB_IMAGE_2D_ARRAY || shape->kind == GPB_IMAGE_CUBE) {

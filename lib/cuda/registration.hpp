@@ -9,25 +9,18 @@
 
 namespace gpb::cuda {
 
-class Registration : Immovable {
+class Registration final : public GlRegistration {
  public:
   Registration(Device& device, unsigned buffer_name);
-  /// `target` is the GL target of a texture or renderbuffer.
   Registration(Device& device, unsigned image_name, unsigned target);
-  ~Registration();
+  ~Registration() override;
 
-  /// Each is one driver call, and passes over those that are already as it would leave them.
-  static void map(std::span<Registration* const> registrations, Stream stream);
-  static void unmap(std::span<Registration* const> registrations, Stream stream);
-
-  /// Where a buffer lies during the present mapping.
-  std::span<std::byte> bytes() const;
-  /// A level of an image, during the present mapping.
-  const Level& level(const ImageShape& shape, uint32_t index);
+  static void set_mapped(Device& device, std::span<GlRegistration* const> registrations,
+                         bool mapped, Stream stream);
+  std::span<std::byte> bytes() const override;
+  const Surface& level(const ImageShape& shape, uint32_t index) override;
 
  private:
-  static void set_mapped(std::span<Registration* const> registrations, bool mapped, Stream stream);
-
   Device& device_;
   CUgraphicsResource handle_ = nullptr;
   bool mapped_ = false;

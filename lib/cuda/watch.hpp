@@ -13,8 +13,7 @@ class Watch : Immovable {
  public:
   static constexpr std::chrono::milliseconds kInterval{250};
 
-  /// Once `device` is lost, a thread calls `rescue` at each interval. That must not wait for a lock
-  /// under which a Watch is made or destroyed.
+  /// Once `device` is lost, a thread calls `rescue` at each interval.
   Watch(Device& device, std::function<void()> rescue);
   ~Watch();
 

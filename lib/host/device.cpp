@@ -33,6 +33,7 @@ class HostDevice final : public Device {
   Stream inspect(gpb_stream /*stream*/) override { return {}; }
   void order(gpb_stream /*earlier*/, gpb_stream /*later*/) override {}
   void synchronize(gpb_stream /*stream*/) override {}
+  void synchronize_all() override {}
   bool idle(gpb_stream /*stream*/) override { return true; }
   std::shared_ptr<CUstream_st> create_stream() override { return nullptr; }
   Stream own_stream() override { return {}; }
@@ -40,6 +41,7 @@ class HostDevice final : public Device {
   void wait_event(Stream /*stream*/, gpb_event /*event*/) override { refuse_events(); }
   void record_event(Stream /*stream*/, gpb_event /*event*/) override { refuse_events(); }
   void keep_until_done(std::shared_ptr<void> /*thing*/, Stream /*stream*/) override {}
+  bool may_keep_anything() const override { return false; }
 
   Memory allocate(uint64_t bytes) override { return allocate_host_memory(bytes); }
   void copy(void* destination, const void* source, uint64_t bytes, Stream /*stream*/) override {
@@ -64,6 +66,9 @@ class HostDevice final : public Device {
 
   bool knows(const void* /*address*/) override { return false; }
   Converter& converter() override { return cpu_converter(); }
+  Interop& interop() override {
+    throw Error(GPB_ERROR_UNSUPPORTED, "the host device shares nothing with a GPU");
+  }
   Pinner& pinner() override { return pinner_; }
   PinnedPool& pinned_pool() override { return pinned_pool_; }
 

@@ -1,8 +1,7 @@
 #include "routes/arena.hpp"
 
-#include "cuda/device.hpp"
 #include "gl/context.hpp"
-#include "routes/vulkan_buffer.hpp"
+#include "routes/device_imports.hpp"
 
 namespace gpb::routes {
 namespace {
@@ -45,7 +44,7 @@ Block::Block(Device& device, uint64_t bytes)
     : device_(device),
       size_(bytes),
       buffer_(vulkan::Context::utility(device.uuid()), bytes, vulkan::buffer_usage(0), false, true),
-      memory_(share_with_cuda(buffer_.allocation(), device)),
+      memory_(map_new_memory(device, buffer_.allocation())),
       free_{{memory_.get(), bytes}} {
   stats::drawable_bytes.add(size_);
 }
@@ -145,8 +144,7 @@ DrawableAllocation::DrawableAllocation(Device& device, const Layout& layout)
 
 // The frameworks free with work in flight, and count on the wait that cudaFree makes.
 DrawableAllocation::~DrawableAllocation() {
-  best_effort("wait for the work on drawable memory",
-              [&] { cuda::as_cuda(device()).synchronize_all(); });
+  best_effort("wait for the work on drawable memory", [&] { device().synchronize_all(); });
 }
 
 }  // namespace gpb::routes

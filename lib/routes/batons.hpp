@@ -19,7 +19,7 @@ class GpuBaton final : public Baton {
 
   void left(Resource& resource, Turn turn) override {
     const Mark mark{lane_, next_turn()};
-    turn ? lane_->cuda_side().signal(mark.value, *turn) : link_.signal(resource, mark);
+    turn ? lane_->device_side().signal(mark.value, *turn) : link_.signal(resource, mark);
     resource.mark = mark;
     publish(mark.value);
   }

@@ -1,6 +1,5 @@
 // The registered route to GL: CUDA maps the objects for each turn, and the driver orders the sides.
 #include "core/scratch.hpp"
-#include "cuda/registration.hpp"
 #include "gl/buffer.hpp"
 #include "routes/gl_link.hpp"
 
@@ -20,7 +19,7 @@ class RegisteredBuffer final : public GlBuffer {
     context_.delete_soon([registration = std::move(registration_)] {});
   }
 
-  cuda::Registration* registration() const { return registration_.get(); }
+  GlRegistration* registration() const { return registration_.get(); }
 
   void enter_compute(Stream stream) override {
     if (!registration_) {
@@ -42,11 +41,11 @@ class RegisteredBuffer final : public GlBuffer {
   void follow_storage() override {
     registration_.reset();
     if (gl::buffer_size(name()) == 0) return;
-    registration_ = std::make_shared<cuda::Registration>(cuda::as_cuda(device()), name());
+    registration_ = device().interop().register_buffer(name());
   }
 
   gl::Context& context_;
-  std::shared_ptr<cuda::Registration> registration_;
+  std::shared_ptr<GlRegistration> registration_;
 };
 
 class RegisteredImage final : public GlImage {
@@ -62,7 +61,7 @@ class RegisteredImage final : public GlImage {
   }
 
   /// Null if CUDA cannot use the image's format.
-  cuda::Registration* registration() const { return registration_.get(); }
+  GlRegistration* registration() const { return registration_.get(); }
 
   void move(PixelPlan plan, Stream stream) override {
     if (registration_) {
@@ -101,9 +100,8 @@ class RegisteredImage final : public GlImage {
   /// Some formats do not register, and others do but are not what GL says. Those get none.
   void register_and_map(Stream stream) {
     try {
-      auto made = std::make_shared<cuda::Registration>(cuda::as_cuda(link().device()), name(),
-                                                       gl::target_of(shape_->kind));
-      cuda::Registration::map(std::array{made.get()}, stream);
+      auto made = link().device().interop().register_image(name(), gl::target_of(shape_->kind));
+      link().device().interop().set_mapped(std::array{made.get()}, true, stream);
       for (uint32_t level = 0; level < shape_->levels; ++level) made->level(shape_, level);
       registration_ = std::move(made);
     } catch (const Error& error) {
@@ -125,7 +123,8 @@ class RegisteredImage final : public GlImage {
     if (!standing_) return;
     Stream stream = link().device().own_stream();
     register_and_map(stream);
-    if (registration_) cuda::Registration::unmap(std::array{registration_.get()}, stream);
+    if (registration_)
+      link().device().interop().set_mapped(std::array{registration_.get()}, false, stream);
   }
 
   /// Whether the registration lasts between turns. While an image is registered, NVIDIA's driver
@@ -133,7 +132,7 @@ class RegisteredImage final : public GlImage {
   /// in which a kernel asks for it.
   bool standing_ = false;
   GlRelay& relay_;
-  std::shared_ptr<cuda::Registration> registration_;
+  std::shared_ptr<GlRegistration> registration_;
   std::shared_ptr<Fence> last_turn_;
 };
 
@@ -161,11 +160,11 @@ class RegisteredLink final : public GlWrappingLink {
   }
 
   void acquire(Group group, Stream stream) override {
-    cuda::Registration::map(Registrations(group), stream);
+    device().interop().set_mapped(Registrations(group), true, stream);
   }
 
   void release(Group group, Stream stream) override {
-    cuda::Registration::unmap(Registrations(group), stream);
+    device().interop().set_mapped(Registrations(group), false, stream);
     for (Resource* resource : group) {
       if (resource->as_linear() == nullptr)
         downcast<RegisteredImage>(*resource).left_compute(stream);
@@ -185,12 +184,12 @@ class RegisteredLink final : public GlWrappingLink {
         self, GlRange::whole(gl::create_buffer(context(), layout.room()), layout), lasting_address);
   }
 
-  struct Registrations : Scratch<cuda::Registration*> {
+  struct Registrations : Scratch<GlRegistration*> {
     explicit Registrations(Group group) {
       for (Resource* resource : group) {
-        cuda::Registration* registration =
-            resource->as_linear() != nullptr ? downcast<RegisteredBuffer>(*resource).registration()
-                                             : downcast<RegisteredImage>(*resource).registration();
+        GlRegistration* registration = resource->as_linear() != nullptr
+                                           ? downcast<RegisteredBuffer>(*resource).registration()
+                                           : downcast<RegisteredImage>(*resource).registration();
         if (registration != nullptr) push_back(registration);
       }
     }

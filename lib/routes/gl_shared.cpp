@@ -5,11 +5,10 @@
 #include "gl/buffer.hpp"
 #include "gl/external.hpp"
 #include "gl/pixels.hpp"
+#include "routes/device_imports.hpp"
 #include "routes/gl_link.hpp"
 #include "routes/lanes.hpp"
-#include "routes/mapped_image.hpp"
 #include "routes/sharing.hpp"
-#include "routes/vulkan_buffer.hpp"
 
 namespace gpb::routes {
 namespace {
@@ -63,7 +62,7 @@ class SharedImage final : public GlImage {
       : GlImage(link, GlPicture::create(link->context(), shape, memory.get())),
         exported_(std::move(exported)),
         memory_(std::move(memory)),
-        mapped_(MappedImage::of(link->device(), *exported_, shape)) {}
+        mapped_(map_image(link->device(), *exported_, shape)) {}
 
   ~SharedImage() override {
     best_effort("wait for a texture's last turn", [&] { mark.wait(); });
@@ -98,7 +97,7 @@ class SharedLink final : public GlLink, public Sharing {
              std::shared_ptr<vulkan::Context> exporter)
       : GlLink(GPB_ROUTE_SHARED, graphics, std::move(context)),
         exporter_(std::move(exporter)),
-        compute_(exporter_, cuda::as_cuda(device())) {}
+        compute_(exporter_, device()) {}
 
   std::shared_ptr<Buffer> create_buffer(std::shared_ptr<GlLink> self,
                                         const Layout& layout) override {
@@ -109,7 +108,7 @@ class SharedLink final : public GlLink, public Sharing {
         context(),
         {allocation.export_fd(), allocation.size(), allocation.type(), allocation.dedicated()},
         layout.room());
-    Memory compute = share_with_cuda(allocation, device());
+    Memory compute = map_new_memory(device(), allocation);
     return std::make_shared<SharedBuffer>(self, GlRange{std::move(name), layout},
                                           std::move(compute), std::move(exported));
   }
@@ -176,7 +175,7 @@ class SharedLink final : public GlLink, public Sharing {
     const Names names(group);
     const std::scoped_lock lock(mutex_);
     std::shared_ptr<Lane>& lane = context_lanes_[id];
-    if (!lane) lane = std::make_shared<Lane>(exporter_, &cuda::as_cuda(device()));
+    if (!lane) lane = std::make_shared<Lane>(exporter_, &device());
     const Mark mark{lane, lane->submitted + 1};
     signal(mark, names);
     lane->submitted = mark.value;

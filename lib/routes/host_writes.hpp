@@ -12,7 +12,7 @@ namespace gpb::routes {
 class HostWrites : Immovable {
  public:
   /// Submits on the utility device, so as not to queue behind a caller's frames or take its lock.
-  explicit HostWrites(cuda::Device& device)
+  explicit HostWrites(Device& device)
       : device_(device),
         context_(vulkan::Context::utility(device.uuid())),
         lane_(std::make_shared<Lane>(context_, &device)),
@@ -21,13 +21,13 @@ class HostWrites : Immovable {
   /// Work that is queued on `stream` from now on sees all that the CPU has written so far.
   void expose(Stream stream) {
     const Mark mark = commands_.submit({}, [](const vulkan::Recorder& to) { to.barrier(); });
-    const cuda::ExternalSemaphore::Point point{&lane_->cuda_side(), mark.value};
-    cuda::ExternalSemaphore::wait({&point, 1}, stream);
+    const DeviceSemaphore::Point point{&lane_->device_side(), mark.value};
+    device_.interop().wait({&point, 1}, stream);
     device_.keep_until_done(lane_, stream);
   }
 
  private:
-  cuda::Device& device_;
+  Device& device_;
   std::shared_ptr<vulkan::Context> context_;
   std::shared_ptr<Lane> lane_;
   vulkan::Commands commands_;

@@ -1,7 +1,7 @@
 #include "routes/imported_memory.hpp"
 
-#include "routes/mapped_image.hpp"
 #include "routes/pairing.hpp"
+#include "vulkan/image.hpp"
 
 namespace gpb::routes {
 namespace {
@@ -16,11 +16,11 @@ class ImportedBuffer final : public Buffer {
 
 class ImportedImage final : public Image {
  public:
-  ImportedImage(const std::shared_ptr<Link>& link, const ImageShape& shape,
-                cuda::ExternalMemory& memory, uint64_t offset)
+  ImportedImage(const std::shared_ptr<Link>& link, const ImageShape& shape, DeviceImport& memory,
+                uint64_t offset)
       : Image(link, shape, State::kFree),
-        mapped_(std::make_shared<MappedImage>(
-            cuda::as_cuda(link->device()), memory, offset, shape,
+        mapped_(memory.map_image(
+            offset, shape,
             shape->vulkan_usage == 0 ||
                 (shape->vulkan_usage & VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT) != 0)) {}
 
@@ -129,14 +129,14 @@ ImportedMemory::ImportedMemory(Device& device, const Fd& fd, const gpb_external_
     memory_ = in_vulkan_->mapping();
     return;
   }
-  in_cuda_ = std::make_shared<cuda::ExternalMemory>(
-      cuda::as_cuda(device), fd, size_, (desc.flags & GPB_EXTERNAL_MEMORY_DEDICATED) != 0);
-  memory_ = in_cuda_->map();
+  on_device_ =
+      device.interop().import_memory(fd, size_, (desc.flags & GPB_EXTERNAL_MEMORY_DEDICATED) != 0);
+  memory_ = on_device_->map();
   if (semaphores_.acquire) return;
   // Where there is no Vulkan, the exporter is not Vulkan either.
   if_possible("make the Vulkan device that flushes an exporter's writes", [&] {
     vulkan::Context::import_on_utility(device.uuid(), [&](const auto& /*context*/) {
-      host_writes_ = std::make_unique<HostWrites>(cuda::as_cuda(device));
+      host_writes_ = std::make_unique<HostWrites>(device);
     });
   });
 }
@@ -155,8 +155,8 @@ std::shared_ptr<Image> ImportedMemory::map_image(const ImageShape& shape, uint64
                 text("give it 1 level or all ", shape.exported_levels()));
   }
   shape.layout(0).check_within(offset, size_, "the external memory");
-  if (in_cuda_)
-    return std::make_shared<ImportedImage>(shared_from_this(), shape, *in_cuda_, offset);
+  if (on_device_)
+    return std::make_shared<ImportedImage>(shared_from_this(), shape, *on_device_, offset);
   return std::make_shared<ImportedHostImage>(shared_from_this(), shape, in_vulkan_, offset);
 }
 

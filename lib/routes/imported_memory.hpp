@@ -45,7 +45,7 @@ class ImportedMemory final : public Object,
 
  private:
   /// One of these two has imported it.
-  std::shared_ptr<cuda::ExternalMemory> in_cuda_;
+  std::shared_ptr<DeviceImport> on_device_;
   std::shared_ptr<vulkan::Allocation> in_vulkan_;
   Memory memory_;
   uint64_t size_;

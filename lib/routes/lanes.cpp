@@ -12,11 +12,10 @@ constexpr size_t kMostLanes = 32;
 
 }  // namespace
 
-Lane::Lane(std::shared_ptr<vulkan::Context> context, cuda::Device* device, const Fd* import)
+Lane::Lane(std::shared_ptr<vulkan::Context> context, Device* device, const Fd* import)
     : vulkan::Semaphore(std::move(context), true) {
   if (import != nullptr) import_fd(*import);
-  if (device != nullptr)
-    in_cuda_ = std::make_unique<cuda::ExternalSemaphore>(*device, export_fd(), true);
+  if (device != nullptr) on_device_ = device->interop().import_semaphore(export_fd(), true);
 }
 
 ComputeLanes::~ComputeLanes() {
@@ -29,18 +28,18 @@ ComputeLanes::~ComputeLanes() {
 void ComputeLanes::acquire(Group group, Stream stream) {
   Scratch<Mark, 4> marks;
   collect_marks(marks, group, id_of(stream));
-  Scratch<cuda::ExternalSemaphore::Point, 4> points;
+  Scratch<DeviceSemaphore::Point, 4> points;
   for (const Mark& mark : marks) {
-    points.push_back({&downcast<Lane>(*mark.timeline).cuda_side(), mark.value});
+    points.push_back({&downcast<Lane>(*mark.timeline).device_side(), mark.value});
   }
-  cuda::ExternalSemaphore::wait(points, stream);
+  device_.interop().wait(points, stream);
 }
 
 void ComputeLanes::release(Group group, Stream stream) {
   const uint64_t id = id_of(stream);
   const std::scoped_lock lock(mutex_);
   const std::shared_ptr<Lane>& lane = lane_for(id, stream);
-  lane->cuda_side().signal(lane->submitted + 1, stream);
+  lane->device_side().signal(lane->submitted + 1, stream);
   set_marks(group, {lane, ++lane->submitted}, id);
 }
 
@@ -65,8 +64,8 @@ const std::shared_ptr<Lane>& ComputeLanes::lane_for(uint64_t stream_id, Stream s
   if (found == assignments_.end()) {
     // A busy lane can change hands too, if its new stream runs after its last signal.
     found = assignments_.begin() + static_cast<ptrdiff_t>(next_shared_++ % kMostLanes);
-    const cuda::ExternalSemaphore::Point last{&found->lane->cuda_side(), found->lane->submitted};
-    cuda::ExternalSemaphore::wait({&last, 1}, stream);
+    const DeviceSemaphore::Point last{&found->lane->device_side(), found->lane->submitted};
+    device_.interop().wait({&last, 1}, stream);
   }
   found->stream_id = stream_id;
   return found->lane;

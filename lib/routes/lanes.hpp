@@ -7,8 +7,6 @@
 #include <vector>
 
 #include "core/resource.hpp"
-#include "cuda/external.hpp"
-#include "cuda/watch.hpp"
 #include "vulkan/semaphore.hpp"
 
 namespace gpb::routes {
@@ -17,21 +15,21 @@ namespace gpb::routes {
 class Lane final : public vulkan::Semaphore {
  public:
   /// With `import` it is the timeline of another process.
-  Lane(std::shared_ptr<vulkan::Context> context, cuda::Device* device, const Fd* import = nullptr);
+  Lane(std::shared_ptr<vulkan::Context> context, Device* device, const Fd* import = nullptr);
 
-  const cuda::ExternalSemaphore& cuda_side() const { return *in_cuda_; }
+  const DeviceSemaphore& device_side() const { return *on_device_; }
 
   /// The largest value whose signal has been submitted. Its signaller guards it.
   uint64_t submitted = 0;
 
  private:
-  std::unique_ptr<cuda::ExternalSemaphore> in_cuda_;
+  std::shared_ptr<DeviceSemaphore> on_device_;
 };
 
 /// Compute's half of a link on the shared route.
 class ComputeLanes : Immovable {
  public:
-  ComputeLanes(std::shared_ptr<vulkan::Context> context, cuda::Device& device)
+  ComputeLanes(std::shared_ptr<vulkan::Context> context, Device& device)
       : context_(std::move(context)), device_(device) {}
   ~ComputeLanes();
 
@@ -50,11 +48,11 @@ class ComputeLanes : Immovable {
   void signal_what_is_owed();
 
   std::shared_ptr<vulkan::Context> context_;
-  cuda::Device& device_;
+  Device& device_;
   std::mutex mutex_;
   std::vector<Assignment> assignments_;
   size_t next_shared_ = 0;
-  cuda::Watch watch_{device_, [this] { signal_what_is_owed(); }};
+  std::shared_ptr<void> watch_ = device_.interop().when_lost([this] { signal_what_is_owed(); });
 };
 
 }  // namespace gpb::routes

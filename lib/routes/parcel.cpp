@@ -4,7 +4,7 @@
 #include "core/handles.hpp"
 #include "core/ring.hpp"
 #include "core/turns.hpp"
-#include "cuda/external.hpp"
+#include "cuda/device.hpp"
 #include "routes/batons.hpp"
 #include "routes/vulkan_graphics.hpp"
 
@@ -63,7 +63,7 @@ std::shared_ptr<Baton> create_baton(const std::shared_ptr<Meeting>& meeting, uin
     return baton;
   }
   Sharing& link = *Sharing::of(graphics);
-  auto lane = std::make_shared<Lane>(link.vulkan(), &cuda::as_cuda(graphics.device()), timeline);
+  auto lane = std::make_shared<Lane>(link.vulkan(), &graphics.device(), timeline);
   return std::make_shared<GpuBaton>(meeting, index, link, std::move(lane));
 }
 
@@ -146,9 +146,8 @@ std::shared_ptr<Resource> import_slot(const Description& description, Graphics& 
     return link->import_image(link, memory, description.image_shape());
   }
   // CUDA goes first, because it says best what is wrong with a descriptor.
-  Memory compute = std::make_shared<cuda::ExternalMemory>(cuda::as_cuda(graphics.device()), fd,
-                                                          memory.size, memory.dedicated)
-                       ->map();
+  Memory compute =
+      graphics.device().interop().import_memory(fd, memory.size, memory.dedicated)->map();
   const Layout layout(description.layout);
   return link->lay_over(
       link, link->import_storage(memory, layout.room(), description.vulkan_buffer_usage), 0, layout,

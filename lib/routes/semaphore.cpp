@@ -8,8 +8,7 @@ Semaphore::Semaphore(Device& device, bool timeline, std::shared_ptr<vulkan::Cont
   if (!shared) require_host_usable();
   in_vulkan_ = std::make_unique<vulkan::Semaphore>(std::move(context), timeline);
   if (shared) {
-    in_cuda_ =
-        std::make_shared<cuda::ExternalSemaphore>(cuda::as_cuda(device), export_fd(), timeline);
+    on_device_ = device.interop().import_semaphore(export_fd(), timeline);
     if (timeline) watch();
   }
 }
@@ -28,13 +27,13 @@ Semaphore::Semaphore(Device& device, bool timeline, Fd fd)
     import_into_vulkan();
     return;
   }
-  in_cuda_ = std::make_shared<cuda::ExternalSemaphore>(cuda::as_cuda(device), imported_, timeline);
+  on_device_ = device.interop().import_semaphore(imported_, timeline);
   if (timeline && if_possible("import a semaphore into Vulkan", import_into_vulkan))
     watch();  // streams can do without it
 }
 
 void Semaphore::watch() {
-  watch_.emplace(cuda::as_cuda(device_), [this] { in_vulkan_->stand_in(signalled_); });
+  watch_ = device_.interop().when_lost([this] { in_vulkan_->stand_in(signalled_); });
 }
 
 void Semaphore::require_host_usable() const {
@@ -83,27 +82,27 @@ void Semaphore::signal(uint64_t value, Stream stream) {
                   text("a timeline only increases, but ", value, " is not above ", floor));
     }
   }
-  if (in_cuda_) {
-    in_cuda_->signal(value, stream);
+  if (on_device_) {
+    on_device_->signal(value, stream);
   } else {
     device_.synchronize(stream);
     in_vulkan_->signal(value);
   }
   signalled_ = value;
-  if (in_cuda_) device_.keep_until_done(in_cuda_, stream);
+  if (on_device_) device_.keep_until_done(on_device_, stream);
 }
 
 void Semaphore::wait(uint64_t value, Stream stream) {
   stream.refuse_capture("a semaphore wait");
-  if (!in_cuda_) {
+  if (!on_device_) {
     // The CPU stands in for the stream. Unlike a stream, it can give up.
     if (!in_vulkan_->wait(value, Deadline(Deadline::kStepNs)))
       throw Busy("the semaphore", "submit its signal first");
     return;
   }
-  const cuda::ExternalSemaphore::Point point{in_cuda_.get(), value};
-  cuda::ExternalSemaphore::wait({&point, 1}, stream);
-  device_.keep_until_done(in_cuda_, stream);
+  const DeviceSemaphore::Point point{on_device_.get(), value};
+  device_.interop().wait({&point, 1}, stream);
+  device_.keep_until_done(on_device_, stream);
 }
 
 }  // namespace gpb::routes

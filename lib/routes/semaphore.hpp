@@ -4,14 +4,11 @@
 #include <atomic>
 #include <memory>
 #include <mutex>
-#include <optional>
 
 #include "core/device.hpp"
 #include "core/error.hpp"
 #include "core/fd.hpp"
 #include "core/stats.hpp"
-#include "cuda/external.hpp"
-#include "cuda/watch.hpp"
 #include "vulkan/semaphore.hpp"
 
 namespace gpb::routes {
@@ -45,11 +42,11 @@ class Semaphore final : public Object {
   Device& device_;
   bool timeline_;
   Fd imported_;
-  std::shared_ptr<cuda::ExternalSemaphore> in_cuda_;
+  std::shared_ptr<DeviceSemaphore> on_device_;
   std::unique_ptr<vulkan::Semaphore> in_vulkan_;
   waiting::Mutex mutex_;
   std::atomic<uint64_t> signalled_ = 0;
-  std::optional<cuda::Watch> watch_;
+  std::shared_ptr<void> watch_;
   Live<stats::semaphores> live_;
 };
 

@@ -3,17 +3,9 @@
 #include <cstring>
 
 #include "core/pieces.hpp"
+#include "routes/device_imports.hpp"
 
 namespace gpb::routes {
-
-Memory share_with_cuda(const vulkan::Allocation& allocation, Device& device) {
-  cuda::Device& gpu = cuda::as_cuda(device);
-  Memory memory = std::make_shared<cuda::ExternalMemory>(gpu, allocation.export_fd(),
-                                                         allocation.size(), allocation.dedicated())
-                      ->map();
-  gpu.zero(memory.get(), allocation.size());
-  return memory;
-}
 
 VulkanBuffer::VulkanBuffer(const std::shared_ptr<VulkanLink>& link, const Layout& layout,
                            const gpb_buffer_desc& desc)
@@ -26,7 +18,7 @@ VulkanBuffer::VulkanBuffer(const std::shared_ptr<VulkanLink>& link, const Layout
   vulkan::Allocation& allocation = buffer_->allocation();
   if ((desc.flags & GPB_BUFFER_HOST_VISIBLE) != 0) mapping_ = allocation.mapping();
   if (link->route() == GPB_ROUTE_SHARED) {
-    storage_ = share_with_cuda(allocation, device());
+    storage_ = map_new_memory(device(), allocation);
     if (host_visible()) link->host_writes();  // now, so that no turn has to block for it
     return;
   }

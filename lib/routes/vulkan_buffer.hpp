@@ -10,9 +10,6 @@
 
 namespace gpb::routes {
 
-/// Imports a new allocation into CUDA, maps it, and fills it with zeros.
-Memory share_with_cuda(const vulkan::Allocation& allocation, Device& device);
-
 class VulkanBuffer final : public Buffer {
  public:
   VulkanBuffer(const std::shared_ptr<VulkanLink>& link, const Layout& layout,

@@ -59,9 +59,9 @@ gpb_vulkan_requirements VulkanGraphics::requirements(const gpb_vulkan_device& bo
 // The caller may destroy the device next, so no borrowed array that was given back may outlast
 // this.
 void VulkanGraphics::on_close() noexcept {
-  if (pairing().route != GPB_ROUTE_SHARED || !context().borrowed() || !cuda::Keeper::any_held())
+  if (pairing().route != GPB_ROUTE_SHARED || !context().borrowed() || !device().may_keep_anything())
     return;
-  best_effort("wait for borrowed arrays", [&] { cuda::as_cuda(device()).synchronize_all(); });
+  best_effort("wait for borrowed arrays", [&] { device().synchronize_all(); });
 }
 
 std::shared_ptr<Buffer> VulkanGraphics::create_buffer(const Layout& layout,

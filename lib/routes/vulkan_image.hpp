@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "core/image.hpp"
-#include "routes/mapped_image.hpp"
+#include "routes/device_imports.hpp"
 #include "routes/vulkan_link.hpp"
 
 namespace gpb::routes {
@@ -15,7 +15,7 @@ class VulkanImage final : public Image {
       : Image(link, shape, State::kNew),
         link_(*link),
         image_(link->context(), shape, link->commands(), link->route() == GPB_ROUTE_SHARED),
-        mapped_(link->route() == GPB_ROUTE_SHARED ? MappedImage::of(link->device(), image_, shape)
+        mapped_(link->route() == GPB_ROUTE_SHARED ? map_image(link->device(), image_, shape)
                                                   : nullptr) {}
 
   VulkanImage(const std::shared_ptr<VulkanLink>& link, const ImageShape& shape,
@@ -23,7 +23,7 @@ class VulkanImage final : public Image {
       : Image(link, shape, State::kFree),
         link_(*link),
         image_(link->context(), shape, memory),
-        mapped_(MappedImage::of(link->device(), image_, shape)) {}
+        mapped_(map_image(link->device(), image_, shape)) {}
 
   ~VulkanImage() override { link_.finish_with(*this); }
 

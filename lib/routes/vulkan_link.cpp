@@ -13,7 +13,7 @@ VulkanLink::VulkanLink(Graphics& graphics, std::shared_ptr<vulkan::Context> cont
       graphics_(graphics),
       context_(std::move(context)),
       commands_(context_, new_lane()) {
-  if (route() == GPB_ROUTE_SHARED) compute_.emplace(context_, cuda::as_cuda(device()));
+  if (route() == GPB_ROUTE_SHARED) compute_.emplace(context_, device());
 }
 
 VulkanLink::~VulkanLink() {
@@ -25,13 +25,12 @@ VulkanLink::~VulkanLink() {
 }
 
 std::shared_ptr<Lane> VulkanLink::new_lane() const {
-  return std::make_shared<Lane>(context_,
-                                route() == GPB_ROUTE_SHARED ? &cuda::as_cuda(device()) : nullptr);
+  return std::make_shared<Lane>(context_, route() == GPB_ROUTE_SHARED ? &device() : nullptr);
 }
 
 HostWrites& VulkanLink::host_writes() {
   const std::scoped_lock lock(mutex_);
-  if (!host_writes_) host_writes_ = std::make_unique<HostWrites>(cuda::as_cuda(device()));
+  if (!host_writes_) host_writes_ = std::make_unique<HostWrites>(device());
   return *host_writes_;
 }
 

@@ -1,0 +1,40 @@
+#include "cuda/interop.hpp"
+
+#include "cuda/external.hpp"
+#include "cuda/registration.hpp"
+#include "cuda/watch.hpp"
+
+namespace gpb::cuda {
+
+std::shared_ptr<DeviceImport> Interop::import_memory(const Fd& fd, uint64_t size, bool dedicated) {
+  return std::make_shared<ExternalMemory>(device_, fd, size, dedicated);
+}
+
+void Interop::zero(std::span<std::byte> memory) { device_.zero(memory.data(), memory.size()); }
+
+std::shared_ptr<DeviceSemaphore> Interop::import_semaphore(const Fd& fd, bool timeline) {
+  return std::make_shared<ExternalSemaphore>(device_, fd, timeline);
+}
+
+void Interop::wait(std::span<const DeviceSemaphore::Point> points, Stream stream) {
+  ExternalSemaphore::wait(device_, points, stream);
+}
+
+std::shared_ptr<void> Interop::when_lost(std::function<void()> rescue) {
+  return std::make_shared<Watch>(device_, std::move(rescue));
+}
+
+std::shared_ptr<GlRegistration> Interop::register_buffer(unsigned name) {
+  return std::make_shared<Registration>(device_, name);
+}
+
+std::shared_ptr<GlRegistration> Interop::register_image(unsigned name, unsigned target) {
+  return std::make_shared<Registration>(device_, name, target);
+}
+
+void Interop::set_mapped(std::span<GlRegistration* const> registrations, bool mapped,
+                         Stream stream) {
+  Registration::set_mapped(device_, registrations, mapped, stream);
+}
+
+}  // namespace gpb::cuda

@@ -1,0 +1,28 @@
+// CUDA's interop with GL and Vulkan.
+#pragma once
+
+#include "core/interop.hpp"
+
+namespace gpb::cuda {
+
+class Device;
+
+class Interop final : public gpb::Interop {
+ public:
+  explicit Interop(Device& device) : device_(device) {}
+
+  std::shared_ptr<DeviceImport> import_memory(const Fd& fd, uint64_t size, bool dedicated) override;
+  void zero(std::span<std::byte> memory) override;
+  std::shared_ptr<DeviceSemaphore> import_semaphore(const Fd& fd, bool timeline) override;
+  void wait(std::span<const DeviceSemaphore::Point> points, Stream stream) override;
+  std::shared_ptr<void> when_lost(std::function<void()> rescue) override;
+  std::shared_ptr<GlRegistration> register_buffer(unsigned name) override;
+  std::shared_ptr<GlRegistration> register_image(unsigned name, unsigned target) override;
+  void set_mapped(std::span<GlRegistration* const> registrations, bool mapped,
+                  Stream stream) override;
+
+ private:
+  Device& device_;
+};
+
+}  // namespace gpb::cuda
