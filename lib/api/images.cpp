@@ -37,7 +37,7 @@ gpb_status gpb_image_get_cuda(gpb_image image, uint32_t level, gpb_image_cuda* c
   return api::fill(__func__, cuda, [&] {
     const auto found = handles::get<Image>(image);
     const std::scoped_lock lock(found->mutex);
-    if (found->state != State::kComputing)
+    if (found->state() != State::kComputing)
       throw Error(GPB_ERROR_NOT_HELD, "the image is not acquired");
     found->shape().extent(level);
     return found->cuda_handles(level);

@@ -99,8 +99,8 @@ gpb_status gpb_get_share_info(gpb_object object, gpb_share_info* info) {
       if (buffer->is_copy) known.flags |= GPB_SHARE_IS_COPY;
     }
     known.device_index = resource->link().device().index();
-    if (resource->state == State::kComputing) known.owner = GPB_OWNER_COMPUTE;
-    if (resource->state == State::kDrawing || resource->state == State::kSubmitting) {
+    if (resource->state() == State::kComputing) known.owner = GPB_OWNER_COMPUTE;
+    if (resource->state() == State::kDrawing || resource->state() == State::kSubmitting) {
       known.owner = GPB_OWNER_GRAPHICS;
     }
     return known;

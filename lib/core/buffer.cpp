@@ -20,7 +20,7 @@ Extent Buffer::extent() {
 }
 
 Extent Buffer::extent_while_locked() const {
-  if (transient_ && state != State::kComputing) return {layout_, nullptr, nullptr};
+  if (transient_ && state() != State::kComputing) return {layout_, nullptr, nullptr};
   return {layout_, turn_memory(), mapping_};
 }
 
@@ -41,7 +41,7 @@ void Buffer::admit(Stream stream) {
     const Batch batch(*this);
     // A graph runs when it is launched, so it is the launch that belongs in a turn.
     if (stream.capturing) return;
-    if (state == State::kComputing) {
+    if (state() == State::kComputing) {
       turns::join(batch, stream);
       return;
     }

@@ -40,6 +40,7 @@ PinnedPool::Lease PinnedPool::take_cached(uint64_t bytes, bool write_combined) {
 PinnedPool::Lease PinnedPool::take_new(uint64_t bytes, bool write_combined, bool past_limit) {
   check_machine_has(bytes, total_host_memory(), "");
   bytes = block_size(bytes);
+  waiting::begins();
   make_room(bytes, past_limit);
   try {
     // Pinned pages cannot be swapped out, so too many of them would get a process killed.

@@ -24,6 +24,10 @@ enum class State : uint8_t {
 };
 
 class Baton;
+namespace turns {
+/// Only turns.cpp can make one, and so only it changes a resource's state.
+struct Key;
+}  // namespace turns
 
 class Resource : public Object {
  public:
@@ -37,8 +41,10 @@ class Resource : public Object {
   /// Whether it is one that the caller had us allocate, in this process.
   virtual bool allocated_here() const { return !wrapped() && link().graphics() != nullptr; }
   bool in_turn() const {
-    return state == State::kComputing || state == State::kDrawing || state == State::kSubmitting;
+    return state_ == State::kComputing || state_ == State::kDrawing || state_ == State::kSubmitting;
   }
+  State state() const { return state_; }
+  void set_state(State state, const turns::Key& /*key*/) { state_ = state; }
   /// Whether compute addresses it in the same way in every turn.
   virtual bool has_lasting_address() const = 0;
 
@@ -65,9 +71,10 @@ class Resource : public Object {
 
   void on_close() noexcept override;
 
-  /// Guards the members below, and the state of subclasses that changes between turns.
+  /// Guards its state, the members below, and whatever of a subclass changes between turns.
   waiting::Mutex mutex;
-  State state;
+  /// A route sets this when compute's copy is void, so that graphics has to hand it over again.
+  bool needs_new_hand_over = false;
   /// Whether the present compute turn took graphics' half, and so must give it back.
   bool implied = false;
   /// The streams of the present compute turn. The first is the one that `acquire` was given.
@@ -82,12 +89,13 @@ class Resource : public Object {
   std::shared_ptr<Baton> baton;
 
  protected:
-  Resource(std::shared_ptr<Link> link, State initial) : state(initial), link_(std::move(link)) {}
+  Resource(std::shared_ptr<Link> link, State initial) : link_(std::move(link)), state_(initial) {}
 
   [[noreturn]] static void refuse_transfer();
 
  private:
   std::shared_ptr<Link> link_;
+  State state_;
 };
 
 /// Gives every resource of `group` the mark that `signaller` has just submitted.

@@ -175,7 +175,8 @@ void Ring::release(bool publish, std::span<const Stream> others) {
   const std::unique_lock lock(compute_mutex_, std::try_to_lock);
   if (!lock || !writing_) throw Error(GPB_ERROR_NOT_HELD, "the ring is not acquired");
   const Frame frame{*writing_, publish ? board().published + 1 : 0};
-  if (const Batch batch(&slots()[frame.slot], 1); batch.all().front()->state == State::kComputing) {
+  if (const Batch batch(&slots()[frame.slot], 1);
+      batch.all().front()->state() == State::kComputing) {
     turns::release(batch, others);
   }
   writing_.reset();
@@ -293,7 +294,7 @@ void Ring::end() {
     const auto slot = handles::get<Resource>(slots()[frame.slot]);
     const auto queue = lock_queue(owns_turn_ ? &graphics_of(*slot) : nullptr);
     const Batch batch(*slot);
-    if (owns_turn_ && slot->state == State::kDrawing) turns::end(graphics_of(*slot), batch);
+    if (owns_turn_ && slot->state() == State::kDrawing) turns::end(graphics_of(*slot), batch);
     if (slot->in_turn()) {
       throw Error(GPB_ERROR_HELD, "the slot is still in a turn of the caller's", "end that first");
     }

@@ -6,81 +6,42 @@
 #include "core/error.hpp"
 #include "core/handles.hpp"
 #include "core/stats.hpp"
+#include "core/turn_checks.hpp"
 
 namespace gpb::turns {
+
+struct Key {};
+
 namespace {
 
-void require_open(const Batch& batch, const Resource& resource) {
-  if (resource.state == State::kReplaced) throw Busy();
-  if (resource.state == State::kClosed) {
-    throw Error(GPB_ERROR_CLOSED, text(batch.name(resource), " was closed"));
-  }
+void notice_void_copy(Resource& resource) {
+  if (std::exchange(resource.needs_new_hand_over, false) && resource.state() == State::kFree)
+    resource.set_state(State::kAmbient, Key());
 }
 
-void require_not_computing(const Batch& batch, const Resource& resource) {
-  require_open(batch, resource);
-  if (resource.state == State::kComputing) {
-    throw Error(GPB_ERROR_HELD, text(batch.name(resource), " is already acquired by compute"),
-                "release it first");
-  }
-}
-
-void require_not_submitting(const Batch& batch, const Resource& resource) {
-  if (resource.state == State::kSubmitting) {
-    throw Error(GPB_ERROR_HELD, text(batch.name(resource), " is in an open Vulkan submission"),
-                "confirm or cancel the submission first");
-  }
-}
-
-void require_unheld(const Batch& batch) {
-  for (const Resource* resource : batch.all()) {
-    require_not_computing(batch, *resource);
-    require_not_submitting(batch, *resource);
-    if (resource->state == State::kDrawing) {
-      throw Error(GPB_ERROR_HELD, text(batch.name(*resource), " is in use by graphics"),
-                  "end graphics' turn first");
-    }
-  }
-}
-
-void require_state(const Batch& batch, State state, const char* complaint) {
-  for (const Resource* resource : batch.all()) {
-    require_open(batch, *resource);
-    if (resource->state != state) {
-      throw Error(GPB_ERROR_NOT_HELD, text(batch.name(*resource), complaint));
-    }
-  }
-}
-
-void require_computing(const Batch& batch) {
-  require_state(batch, State::kComputing, " is not acquired");
-  for (const Resource* resource : batch.all()) {
-    if (resource->streams_thread != std::thread::id() &&
-        resource->streams_thread != std::this_thread::get_id()) {
-      throw Error(
-          GPB_ERROR_HELD,
-          text(batch.name(*resource), " is held on another thread's per-thread default stream"),
-          "end its turn on that thread");
-    }
-  }
-}
-
-void require_of(Graphics& graphics, const Batch& batch) {
-  for (const Group group : batch.groups()) {
-    if (link_of(group).graphics() != &graphics) {
-      throw Error(GPB_ERROR_INVALID_ARGUMENT,
-                  text(batch.name(*group.front()), " does not belong to this graphics object"));
-    }
-  }
-  graphics.require_context();
+void check_storage(Resource& resource) {
+  resource.check_storage();
+  notice_void_copy(resource);
 }
 
 void check_storage(Group group) {
-  for (Resource* resource : group) resource->check_storage();
+  for (Resource* resource : group) check_storage(*resource);
 }
 
 void set_state(Group group, State state) {
-  for (Resource* resource : group) resource->state = state;
+  for (Resource* resource : group) resource->set_state(state, Key());
+}
+
+bool is_drawing(Resource& resource) {
+  const std::scoped_lock lock(resource.mutex);
+  return resource.state() == State::kDrawing;
+}
+
+/// On the host and staged routes a hand-off copies, which takes a while even if nothing is awaited.
+Link& link_for_hand_off(Group group) {
+  Link& link = link_of(group);
+  if (link.route() == GPB_ROUTE_HOST || link.route() == GPB_ROUTE_STAGED) waiting::begins();
+  return link;
 }
 
 void tell_batons(Group group, void (Baton::*step)(Resource&, Baton::Turn), Baton::Turn turn = {}) {
@@ -91,15 +52,16 @@ void tell_batons(Group group, void (Baton::*step)(Resource&, Baton::Turn), Baton
 
 void to_graphics(Group group) {
   for (Resource* resource : group) resource->implied = false;
-  link_of(group).begin(group);
+  link_for_hand_off(group).begin(group);
   for (Resource* resource : group) resource->enter_graphics();
   tell_batons(group, &Baton::entered);
 }
 
 void from_graphics(Group group) {
+  Link& link = link_for_hand_off(group);
   tell_batons(group, &Baton::leaving);
   for (Resource* resource : group) resource->leave_graphics();
-  link_of(group).end(group);
+  link.end(group);
   tell_batons(group, &Baton::left);
 }
 
@@ -115,7 +77,7 @@ bool takes_graphics_half(const Batch& batch, Group group, Form form) {
   if (graphics->is_current()) return true;
   if (link.compute_needs_context()) graphics->require_context();
   for (const Resource* resource : group) {
-    if (resource->state == State::kAmbient) {
+    if (resource->state() == State::kAmbient) {
       throw Error(GPB_ERROR_CONTEXT,
                   text("GL may be using ", batch.name(*resource),
                        ", and its GL context is not current on this thread"),
@@ -188,13 +150,14 @@ void acquire(const Batch& batch, Stream stream, Form form) {
   for (const Group group : implied) {
     // What `end` has handed over keeps that earlier signal, which lets a ring's slots overlap.
     Scratch<Resource*> in_use;
-    select(in_use, group, [](const Resource* resource) { return resource->state != State::kFree; });
+    select(in_use, group,
+           [](const Resource* resource) { return resource->state() != State::kFree; });
     if (!in_use.empty()) from_graphics(in_use);
   }
   size_t taken = 0;
   try {
     for (const Group group : batch.groups()) {
-      link_of(group).acquire(group, stream);
+      link_for_hand_off(group).acquire(group, stream);
       ++taken;
       for (Resource* resource : group) resource->enter_compute(stream);
       tell_batons(group, &Baton::entered, stream);
@@ -269,9 +232,10 @@ void release(const Batch& batch, std::span<const Stream> others) {
   const Claims claims(batch.all());
   for (gpb_stream other : std::span(streams).subspan(1)) device.order(other, signaller);
   for (const Group group : batch.groups()) {
+    Link& link = link_for_hand_off(group);
     tell_batons(group, &Baton::leaving, signaller);
     for (Resource* resource : group) resource->leave_compute(signaller);
-    link_of(group).release(group, signaller);
+    link.release(group, signaller);
     tell_batons(group, &Baton::left, signaller);
   }
   // Compute's turn is over whatever happens to graphics' half, which `begin` can repeat.
@@ -286,8 +250,8 @@ void release(const Batch& batch, std::span<const Stream> others) {
 }
 
 WorkingTurn::WorkingTurn(const Batch& batch, Stream stream)
-    : acquired_(batch, [](const Resource* one) { return one->state != State::kComputing; }) {
-  join(Batch(batch, [](const Resource* one) { return one->state == State::kComputing; }), stream);
+    : acquired_(batch, [](const Resource* one) { return one->state() != State::kComputing; }) {
+  join(Batch(batch, [](const Resource* one) { return one->state() == State::kComputing; }), stream);
   acquire(acquired_, stream);
 }
 
@@ -324,11 +288,28 @@ void end(Graphics& graphics, const Batch& batch) {
   set_state(batch.all(), State::kFree);
 }
 
+void end_if_begun(Resource& resource) {
+  if (!is_drawing(resource)) return;
+  Graphics& graphics = *resource.link().graphics();
+  const auto queue = lock_queue(&graphics);
+  end(graphics, Batch(resource));
+}
+
+void begin_submission(const Batch& batch) { set_state(batch.all(), State::kSubmitting); }
+
+void end_submission(const Batch& batch) {
+  for (Resource* resource : batch.all()) {
+    if (resource->state() == State::kSubmitting) resource->set_state(State::kFree, Key());
+  }
+}
+
+void start_handed_over(Resource& resource) { resource.set_state(State::kFree, Key()); }
+
 void hand_over(const Batch& batch) {
   for (const Group group : batch.groups()) {
     Scratch<Resource*> ambient;
     select(ambient, group,
-           [](const Resource* resource) { return resource->state == State::kAmbient; });
+           [](const Resource* resource) { return resource->state() == State::kAmbient; });
     if (ambient.empty() || !link_of(group).graphics()->is_current()) continue;
     check_storage(ambient);
     from_graphics(ambient);
@@ -399,7 +380,7 @@ void transfer(Resource& resource, uint64_t size, const std::function<uint64_t()>
   require_not_computing(batch, resource);
   require_not_submitting(batch, resource);
   if (Graphics* graphics = resource.link().graphics()) graphics->require_context();
-  resource.check_storage();
+  check_storage(resource);
   if (size != expected()) {
     throw Error(GPB_ERROR_OUT_OF_RANGE,
                 text("the object has ", expected(), " bytes, but the host memory has ", size));
@@ -414,9 +395,9 @@ void transfer(Resource& resource, uint64_t size, const std::function<uint64_t()>
   }
   const Claims claims(group);
   claims.take();
-  if (resource.state != State::kDrawing) to_graphics(group);
+  if (resource.state() != State::kDrawing) to_graphics(group);
   const auto hand_back = [&] {
-    if (resource.state == State::kNew || resource.state == State::kFree) from_graphics(group);
+    if (resource.state() == State::kNew || resource.state() == State::kFree) from_graphics(group);
   };
   try {
     move();
@@ -430,9 +411,9 @@ void transfer(Resource& resource, uint64_t size, const std::function<uint64_t()>
 }
 
 void notice_storage(Resource& resource) {
-  if (!resource.wrapped() || resource.state == State::kComputing) return;
+  if (!resource.wrapped() || resource.state() == State::kComputing) return;
   if (resource.link().graphics()->is_current())
-    if_possible("follow the storage of a wrapped object", [&] { resource.check_storage(); });
+    if_possible("follow the storage of a wrapped object", [&] { check_storage(resource); });
 }
 
 void refresh(Resource& resource) {
@@ -440,6 +421,7 @@ void refresh(Resource& resource) {
   if (!resource.wrapped()) return;
   check_begin(*resource.link().graphics(), batch);
   resource.follow_storage();
+  notice_void_copy(resource);
 }
 
 void replace(gpb_object handle, Resource& old,
@@ -453,19 +435,15 @@ void replace(gpb_object handle, Resource& old,
   old.require_unsent();
   require_unheld(batch);
   handles::replace(handle, create(*old.link().graphics()));
-  old.state = State::kReplaced;
+  old.set_state(State::kReplaced, Key());
 }
 
 void close(Resource& resource) noexcept {
   Link& link = resource.link();
-  const auto drawing = [&] {
-    const std::scoped_lock lock(resource.mutex);
-    return resource.state == State::kDrawing;
-  };
-  const auto queue = lock_queue(drawing() ? link.graphics() : nullptr);
+  const auto queue = lock_queue(is_drawing(resource) ? link.graphics() : nullptr);
   const Batch batch(resource);
   const Claims claims(batch.all());
-  if (resource.state == State::kComputing) {
+  if (resource.state() == State::kComputing) {
     // Graphics' half matters to the caller's own GL object, but the context may not be here.
     best_effort("end compute's turn on an object that is closed", [&] {
       if (!link.compute_needs_context()) {
@@ -474,17 +452,17 @@ void close(Resource& resource) noexcept {
       release(batch);
     });
   }
-  if (resource.state == State::kComputing) {
+  if (resource.state() == State::kComputing) {
     for (gpb_stream stream : resource.streams) {
       best_effort("wait for the turn of an object that is closed", [&] {
         if (!link.device().inspect(stream).capturing) link.device().synchronize(stream);
       });
     }
-  } else if (resource.state == State::kDrawing) {
+  } else if (resource.state() == State::kDrawing) {
     best_effort("end graphics' turn on an object that is closed",
                 [&] { end(*link.graphics(), batch); });
   }
-  resource.state = State::kClosed;
+  resource.set_state(State::kClosed, Key());
 }
 
 void retire_on(std::shared_ptr<Resource> resource, Stream stream) {

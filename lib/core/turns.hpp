@@ -43,7 +43,17 @@ void end(Graphics& graphics, const Batch& batch);
 /// Refuses unless `graphics` can begin a turn on the batch.
 void check_begin(Graphics& graphics, const Batch& batch);
 
-/// Ends the time in which GL may use them at will, as far as this thread can.
+/// Takes the locks itself, and does nothing unless the resource is between `begin` and `end`.
+void end_if_begun(Resource& resource);
+
+/// For graphics' turn within a submit of the caller's, after `check_begin`.
+void begin_submission(const Batch& batch);
+/// Passes over those that were closed meanwhile.
+void end_submission(const Batch& batch);
+
+/// For a resource that was just made over memory with contents: it counts as handed over.
+void start_handed_over(Resource& resource);
+/// Hands over the objects that GL owns implicitly. Skips those whose context is not current.
 void hand_over(const Batch& batch);
 /// Shares each of the batch's owners with another process from now on. The queue must be locked.
 void give_batons(const Batch& batch, std::span<const std::shared_ptr<Baton>> batons);

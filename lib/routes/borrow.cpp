@@ -23,7 +23,7 @@ std::shared_ptr<Buffer> lay_over(const std::shared_ptr<Sharing>& link, Block& bl
                                  const Layout& layout, Memory memory) {
   const uint64_t offset = memory.get() - block.bytes().data();
   auto buffer = link->lay_over(link, block.storage_in(*link), offset, layout, std::move(memory));
-  buffer->state = State::kFree;
+  turns::start_handed_over(*buffer);
   return buffer;
 }
 
@@ -88,16 +88,7 @@ std::shared_ptr<Buffer> borrow(Graphics& graphics, const gpb_array& given, bool 
 
 void end_borrow(const std::shared_ptr<Buffer>& buffer, std::span<const Stream> streams) {
   for (Stream stream : streams) stream.refuse_capture("the end of a borrow");
-  if (Graphics* graphics = buffer->link().graphics(); graphics != nullptr) {
-    const auto drawing = [&] {
-      const std::scoped_lock lock(buffer->mutex);
-      return buffer->state == State::kDrawing;
-    };
-    if (drawing()) {
-      const auto queue = lock_queue(graphics);
-      turns::end(*graphics, Batch(*buffer));
-    }
-  }
+  turns::end_if_begun(*buffer);
   for (Stream stream : streams) turns::retire_on(buffer, stream);
 }
 

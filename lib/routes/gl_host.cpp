@@ -89,10 +89,10 @@ class CopiedBuffer final : public GlBuffer {
     if (copy_) {
       copy_->cancel_turn(this);
       copy_->forget(range());
+      needs_new_hand_over = true;
     }
     use(wrapped() ? BufferCopy::of(context(), name(), device(), range())
                   : std::make_shared<BufferCopy>(name(), device(), range()));
-    if (state == State::kFree) state = State::kAmbient;  // the copy has to be fetched again
   }
 
   std::shared_ptr<BufferCopy> copy_;

@@ -210,7 +210,7 @@ std::shared_ptr<Object> open_parcel(std::shared_ptr<Graphics> graphics, const gp
                : graphics->create_buffer(Layout(description.layout), {});
     slot->baton = create_baton(meeting, index, description, *graphics,
                                on_gpu ? &descriptors[2 + (2 * index)] : nullptr);
-    slot->state = State::kFree;
+    turns::start_handed_over(*slot);
     if (!description.has(Description::kRing)) {
       meeting->arrive();
       return slot;

@@ -25,7 +25,7 @@ Submission::Submission(VulkanGraphics& graphics, const Batch& batch, const Claim
       any_sent_(std::ranges::any_of(resources_,
                                     [](const Resource* one) { return one->baton != nullptr; })) {
   record(commands, Towards::kGraphics);
-  for (Resource* resource : resources_) resource->state = State::kSubmitting;
+  turns::begin_submission(batch);
 }
 
 Submission::~Submission() {
@@ -72,9 +72,7 @@ void Submission::finish(const Mark* signalled) {
     const Batch batch(resources_);
     const Claims claims(resources_);
     if (signalled != nullptr) set_marks(resources_, *signalled, 0);
-    for (Resource* resource : resources_) {
-      if (resource->state == State::kSubmitting) resource->state = State::kFree;
-    }
+    turns::end_submission(batch);
     if (any_sent_ && signalled != nullptr) turns::pass_batons(resources_);
   }
   if (lane_) link_->give_back(std::move(lane_));
