@@ -35,7 +35,7 @@ gpb_status call_even_if_forked(const char* operation, const Body& body) noexcept
 
 template <class Body>
 gpb_status call(const char* operation, const Body& body) noexcept {
-  return process::forked() ? report_fork(operation) : call_even_if_forked(operation, body);
+  return os::forked() ? report_fork(operation) : call_even_if_forked(operation, body);
 }
 
 template <class Pointee>
@@ -44,13 +44,20 @@ Pointee& require(Pointee* pointer, const char* name) {
   return *pointer;
 }
 
+/// A new handle. From the first one on, a forked child can do nothing with the library.
+template <class Handle>
+Handle open(std::shared_ptr<Object> object) {
+  os::note_use();
+  return static_cast<Handle>(handles::open(std::move(object)));
+}
+
 /// A `call` whose body makes the object for a new handle.
 template <class Handle, class Body>
 gpb_status create(const char* operation, Handle* handle, const Body& body) noexcept {
   if (handle != nullptr) *handle = nullptr;
   return call(operation, [&] {
     require(handle, "the pointer for the result");
-    *handle = static_cast<Handle>(handles::open(body()));
+    *handle = open<Handle>(body());
   });
 }
 

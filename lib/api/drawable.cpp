@@ -70,7 +70,7 @@ gpb_status gpb_borrow(gpb_graphics graphics, const gpb_array* array, uint32_t fl
       const auto queue = lock_queue(owner.get());
       turns::begin(*owner, Batch(*made));
     }
-    *buffer = static_cast<gpb_buffer>(handles::open(made));
+    *buffer = api::open<gpb_buffer>(made);
     release->arm(given.release, given.user);
   });
 }

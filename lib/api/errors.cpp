@@ -42,7 +42,7 @@ gpb_status record(const char* operation, gpb_status status, const char* cause,
 /// A driver that gets no descriptor says that device memory ran out, or gives no reason at all.
 gpb_status record(const char* operation, const Error& error) noexcept {
   const bool of_a_driver = *error.code().driver != '\0' && error.status() != GPB_ERROR_DEVICE_LOST;
-  if (const auto limit = of_a_driver ? descriptor_limit_if_near() : std::nullopt) {
+  if (const auto limit = of_a_driver ? os::descriptor_limit_if_near() : std::nullopt) {
     decltype(last.cause) cause{};
     static_cast<void>(std::snprintf(cause.data(), cause.size(),
                                     "the process is at its limit of %" PRIu64 " descriptors: %s",

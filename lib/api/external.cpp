@@ -41,14 +41,14 @@ gpb_status gpb_semaphore_import(gpb_device device, gpb_semaphore_type type,
                                 const gpb_os_handle* handle, gpb_semaphore* semaphore) {
   return api::create(__func__, semaphore, [&] {
     const bool timeline = api::is_timeline(type);
-    Fd fd = Fd::duplicate(api::require(handle, "handle"));
+    os::Handle fd = os::Handle::duplicate(api::require(handle, "handle"));
     return std::make_shared<Semaphore>(api::device_or_default(device), timeline, std::move(fd));
   });
 }
 
 gpb_status gpb_semaphore_export(gpb_semaphore semaphore, gpb_os_handle* exported) {
   return api::call(__func__, [&] {
-    api::require(exported, "exported") = Fd().into_os_handle();
+    api::require(exported, "exported") = os::Handle().into_os_handle();
     *exported = handles::get<Semaphore>(semaphore)->export_fd().into_os_handle();
   });
 }

@@ -22,7 +22,7 @@ gpb_status borrow(const char* operation, Handle* handle, gpb_callback release, v
     api::require(handle, "the pointer for the result") = nullptr;
     const auto made = make();
     made->expose();
-    *handle = static_cast<Handle>(handles::open(made));
+    *handle = api::open<Handle>(made);
     made->borrowed.arm(release, user);
   });
 }
@@ -37,7 +37,7 @@ gpb_status gpb_pinned_allocate(gpb_device device, const gpb_layout* layout, uint
     auto made = PooledPinned::take(
         api::device_or_default(device), Layout(api::require(layout, "layout")),
         (flags & GPB_PINNED_WRITE_COMBINED) != 0, (flags & GPB_PINNED_ONLY_CACHED) != 0);
-    if (made) *pinned = static_cast<gpb_pinned>(handles::open(std::move(made)));
+    if (made) *pinned = api::open<gpb_pinned>(std::move(made));
   });
 }
 

@@ -12,7 +12,7 @@ gpb_status gpb_retain(gpb_object object) {
 }
 
 gpb_status gpb_close(gpb_object object) {
-  if (process::forked()) return GPB_OK;
+  if (os::forked()) return GPB_OK;
   return api::call(__func__, [&] {
     if (object == nullptr) return;
     handles::close(object);

@@ -14,7 +14,7 @@ gpb_status gpb_record_stream(gpb_object object, gpb_stream stream) {
 }
 
 gpb_status gpb_close_on_stream(gpb_object object, gpb_stream stream) {
-  if (process::forked()) return GPB_OK;
+  if (os::forked()) return GPB_OK;
   return api::call(__func__, [&] {
     if (object == nullptr) return;
     std::shared_ptr<Object> found = handles::find(object, "memory, a buffer or an image");

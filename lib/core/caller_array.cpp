@@ -40,7 +40,7 @@ void CallerArray::reach_on_device() {
 }
 
 void CallerArray::reach_on_cpu() {
-  require_mapped(theirs_.bytes());
+  os::require_mapped(theirs_.bytes());
   waiting::begins();  // the copy itself takes a while
   for (const std::shared_ptr<Plain>& memory : ours_) memory->wait(Deadline::interruptible());
   if (!device_.is_host()) staging_.emplace(device_, theirs_, written_, stream_);

@@ -41,13 +41,13 @@ struct Export {
 
 template <class Header>
 void delete_export(Header* header) {
-  if (!process::forked()) delete static_cast<Export*>(header->context);
+  if (!os::forked()) delete static_cast<Export*>(header->context);
 }
 
 Memory copy_of(Device& device, const Memory& source, uint64_t bytes, bool to_host, Stream stream) {
   stream.refuse_capture("exporting a copy");
   device.await(stream);
-  Memory copy = to_host ? allocate_host_memory(bytes) : device.allocate(bytes);
+  Memory copy = to_host ? os::allocate_host_memory(bytes) : device.allocate(bytes);
   device.copy(copy.get(), source.get(), bytes, stream);
   // The consumer's stream may be unknown, and the source may be closed before the copy has run.
   device.synchronize(stream);

@@ -14,10 +14,10 @@
 
 #include "core/error.hpp"
 
-namespace gpb {
+namespace gpb::os {
 namespace {
 
-Fd duplicate_from(int fd, int lowest) {
+Handle duplicate_from(int fd, int lowest) {
   int copy = fcntl(fd, F_DUPFD_CLOEXEC, lowest);
   if (copy < 0) copy = fcntl(fd, F_DUPFD_CLOEXEC, 0);
   if (copy < 0) {
@@ -25,7 +25,7 @@ Fd duplicate_from(int fd, int lowest) {
                 text("cannot duplicate a descriptor: ", std::generic_category().message(errno)),
                 "raise the limit on open files (ulimit -n)");
   }
-  return Fd(copy);
+  return Handle(copy);
 }
 
 bool same_file(int first, int second) {
@@ -37,11 +37,11 @@ bool same_file(int first, int second) {
 
 }  // namespace
 
-Fd::~Fd() {
+Handle::~Handle() {
   if (valid()) close(fd_);
 }
 
-Fd Fd::duplicate(const gpb_os_handle& handle) {
+Handle Handle::duplicate(const gpb_os_handle& handle) {
   if (handle.type != GPB_OS_HANDLE_OPAQUE_FD) {
     throw Error(GPB_ERROR_INVALID_ARGUMENT,
                 text("the OS handle's type is ", handle.type, ", not GPB_OS_HANDLE_OPAQUE_FD"));
@@ -61,16 +61,17 @@ Fd Fd::duplicate(const gpb_os_handle& handle) {
   return duplicate_from(fd, 0);
 }
 
-Fd Fd::duplicate() const { return duplicate_from(fd_, 0); }
+Handle Handle::duplicate() const { return duplicate_from(fd_, 0); }
 
-void Fd::give(const std::function<void(int)>& import) const {
+void Handle::give(const std::function<void(int)>& import) const {
   // The kernel hands out the lowest free number. So if the driver closes a high one, no other
   // thread has taken it by the time that we look, and the lock keeps our own imports apart.
   static constinit std::mutex mutex;
   const std::scoped_lock lock(mutex);
   rlimit limit{};
   getrlimit(RLIMIT_NOFILE, &limit);
-  Fd copy = duplicate_from(fd_, static_cast<int>(std::min<rlim_t>(limit.rlim_cur / 4 * 3, 4000)));
+  Handle copy =
+      duplicate_from(fd_, static_cast<int>(std::min<rlim_t>(limit.rlim_cur / 4 * 3, 4000)));
   try {
     import(copy.fd_);
   } catch (...) {
@@ -82,11 +83,11 @@ void Fd::give(const std::function<void(int)>& import) const {
 
 std::optional<uint64_t> descriptor_limit_if_near() {
   // A call that failed has closed the few that it had opened by then.
-  std::array<Fd, 16> probes;
-  for (Fd& probe : probes) {
+  std::array<Handle, 16> probes;
+  for (Handle& probe : probes) {
     const int fd = open("/", O_PATH | O_CLOEXEC);
     if (fd >= 0) {
-      probe = Fd(fd);
+      probe = Handle(fd);
       continue;
     }
     rlimit limit{};
@@ -96,4 +97,4 @@ std::optional<uint64_t> descriptor_limit_if_near() {
   return std::nullopt;
 }
 
-}  // namespace gpb
+}  // namespace gpb::os

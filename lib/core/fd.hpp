@@ -1,4 +1,4 @@
-// File descriptors on their way into and out of drivers.
+// The system's handles, which here are file descriptors, on their way into and out of drivers.
 #pragma once
 
 #include <gpubaton/gpubaton.h>
@@ -7,21 +7,25 @@
 #include <optional>
 #include <utility>
 
-namespace gpb {
+namespace gpb::os {
 
-class Fd {
+class Handle {
  public:
-  explicit Fd(int fd = -1) : fd_(fd) {}
-  Fd(Fd&& other) noexcept : fd_(other.release()) {}
-  Fd& operator=(Fd&& other) noexcept {
+  explicit Handle(int fd = -1) : fd_(fd) {}
+  Handle(Handle&& other) noexcept : fd_(other.release()) {}
+  Handle& operator=(Handle&& other) noexcept {
     std::swap(fd_, other.fd_);
     return *this;
   }
-  ~Fd();
+  ~Handle();
 
   /// A duplicate of a caller's descriptor, once it is seen to be of a kind that a GPU exports.
-  static Fd duplicate(const gpb_os_handle& handle);
-  Fd duplicate() const;
+  static Handle duplicate(const gpb_os_handle& handle);
+  Handle duplicate() const;
+  /// Takes over one that `into_os_handle` gave.
+  static Handle adopt(const gpb_os_handle& handle) {
+    return Handle(static_cast<int>(handle.value));
+  }
 
   bool valid() const { return fd_ >= 0; }
   int get() const { return fd_; }
@@ -39,4 +43,4 @@ class Fd {
 /// The process's limit on open descriptors, if it has nearly reached that.
 std::optional<uint64_t> descriptor_limit_if_near();
 
-}  // namespace gpb
+}  // namespace gpb::os

@@ -1,5 +1,4 @@
 #include "core/handles.hpp"
-#include "core/process.hpp"
 
 #include <algorithm>
 #include <atomic>
@@ -72,7 +71,6 @@ gpb_object open(std::shared_ptr<Object> object) {
     if (table.slots.size() == kSlots) {
       throw Error(GPB_ERROR_OUT_OF_MEMORY, text(kSlots, " handles are open"), "close some");
     }
-    process::note_use();
     table.slots.emplace_back();
     table.first_free = table.slots.size() - 1;
   }

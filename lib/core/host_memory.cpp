@@ -13,7 +13,7 @@
 
 #include "core/error.hpp"
 
-namespace gpb {
+namespace gpb::os {
 namespace {
 
 uint64_t page_size() { return sysconf(_SC_PAGESIZE); }
@@ -90,4 +90,4 @@ void require_mapped(std::span<const std::byte> range) {
   }
 }
 
-}  // namespace gpb
+}  // namespace gpb::os

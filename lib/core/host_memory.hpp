@@ -1,23 +1,13 @@
 // Ordinary pages of host memory, and how many of them this process can have.
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
-#include <memory>
-#include <span>
 
-namespace gpb {
+#include "core/memory.hpp"
 
-/// An address, and whatever keeps it valid.
-using Memory = std::shared_ptr<std::byte>;
+namespace gpb::os {
 
 inline constexpr uint64_t kHugePage = uint64_t{2} << 20;
-
-/// An address for 0 bytes, since null means that there is none.
-inline std::byte* nowhere() {
-  alignas(16) static std::byte place{};
-  return &place;
-}
 
 /// Zeros, aligned to a page.
 Memory allocate_host_memory(uint64_t bytes);
@@ -31,11 +21,7 @@ uint64_t total_host_memory();
 /// What could be had now without swapping. Reads /proc, so it is for large requests.
 uint64_t available_host_memory();
 
-inline bool overlap(std::span<const std::byte> a, std::span<const std::byte> b) {
-  return a.data() < b.data() + b.size() && b.data() < a.data() + a.size();
-}
-
 /// Refuses unless every page of the range is in the address space.
 void require_mapped(std::span<const std::byte> range);
 
-}  // namespace gpb
+}  // namespace gpb::os

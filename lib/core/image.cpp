@@ -24,7 +24,7 @@ void Image::transfer(uint32_t level, void* host, bool writes_image) {
       move_packed(box, reinterpret_cast<std::byte*>(box.array));
       return;
     }
-    const Memory packed = allocate_host_memory(packed_bytes(box));
+    const Memory packed = os::allocate_host_memory(packed_bytes(box));
     if (writes_image) cpu_converter().run(box, packed.get(), nullptr);
     move_packed(box, packed.get());
     if (!writes_image) cpu_converter().run(box, packed.get(), nullptr);

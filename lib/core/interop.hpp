@@ -64,12 +64,13 @@ class Interop : Immovable {
  public:
   virtual ~Interop() = default;
 
-  virtual std::shared_ptr<DeviceImport> import_memory(const Fd& fd, uint64_t size,
+  virtual std::shared_ptr<DeviceImport> import_memory(const os::Handle& fd, uint64_t size,
                                                       bool dedicated) = 0;
   /// Fills imported memory with zeros. Blocks.
   virtual void zero(std::span<std::byte> memory) = 0;
 
-  virtual std::shared_ptr<DeviceSemaphore> import_semaphore(const Fd& fd, bool timeline) = 0;
+  virtual std::shared_ptr<DeviceSemaphore> import_semaphore(const os::Handle& fd,
+                                                            bool timeline) = 0;
   /// One driver call for any number of semaphores.
   virtual void wait(std::span<const DeviceSemaphore::Point> points, Stream stream) = 0;
   /// While the result lives and the device is lost, a thread calls `rescue` now and then. That must

@@ -4,9 +4,7 @@
 #include <span>
 
 #include "core/board.hpp"
-#include "core/fd.hpp"
-#include "core/host_memory.hpp"
-#include "core/object.hpp"
+#include "core/shared_memory.hpp"
 
 namespace gpb {
 
@@ -15,14 +13,14 @@ class Meeting : Immovable {
   /// The sender's. After the board come `payload` bytes.
   Meeting(const DescriptionBytes& description, uint64_t payload);
   /// The receiver's. It takes the place of an earlier receiver that is gone.
-  Meeting(const DescriptionBytes& description, uint64_t payload, Fd memory);
+  Meeting(const DescriptionBytes& description, uint64_t payload, os::Handle memory);
   ~Meeting();
 
   Side side() const { return side_; }
   Side other() const { return side_ == Side::kSender ? Side::kReceiver : Side::kSender; }
-  Board& board() const { return *reinterpret_cast<Board*>(mapping_.get()); }
-  std::byte* payload() const { return mapping_.get() + kPayloadOffset; }
-  Fd export_fd() const { return memory_.duplicate(); }
+  Board& board() const { return *reinterpret_cast<Board*>(memory_.data()); }
+  std::byte* payload() const { return memory_.data() + kPayloadOffset; }
+  os::Handle export_fd() const { return memory_.handle().duplicate(); }
 
   /// The receiver has opened all of the parcel. One that fails before this was never there.
   void arrive();
@@ -42,7 +40,6 @@ class Meeting : Immovable {
   /// Whether the other side came, and has closed it or ended. A stopped process is still there.
   bool other_is_gone() const;
   [[noreturn]] void report_gone() const;
-  void map(uint64_t payload);
   void announce();
   void clear_up_after_receiver(bool killed) const;
   std::atomic<Board::Presence>& presence(Side side) const {
@@ -51,10 +48,8 @@ class Meeting : Immovable {
 
   Side side_;
   bool arrived_ = false;
-  Fd memory_;
-  Memory mapping_;
-  /// Holds a lock on one byte of the file, which the kernel drops when the process ends.
-  Fd lock_;
+  os::SharedMemory memory_;
+  os::PresenceLock lock_;
 };
 
 }  // namespace gpb

@@ -73,7 +73,7 @@ RegisteredPinned::RegisteredPinned(Device& device, const Layout& layout, std::by
     return;
   }
   layout.check_address(start);
-  require_mapped({start, layout.bytes()});
+  os::require_mapped({start, layout.bytes()});
   pin_.emplace(device, std::span(start, layout.bytes()), read_only);
   host_ = start;
   compute_ = device.pinner().device_address(start);

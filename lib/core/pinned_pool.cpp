@@ -10,7 +10,7 @@ namespace {
 /// Eight sizes to each doubling, and never more than a huge page apart. So a block wastes at most
 /// an eighth, and at most 2 MiB.
 uint64_t block_size(uint64_t bytes) {
-  const uint64_t step = std::clamp<uint64_t>(std::bit_floor(bytes) / 8, 512, kHugePage);
+  const uint64_t step = std::clamp<uint64_t>(std::bit_floor(bytes) / 8, 512, os::kHugePage);
   return (bytes + step - 1) & ~(step - 1);
 }
 
@@ -38,15 +38,15 @@ PinnedPool::Lease PinnedPool::take_cached(uint64_t bytes, bool write_combined) {
 }
 
 PinnedPool::Lease PinnedPool::take_new(uint64_t bytes, bool write_combined, bool past_limit) {
-  check_machine_has(bytes, total_host_memory(), "");
+  check_machine_has(bytes, os::total_host_memory(), "");
   bytes = block_size(bytes);
   waiting::begins();
   make_room(bytes, past_limit);
   try {
     // Pinned pages cannot be swapped out, so too many of them would get a process killed.
-    if (bytes >= 32 * kHugePage && bytes > available_host_memory()) {
+    if (bytes >= 32 * os::kHugePage && bytes > os::available_host_memory()) {
       trim(0);
-      check_machine_has(bytes, available_host_memory(), " free");
+      check_machine_has(bytes, os::available_host_memory(), " free");
     }
     Lease lease(1);
     Block& block = lease.front();

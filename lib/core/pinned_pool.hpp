@@ -44,7 +44,7 @@ class PinnedPool : Immovable {
   gpb_pinned_pool_stats stats();
 
  private:
-  static uint64_t default_limit() { return total_host_memory() / 2; }
+  static uint64_t default_limit() { return os::total_host_memory() / 2; }
   /// Blocks of one size and kind.
   std::list<Block>& shelf(uint64_t bytes, bool write_combined) {
     return idle_[bytes + (write_combined ? 1 : 0)];

@@ -6,7 +6,7 @@
 #include <cstdio>
 #include <cstdlib>
 
-namespace gpb::process {
+namespace gpb::os {
 namespace {
 
 constinit std::atomic<bool> has_new_exit_handlers = false;
@@ -34,4 +34,4 @@ void note_nvidia_graphics() {
   has_new_exit_handlers = true;
 }
 
-}  // namespace gpb::process
+}  // namespace gpb::os

@@ -3,7 +3,7 @@
 
 #include <atomic>
 
-namespace gpb::process {
+namespace gpb::os {
 
 inline constinit std::atomic<bool> is_forked_child = false;
 
@@ -15,4 +15,4 @@ void note_nvidia_graphics();
 
 inline bool forked() { return is_forked_child.load(std::memory_order_relaxed); }
 
-}  // namespace gpb::process
+}  // namespace gpb::os

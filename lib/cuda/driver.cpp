@@ -1,9 +1,9 @@
 #include "cuda/driver.hpp"
 
-#include <dlfcn.h>
-
+#include <cstdlib>
 #include <optional>
 
+#include "core/library.hpp"
 #include "core/object.hpp"
 #include "core/process.hpp"
 
@@ -55,13 +55,12 @@ struct Loaded {
   }
 
   void load() {
-    void* library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
-    if (library == nullptr) {
+    const auto library = os::Library::open("libcuda.so.1");
+    if (!library) {
       throw Error(GPB_ERROR_UNAVAILABLE, "the CUDA driver (libcuda.so.1) is not installed",
                   "install NVIDIA's driver, or use the host device");
     }
-    const auto get =
-        reinterpret_cast<PFN_cuGetProcAddress_v12000>(dlsym(library, "cuGetProcAddress_v2"));
+    const auto get = library.function<PFN_cuGetProcAddress_v12000>("cuGetProcAddress_v2");
     if (get == nullptr) throw Error(GPB_ERROR_UNAVAILABLE, "the CUDA driver is too old", kTooOld);
     const auto find = [get](const char* name, int version) {
       void* function = nullptr;
@@ -79,7 +78,7 @@ struct Loaded {
       throw Error(GPB_ERROR_UNAVAILABLE, text("CUDA did not start: cuInit gave ", name(result)),
                   remedy_for_start(result), {"CUDA", result});
     }
-    process::note_use();
+    os::note_use();
   }
 
   std::string name(CUresult result) const {

@@ -40,7 +40,7 @@ class MipmappedArray final : public MappedImage {
 
 }  // namespace
 
-ExternalMemory::ExternalMemory(Device& device, const Fd& fd, uint64_t size, bool dedicated)
+ExternalMemory::ExternalMemory(Device& device, const os::Handle& fd, uint64_t size, bool dedicated)
     : device_(device), size_(size) {
   const RelaxedScope scope(device_);
   fd.give([&](int given) {
@@ -95,7 +95,7 @@ std::unique_ptr<MappedImage> ExternalMemory::map_image(uint64_t offset, const Im
   return std::make_unique<MipmappedArray>(device_, std::move(owned), shape);
 }
 
-ExternalSemaphore::ExternalSemaphore(Device& device, const Fd& fd, bool timeline)
+ExternalSemaphore::ExternalSemaphore(Device& device, const os::Handle& fd, bool timeline)
     : device_(device) {
   const RelaxedScope scope(device_);
   fd.give([&](int given) {

@@ -12,7 +12,7 @@ namespace gpb::cuda {
 class ExternalMemory final : public DeviceImport,
                              public std::enable_shared_from_this<ExternalMemory> {
  public:
-  ExternalMemory(Device& device, const Fd& fd, uint64_t size, bool dedicated);
+  ExternalMemory(Device& device, const os::Handle& fd, uint64_t size, bool dedicated);
   ~ExternalMemory() override;
 
   Memory map() override;
@@ -27,7 +27,7 @@ class ExternalMemory final : public DeviceImport,
 
 class ExternalSemaphore final : public DeviceSemaphore {
  public:
-  ExternalSemaphore(Device& device, const Fd& fd, bool timeline);
+  ExternalSemaphore(Device& device, const os::Handle& fd, bool timeline);
   ~ExternalSemaphore() override;
 
   void signal(uint64_t value, Stream stream) const override;

@@ -6,13 +6,14 @@
 
 namespace gpb::cuda {
 
-std::shared_ptr<DeviceImport> Interop::import_memory(const Fd& fd, uint64_t size, bool dedicated) {
+std::shared_ptr<DeviceImport> Interop::import_memory(const os::Handle& fd, uint64_t size,
+                                                     bool dedicated) {
   return std::make_shared<ExternalMemory>(device_, fd, size, dedicated);
 }
 
 void Interop::zero(std::span<std::byte> memory) { device_.zero(memory.data(), memory.size()); }
 
-std::shared_ptr<DeviceSemaphore> Interop::import_semaphore(const Fd& fd, bool timeline) {
+std::shared_ptr<DeviceSemaphore> Interop::import_semaphore(const os::Handle& fd, bool timeline) {
   return std::make_shared<ExternalSemaphore>(device_, fd, timeline);
 }
 

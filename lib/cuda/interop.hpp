@@ -11,9 +11,10 @@ class Interop final : public gpb::Interop {
  public:
   explicit Interop(Device& device) : device_(device) {}
 
-  std::shared_ptr<DeviceImport> import_memory(const Fd& fd, uint64_t size, bool dedicated) override;
+  std::shared_ptr<DeviceImport> import_memory(const os::Handle& fd, uint64_t size,
+                                              bool dedicated) override;
   void zero(std::span<std::byte> memory) override;
-  std::shared_ptr<DeviceSemaphore> import_semaphore(const Fd& fd, bool timeline) override;
+  std::shared_ptr<DeviceSemaphore> import_semaphore(const os::Handle& fd, bool timeline) override;
   void wait(std::span<const DeviceSemaphore::Point> points, Stream stream) override;
   std::shared_ptr<void> when_lost(std::function<void()> rescue) override;
   std::shared_ptr<GlRegistration> register_buffer(unsigned name) override;

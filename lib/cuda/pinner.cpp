@@ -6,8 +6,8 @@ namespace gpb::cuda {
 
 Memory Pinner::allocate(uint64_t bytes, bool write_combined) {
   // From here up, huge pages that we fault in ourselves beat the driver's own allocator.
-  if (bytes >= 2 * kHugePage && !write_combined) {
-    Memory pages = allocate_resident_memory(bytes);
+  if (bytes >= 2 * os::kHugePage && !write_combined) {
+    Memory pages = os::allocate_resident_memory(bytes);
     pin({pages.get(), bytes}, false);
     return {pages.get(), [this, pages](std::byte* start) { unpin(start); }};
   }

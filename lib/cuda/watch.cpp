@@ -16,7 +16,7 @@ struct Watch::Thread {
   // The drivers are loaded by now, so this runs before their own exit handlers.
   Thread() {
     static_cast<void>(std::atexit([] {
-      if (process::forked()) return;
+      if (os::forked()) return;
       auto& self = immortal<Thread>();
       const std::scoped_lock lock(self.mutex);
       self.look();

@@ -43,7 +43,7 @@ HostBuffer lay_over_our_memory(const std::shared_ptr<Context>& context, uint64_t
     waiting::begins();
     glFinish();  // GL may still be reading the memory, which is freed next
   };
-  HostBuffer made{std::make_shared<Name>(context, name, destroy), allocate_host_memory(size)};
+  HostBuffer made{std::make_shared<Name>(context, name, destroy), os::allocate_host_memory(size)};
   made.name->keep(made.memory);
   clear_errors();
   // Nothing draws from this target, so unbinding it is all the restoring that it needs.

@@ -102,7 +102,7 @@ std::shared_ptr<Context> Context::adopt(std::unique_ptr<Headless> headless) {
 Context::Context(WindowSystem system, std::unique_ptr<Headless> headless)
     : system_(system), headless_(std::move(headless)), capabilities_(Capabilities::query()) {
   resolve_functions(system_);
-  if (capabilities_.nvidia) process::note_nvidia_graphics();
+  if (capabilities_.nvidia) os::note_nvidia_graphics();
 }
 
 Context::~Context() {

@@ -30,7 +30,7 @@ Name create_timeline(const std::shared_ptr<Context>& context) {
 
 }  // namespace
 
-Name import_memory(const std::shared_ptr<Context>& context, const Fd& fd, uint64_t size,
+Name import_memory(const std::shared_ptr<Context>& context, const os::Handle& fd, uint64_t size,
                    bool dedicated) {
   GLuint name = 0;
   clear_errors();
@@ -55,7 +55,7 @@ Name create_buffer_over(const std::shared_ptr<Context>& context, const Name& mem
   return buffer;
 }
 
-Semaphore::Semaphore(const std::shared_ptr<Context>& context, const Fd& fd)
+Semaphore::Semaphore(const std::shared_ptr<Context>& context, const os::Handle& fd)
     : name_(create_timeline(context)) {
   check("glSemaphoreParameterivNV");
   fd.give([&](int given) {

@@ -10,7 +10,7 @@
 namespace gpb::gl {
 
 /// A memory object, for the storage of buffers and textures.
-Name import_memory(const std::shared_ptr<Context>& context, const Fd& fd, uint64_t size,
+Name import_memory(const std::shared_ptr<Context>& context, const os::Handle& fd, uint64_t size,
                    bool dedicated);
 
 /// A buffer over the first `size` bytes of a memory object.
@@ -26,7 +26,7 @@ struct Contents {
 /// A timeline. Its value is set and used by two calls, so two threads must not use it at once.
 class Semaphore {
  public:
-  Semaphore(const std::shared_ptr<Context>& context, const Fd& fd);
+  Semaphore(const std::shared_ptr<Context>& context, const os::Handle& fd);
 
   /// Neither blocks.
   void signal(uint64_t value, const Contents& contents) const;

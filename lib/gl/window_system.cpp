@@ -1,10 +1,9 @@
 #include "gl/window_system.hpp"
 
-#include <dlfcn.h>
-
 #include <array>
 
 #include "core/error.hpp"
+#include "core/library.hpp"
 
 namespace gpb::gl {
 namespace {
@@ -21,17 +20,13 @@ constexpr std::array<Candidate, 3> kCandidates = {{
     {"libGL.so.1", "glXGetCurrentContext", "glXGetProcAddressARB"},
 }};
 
-bool loads(const char* library) { return dlopen(library, RTLD_LAZY | RTLD_LOCAL) != nullptr; }
-
 }  // namespace
 
 std::optional<WindowSystem> WindowSystem::current() {
   for (const Candidate& candidate : kCandidates) {
-    void* library = dlopen(candidate.library, RTLD_LAZY | RTLD_NOLOAD);
-    if (library == nullptr) continue;
-    const WindowSystem system{
-        reinterpret_cast<void* (*)()>(dlsym(library, candidate.current_context)),
-        reinterpret_cast<void* (*)(const char*)>(dlsym(library, candidate.get_proc))};
+    const auto library = os::Library::find_loaded(candidate.library);
+    const WindowSystem system{library.function<void* (*)()>(candidate.current_context),
+                              library.function<void* (*)(const char*)>(candidate.get_proc)};
     if (system.current_context != nullptr && system.get_proc != nullptr &&
         system.current_context() != nullptr) {
       return system;
@@ -41,14 +36,14 @@ std::optional<WindowSystem> WindowSystem::current() {
 }
 
 void require_gl_library() {
-  if (!loads("libGL.so.1") && !loads("libOpenGL.so.0")) {
+  if (!os::Library::open("libGL.so.1") && !os::Library::open("libOpenGL.so.0")) {
     throw Error(GPB_ERROR_UNAVAILABLE, "neither libGL.so.1 nor libOpenGL.so.0 is installed",
                 "install one; on Debian and Ubuntu the package is libopengl0");
   }
 }
 
 void require_egl_library() {
-  if (!loads("libEGL.so.1")) {
+  if (!os::Library::open("libEGL.so.1")) {
     throw Error(GPB_ERROR_UNAVAILABLE, "libEGL.so.1 is not installed",
                 "install it; on Debian and Ubuntu the package is libegl1");
   }

@@ -43,7 +43,7 @@ class HostDevice final : public Device {
   void keep_until_done(std::shared_ptr<void> /*thing*/, Stream /*stream*/) override {}
   bool may_keep_anything() const override { return false; }
 
-  Memory allocate(uint64_t bytes) override { return allocate_host_memory(bytes); }
+  Memory allocate(uint64_t bytes) override { return os::allocate_host_memory(bytes); }
   void copy(void* destination, const void* source, uint64_t bytes, Stream /*stream*/) override {
     std::memmove(destination, source, bytes);
   }
@@ -54,7 +54,7 @@ class HostDevice final : public Device {
   }
   void free_on(Stream /*stream*/, std::byte* memory) override { std::free(memory); }
 
-  void check_addressable(std::span<const std::byte> range) override { require_mapped(range); }
+  void check_addressable(std::span<const std::byte> range) override { os::require_mapped(range); }
 
   void fill(std::span<std::byte> range, std::span<const std::byte> element,
             Stream /*stream*/) override {

@@ -68,7 +68,7 @@ std::any Block::storage_in(Sharing& link) {
   std::erase_if(importers_, [](const auto& importer) { return importer.expired(); });
   importers_.push_back(link.blocks);
   const vulkan::Allocation& allocation = buffer_.allocation();
-  const Fd fd = allocation.export_fd();
+  const os::Handle fd = allocation.export_fd();
   storage = link.import_storage({fd, allocation.size(), allocation.type(), allocation.dedicated()},
                                 size_, 0);
   return storage;
@@ -114,7 +114,7 @@ Memory arena::allocate(Device& device, uint64_t bytes) {
     if (Memory memory = take_from(block, bytes)) return memory;
   }
   const auto block =
-      std::make_shared<Block>(device, std::max(kLeastBlock, round_up(bytes, kHugePage)));
+      std::make_shared<Block>(device, std::max(kLeastBlock, round_up(bytes, os::kHugePage)));
   Memory memory = take_from(block, bytes);
   auto& blocks = immortal<Blocks>();
   const std::scoped_lock lock(blocks.mutex);

@@ -15,7 +15,7 @@ class GpuBaton final : public Baton {
            std::shared_ptr<Lane> lane)
       : Baton(std::move(meeting), index), link_(link), lane_(std::move(lane)) {}
 
-  Fd export_fd() const { return lane_->export_fd(); }
+  os::Handle export_fd() const { return lane_->export_fd(); }
 
   void left(Resource& resource, Turn turn) override {
     const Mark mark{lane_, next_turn()};

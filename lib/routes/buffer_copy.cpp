@@ -23,7 +23,7 @@ struct Copies {
 };
 
 Memory zeros_on_host(Device& device, uint64_t bytes) {
-  if (device.is_host()) return allocate_host_memory(bytes);
+  if (device.is_host()) return os::allocate_host_memory(bytes);
   Memory pinned = device.pinner().allocate(bytes, false);
   std::memset(pinned.get(), 0, bytes);
   return pinned;

@@ -57,7 +57,7 @@ class ImportedHostImage final : public Image {
 };
 
 std::shared_ptr<vulkan::Allocation> import_into_vulkan(
-    const std::shared_ptr<vulkan::Context>& context, const Fd& fd,
+    const std::shared_ptr<vulkan::Context>& context, const os::Handle& fd,
     const gpb_external_memory_desc& desc) {
   const vulkan::Gpu& gpu = context->gpu();
   if (const Uuid driver = Uuid::from(desc.driver_uuid);
@@ -99,7 +99,7 @@ std::shared_ptr<ImportedMemory> ImportedMemory::import(Device* device,
   if (!semaphores.acquire != !semaphores.release) {
     throw Error(GPB_ERROR_INVALID_ARGUMENT, "give both semaphores, or neither");
   }
-  const Fd fd = Fd::duplicate(desc.handle);
+  const os::Handle fd = os::Handle::duplicate(desc.handle);
   const Uuid uuid = Uuid::from(desc.device_uuid);
   Device& target = Request{.device = device}.device_for(uuid);
   if (!target.is_host() && uuid.known() && uuid != target.uuid()) {
@@ -116,8 +116,8 @@ std::shared_ptr<ImportedMemory> ImportedMemory::import(Device* device,
   return std::make_shared<ImportedMemory>(target, fd, desc, std::move(semaphores));
 }
 
-ImportedMemory::ImportedMemory(Device& device, const Fd& fd, const gpb_external_memory_desc& desc,
-                               Semaphores semaphores)
+ImportedMemory::ImportedMemory(Device& device, const os::Handle& fd,
+                               const gpb_external_memory_desc& desc, Semaphores semaphores)
     : Link(device.is_host() ? GPB_ROUTE_HOST : GPB_ROUTE_SHARED, device),
       size_(desc.size),
       semaphores_(std::move(semaphores)),

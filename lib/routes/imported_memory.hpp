@@ -32,7 +32,7 @@ class ImportedMemory final : public Object,
                                                 const gpb_external_memory_desc& desc,
                                                 Semaphores semaphores);
 
-  ImportedMemory(Device& device, const Fd& fd, const gpb_external_memory_desc& desc,
+  ImportedMemory(Device& device, const os::Handle& fd, const gpb_external_memory_desc& desc,
                  Semaphores semaphores);
 
   std::shared_ptr<Buffer> map(const Layout& layout, uint64_t offset);

@@ -12,7 +12,7 @@ constexpr size_t kMostLanes = 32;
 
 }  // namespace
 
-Lane::Lane(std::shared_ptr<vulkan::Context> context, Device* device, const Fd* import)
+Lane::Lane(std::shared_ptr<vulkan::Context> context, Device* device, const os::Handle* import)
     : vulkan::Semaphore(std::move(context), true) {
   if (import != nullptr) import_fd(*import);
   if (device != nullptr) on_device_ = device->interop().import_semaphore(export_fd(), true);

@@ -15,7 +15,8 @@ namespace gpb::routes {
 class Lane final : public vulkan::Semaphore {
  public:
   /// With `import` it is the timeline of another process.
-  Lane(std::shared_ptr<vulkan::Context> context, Device* device, const Fd* import = nullptr);
+  Lane(std::shared_ptr<vulkan::Context> context, Device* device,
+       const os::Handle* import = nullptr);
 
   const DeviceSemaphore& device_side() const { return *on_device_; }
 

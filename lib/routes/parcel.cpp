@@ -37,7 +37,7 @@ Description describe_slot(Resource& slot) {
 
   gpb_external_memory_desc memory{};
   slot.export_memory(memory);
-  const Fd unused(static_cast<int>(memory.handle.value));
+  const os::Handle unused = os::Handle::adopt(memory.handle);
   description.flags |= Description::kOnGpu;
   if ((memory.flags & GPB_EXTERNAL_MEMORY_DEDICATED) != 0)
     description.flags |= Description::kDedicated;
@@ -55,7 +55,7 @@ bool alike(Description one, Description other) {
 
 std::shared_ptr<Baton> create_baton(const std::shared_ptr<Meeting>& meeting, uint32_t index,
                                     const Description& description, Graphics& graphics,
-                                    const Fd* timeline) {
+                                    const os::Handle* timeline) {
   if (!description.has(Description::kOnGpu)) {
     auto baton = std::make_shared<HostBaton>(meeting, index, Layout(description.layout).bytes(),
                                              !description.has(Description::kRing));
@@ -139,7 +139,7 @@ std::shared_ptr<Sharing> require_same_gpu(const Description& description, Graphi
 }
 
 std::shared_ptr<Resource> import_slot(const Description& description, Graphics& graphics,
-                                      const std::shared_ptr<Sharing>& link, const Fd& fd) {
+                                      const std::shared_ptr<Sharing>& link, const os::Handle& fd) {
   const vulkan::Exported memory{fd, description.allocation_size, description.vulkan_memory_type,
                                 description.has(Description::kDedicated)};
   if (description.has(Description::kImages)) {
@@ -166,7 +166,7 @@ gpb_parcel create_parcel(gpb_object object) {
   if (meeting->side() != Side::kSender) {
     throw Error(GPB_ERROR_UNSUPPORTED, "what was received cannot be sent on");
   }
-  std::vector<Fd> descriptors;
+  std::vector<os::Handle> descriptors;
   descriptors.reserve(GPB_MAX_PARCEL_HANDLES);
   descriptors.push_back(meeting->export_fd());
   for (gpb_object handle : slots) {
@@ -175,12 +175,13 @@ gpb_parcel create_parcel(gpb_object object) {
     if (baton == nullptr) break;
     gpb_external_memory_desc memory{};
     slot->export_memory(memory);
-    descriptors.emplace_back(static_cast<int>(memory.handle.value));
+    descriptors.push_back(os::Handle::adopt(memory.handle));
     descriptors.push_back(baton->export_fd());
   }
   gpb_parcel parcel{};
   std::ranges::copy(meeting->board().description, parcel.description);
-  for (Fd& fd : descriptors) parcel.handles[parcel.handle_count++] = std::move(fd).into_os_handle();
+  for (os::Handle& fd : descriptors)
+    parcel.handles[parcel.handle_count++] = std::move(fd).into_os_handle();
   return parcel;
 }
 
@@ -192,9 +193,9 @@ std::shared_ptr<Object> open_parcel(std::shared_ptr<Graphics> graphics, const gp
                 text("the parcel has ", parcel.handle_count, " descriptors, but describes ",
                      description.descriptor_count()));
   }
-  std::vector<Fd> descriptors;
+  std::vector<os::Handle> descriptors;
   for (const gpb_os_handle& handle : std::span(parcel.handles).first(parcel.handle_count)) {
-    descriptors.push_back(Fd::duplicate(handle));
+    descriptors.push_back(os::Handle::duplicate(handle));
   }
   if (!graphics) graphics = headless_for(description);
   graphics->require_context();

@@ -1,18 +1,20 @@
 #include "routes/remedies.hpp"
 
-#include <dlfcn.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <cstdlib>
+#include <filesystem>
 
+#include "core/library.hpp"
 #include "cuda/device.hpp"
 
 namespace gpb::routes {
 namespace {
 
 bool is_set(const char* variable) { return std::getenv(variable) != nullptr; }
-bool exists(const char* path) { return access(path, F_OK) == 0; }
+bool exists(const char* path) {
+  std::error_code ignored;
+  return std::filesystem::exists(path, ignored);
+}
 
 bool in_container() {
   return is_set("NVIDIA_VISIBLE_DEVICES") || is_set("container") || exists("/.dockerenv") ||
@@ -23,7 +25,7 @@ bool in_container() {
 bool has_nvidia_graphics() {
   return std::ranges::any_of(
       std::array{"libEGL_nvidia.so.0", "libGLX_nvidia.so.0"},
-      [](const char* library) { return dlopen(library, RTLD_LAZY | RTLD_LOCAL) != nullptr; });
+      [](const char* library) { return static_cast<bool>(os::Library::open(library)); });
 }
 
 /// A variable that is keeping the loader from NVIDIA's driver, or null.

@@ -13,7 +13,7 @@ Semaphore::Semaphore(Device& device, bool timeline, std::shared_ptr<vulkan::Cont
   }
 }
 
-Semaphore::Semaphore(Device& device, bool timeline, Fd fd)
+Semaphore::Semaphore(Device& device, bool timeline, os::Handle fd)
     : device_(device), timeline_(timeline), imported_(std::move(fd)) {
   const auto import_into_vulkan = [&] {
     vulkan::Context::import_on_utility(device.uuid(), [&](const auto& context) {
@@ -47,7 +47,7 @@ VkSemaphore Semaphore::vulkan_handle() const {
   return imported_.valid() ? nullptr : VkSemaphore(in_vulkan_->handle());
 }
 
-Fd Semaphore::export_fd() const {
+os::Handle Semaphore::export_fd() const {
   return imported_.valid() ? imported_.duplicate() : in_vulkan_->export_fd();
 }
 

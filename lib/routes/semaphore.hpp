@@ -22,12 +22,12 @@ class Semaphore final : public Object {
   /// Creates one. With `shared`, CUDA imports it; otherwise the CPU stands in for the stream.
   Semaphore(Device& device, bool timeline, std::shared_ptr<vulkan::Context> context, bool shared);
   /// Imports one.
-  Semaphore(Device& device, bool timeline, Fd fd);
+  Semaphore(Device& device, bool timeline, os::Handle fd);
 
   Device& device() const { return device_; }
   /// Null for one that was imported.
   VkSemaphore vulkan_handle() const;
-  Fd export_fd() const;
+  os::Handle export_fd() const;
 
   void signal(uint64_t value, Stream stream);
   void wait(uint64_t value, Stream stream);
@@ -41,7 +41,7 @@ class Semaphore final : public Object {
 
   Device& device_;
   bool timeline_;
-  Fd imported_;
+  os::Handle imported_;
   std::shared_ptr<DeviceSemaphore> on_device_;
   std::unique_ptr<vulkan::Semaphore> in_vulkan_;
   waiting::Mutex mutex_;

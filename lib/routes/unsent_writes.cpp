@@ -7,7 +7,7 @@ namespace gpb::routes {
 void UnsentWrites::add(const ImageShape& shape, const PixelPlan& box, std::byte* packed) {
   if (!levels_.contains(box.level)) {
     const Layout layout = shape.layout(box.level);
-    const Memory texels = allocate_host_memory(layout.bytes());
+    const Memory texels = os::allocate_host_memory(layout.bytes());
     gpb_transfer_desc whole{};
     whole.level = box.level;
     whole.flags = GPB_TRANSFER_CHANNELS_LAST;
@@ -30,7 +30,7 @@ void UnsentWrites::send(const Move& write) {
       write(box, reinterpret_cast<std::byte*>(box.array));
       continue;
     }
-    const Memory packed = allocate_host_memory(packed_bytes(box));
+    const Memory packed = os::allocate_host_memory(packed_bytes(box));
     cpu_converter().run(box, packed.get(), nullptr);
     write(box, packed.get());
   }

@@ -70,13 +70,14 @@ Allocation::Allocation(std::shared_ptr<Context> context, const Request& request)
   if (request.host_visible) mapped_ = static_cast<std::byte*>(memory_.mapMemory(0, VK_WHOLE_SIZE));
 }
 
-Fd Allocation::export_fd() const {
+os::Handle Allocation::export_fd() const {
   if (imported_.valid()) return imported_.duplicate();
   if (!exportable_) {
     throw Error(GPB_ERROR_UNSUPPORTED,
                 text(context_->gpu().name, " was not made with VK_KHR_external_memory_fd"));
   }
-  return Fd(context_->device().getMemoryFdKHR({.memory = handle(), .handleType = kOpaqueMemory}));
+  return os::Handle(
+      context_->device().getMemoryFdKHR({.memory = handle(), .handleType = kOpaqueMemory}));
 }
 
 void Allocation::describe(gpb_external_memory_desc& desc) const {

@@ -13,7 +13,7 @@ inline constexpr auto kOpaqueMemory = vk::ExternalMemoryHandleTypeFlagBits::eOpa
 
 /// An allocation that another Vulkan device exported.
 struct Exported {
-  const Fd& fd;
+  const os::Handle& fd;
   uint64_t size;
   uint32_t type;
   bool dedicated;
@@ -28,7 +28,7 @@ class Allocation : Immovable, public std::enable_shared_from_this<Allocation> {
     /// The one buffer or image that it is for, if it is dedicated.
     vk::MemoryDedicatedAllocateInfo dedicated;
     /// Imports this instead of allocating.
-    const Fd* import = nullptr;
+    const os::Handle* import = nullptr;
 
     /// For a buffer or image with `needs`, which `owner` names. Refuses memory that does not fit.
     static Request importing(const Exported& memory, const vk::MemoryRequirements& needs,
@@ -46,7 +46,7 @@ class Allocation : Immovable, public std::enable_shared_from_this<Allocation> {
   /// Null unless it is host-visible. The result keeps the allocation alive.
   Memory mapping() { return mapped_ != nullptr ? Memory(shared_from_this(), mapped_) : nullptr; }
 
-  Fd export_fd() const;
+  os::Handle export_fd() const;
   void describe(gpb_external_memory_desc& desc) const;
 
  private:
@@ -56,7 +56,7 @@ class Allocation : Immovable, public std::enable_shared_from_this<Allocation> {
   bool dedicated_;
   bool exportable_;
   /// Imported memory is exported by passing its descriptor on.
-  Fd imported_;
+  os::Handle imported_;
   vk::raii::DeviceMemory memory_{nullptr};
   std::byte* mapped_ = nullptr;
 };

@@ -48,7 +48,7 @@ Context::Context(Gpu gpu) : gpu_(std::move(gpu)) {
                                   .enabledExtensionCount = static_cast<uint32_t>(extensions.size()),
                                   .ppEnabledExtensionNames = extensions.data()});
   queue_ = device_.getQueue(queue_family(), 0);
-  if (gpu_.nvidia) process::note_nvidia_graphics();
+  if (gpu_.nvidia) os::note_nvidia_graphics();
 }
 
 Context::Context(Gpu gpu, const gpb_vulkan_device& borrowed)
@@ -63,7 +63,7 @@ Context::Context(Gpu gpu, const gpb_vulkan_device& borrowed)
     throw Error(GPB_ERROR_INVALID_ARGUMENT,
                 text(gpu_.name, " has no queue family ", borrowed.queue_family));
   }
-  if (gpu_.nvidia) process::note_nvidia_graphics();
+  if (gpu_.nvidia) os::note_nvidia_graphics();
   // Nothing may throw from here on: until the destructor lets go, `device_` would destroy it.
   device_ = vk::raii::Device(gpu_.physical, borrowed.device);
   queue_ = vk::raii::Queue(device_, borrowed.queue);

@@ -1,12 +1,11 @@
 #include "vulkan/gpu.hpp"
 
-#include <dlfcn.h>
-
 #include <algorithm>
 #include <array>
 #include <string_view>
 
 #include "core/error.hpp"
+#include "core/library.hpp"
 
 namespace gpb::vulkan {
 namespace {
@@ -15,13 +14,13 @@ constexpr std::array<const char*, 2> kExtensions = {VK_KHR_EXTERNAL_MEMORY_FD_EX
                                                     VK_KHR_EXTERNAL_SEMAPHORE_FD_EXTENSION_NAME};
 
 PFN_vkGetInstanceProcAddr system_loader() {
-  static void* const library = dlopen("libvulkan.so.1", RTLD_NOW | RTLD_LOCAL);
-  void* entry = library != nullptr ? dlsym(library, "vkGetInstanceProcAddr") : nullptr;
+  static const auto entry = os::Library::open("libvulkan.so.1")
+                                .function<PFN_vkGetInstanceProcAddr>("vkGetInstanceProcAddr");
   if (entry == nullptr) {
     throw Error(GPB_ERROR_UNAVAILABLE, "the Vulkan loader (libvulkan.so.1) is not installed",
                 "install it; on Debian and Ubuntu the package is libvulkan1");
   }
-  return reinterpret_cast<PFN_vkGetInstanceProcAddr>(entry);
+  return entry;
 }
 
 int rank(const Gpu& gpu) {

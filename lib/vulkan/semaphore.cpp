@@ -25,12 +25,13 @@ void Semaphore::require_fd() const {
   }
 }
 
-Fd Semaphore::export_fd() const {
+os::Handle Semaphore::export_fd() const {
   require_fd();
-  return Fd(context_->device().getSemaphoreFdKHR({.semaphore = handle(), .handleType = kOpaqueFd}));
+  return os::Handle(
+      context_->device().getSemaphoreFdKHR({.semaphore = handle(), .handleType = kOpaqueFd}));
 }
 
-void Semaphore::import_fd(const Fd& fd) {
+void Semaphore::import_fd(const os::Handle& fd) {
   require_fd();
   fd.give([&](int given) {
     context_->device().importSemaphoreFdKHR(

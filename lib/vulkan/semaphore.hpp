@@ -16,9 +16,9 @@ class Semaphore : public Timeline {
   Semaphore(std::shared_ptr<Context> context, bool timeline);
 
   vk::Semaphore handle() const { return *semaphore_; }
-  Fd export_fd() const;
+  os::Handle export_fd() const;
   /// From now on it is the semaphore that `fd` was exported from.
-  void import_fd(const Fd& fd);
+  void import_fd(const os::Handle& fd);
 
   uint64_t reached() override { return semaphore_.getCounterValue(); }
   bool wait(uint64_t value, const Deadline& deadline) override;
