@@ -1,10 +1,8 @@
 #include "core/handles.hpp"
 
 #include <algorithm>
-#include <atomic>
 #include <bit>
 #include <mutex>
-#include <thread>
 #include <vector>
 
 namespace gpb::handles {
@@ -23,22 +21,8 @@ struct Slot {
   uint64_t next_free = kNoSlot;
 };
 
-/// Every call takes the table's lock, for a few instructions. This costs half of a std::mutex.
-class SpinLock {
- public:
-  void lock() {
-    while (held_.test_and_set(std::memory_order_acquire)) {
-      std::this_thread::sleep_for(std::chrono::microseconds(1));
-    }
-  }
-  void unlock() { held_.clear(std::memory_order_release); }
-
- private:
-  std::atomic_flag held_;
-};
-
 struct Table {
-  SpinLock mutex;
+  std::mutex mutex;
   std::vector<Slot> slots;
   uint64_t first_free = kNoSlot;
 
