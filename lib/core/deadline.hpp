@@ -15,6 +15,7 @@ namespace gpb {
 class Deadline {
  public:
   static constexpr uint64_t kStepNs = 100'000'000;
+  static constexpr uint64_t kSpinNs = 500'000;
 
   explicit Deadline(uint64_t timeout_ns = GPB_FOREVER) : timeout_ns_(timeout_ns) {}
 
@@ -44,7 +45,7 @@ class Deadline {
 
   /// Waits for `done` where the driver has no wait with a timeout; false if time ran out.
   template <class Done>
-  bool poll(Done done, uint64_t spin_ns = 500'000) const {
+  bool poll(Done done, uint64_t spin_ns = kSpinNs) const {
     while (!done()) {
       if (!goes_on()) return false;
       // The longer it has taken, the less a late answer matters.

@@ -95,12 +95,28 @@ std::optional<Ring::Frame> Ring::await(const Deadline& deadline, Take take) {
     taken = (this->*take)();
     return taken.has_value();
   };
-  deadline.poll([&] {
+  const auto ready = [&] {
     if (done()) return true;
     if (closed_) throw Error(GPB_ERROR_CLOSED, "the ring was closed");
     return !batons_.empty() && batons_.front()->meeting()->last_look(done);
+  };
+  // Another process, and the GPU's progress on a newest-frame ring, can only be polled.
+  if (!batons_.empty() || mode_ == GPB_RING_NEWEST) {
+    deadline.poll(ready);
+    return taken;
+  }
+  // Waking takes longer than a small frame, so it spins first.
+  if (Deadline(std::min(deadline.remaining_ns(), Deadline::kSpinNs)).poll(ready)) return taken;
+  deadline.in_steps([&](uint64_t nanoseconds) {
+    std::unique_lock lock(wake_mutex_);
+    return woken_.wait_for(lock, std::chrono::nanoseconds(nanoseconds), ready);
   });
   return taken;
+}
+
+void Ring::wake() {
+  const std::scoped_lock lock(wake_mutex_);
+  woken_.notify_all();
 }
 
 bool Ring::is_drawn(uint32_t slot) {
@@ -182,6 +198,7 @@ void Ring::release(bool publish, std::span<const Stream> others) {
   writing_.reset();
   unpin(frame);
   if (publish) board().published = frame.number;
+  wake();
 }
 
 // ---- Graphics ----
@@ -279,6 +296,7 @@ gpb_frame Ring::begin(bool with_turn, const Deadline& deadline) {
   }
   drawing_ = pinned_ = true;
   owns_turn_ = with_turn;
+  wake();
   result.slot = frame.slot;
   result.number = frame.number;
   result.flags = fresh ? GPB_FRAME_IS_NEW : 0;
@@ -304,6 +322,7 @@ void Ring::end() {
   drawing_ = false;
   pinned_ = keeps_shown();
   if (!pinned_) unpin(frame);
+  wake();
 }
 
 void Ring::drop_next() {

@@ -2,6 +2,7 @@
 // ones.
 #pragma once
 
+#include <condition_variable>
 #include <functional>
 #include <mutex>
 #include <optional>
@@ -23,7 +24,10 @@ class Ring final : public Object {
   /// Retains the handles. If the slots came from another process, so does the ring's state.
   Ring(std::span<const gpb_object> slots, gpb_ring_mode mode, bool received = false);
   ~Ring() override;
-  void on_close() noexcept override { closed_ = true; }
+  void on_close() noexcept override {
+    closed_ = true;
+    wake();
+  }
 
   std::span<const gpb_object> slots() const { return slots_.all(); }
   Device& device() const { return *device_; }
@@ -56,8 +60,10 @@ class Ring final : public Object {
   uint32_t size() const { return slots_.all().size(); }
   void take_batons();
   void claim(std::atomic<Side>& role, const char* verb) const;
-  /// Polls until `take` gives a frame, or time runs out. Throws once nobody is left to make one.
+  /// Waits until `take` gives a frame, or time runs out. Throws once nobody is left to make one.
   std::optional<Frame> await(const Deadline& deadline, Take take);
+  /// After a change that the other side may be waiting for.
+  void wake();
 
   bool is_drawn(uint32_t slot);
   bool is_ready(uint32_t slot) const { return batons_.empty() || batons_[slot]->ready(); }
@@ -104,6 +110,9 @@ class Ring final : public Object {
   std::optional<Frame> next_;
   bool drawing_ = false;
   bool owns_turn_ = false;
+
+  std::mutex wake_mutex_;
+  std::condition_variable woken_;
 
   std::mutex marks_mutex_;
   /// The end of each slot's last draw.
