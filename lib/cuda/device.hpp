@@ -6,6 +6,7 @@
 
 #include "core/device.hpp"
 #include "cuda/converter.hpp"
+#include "cuda/event_pool.hpp"
 #include "cuda/interop.hpp"
 #include "cuda/keeper.hpp"
 #include "cuda/pinner.hpp"
@@ -45,14 +46,14 @@ class Device final : public gpb::Device {
 
   Stream check(gpb_stream stream) override;
   Stream inspect(gpb_stream stream) override;
-  void order(gpb_stream earlier, gpb_stream later) override { keeper_.order(earlier, later); }
+  void order(gpb_stream earlier, gpb_stream later) override { events_.order(earlier, later); }
   void synchronize(gpb_stream stream) override;
   void synchronize_all() override;
   bool idle(gpb_stream stream) override;
   bool look_for_fault() override;
   std::shared_ptr<CUstream_st> create_stream() override;
   Stream own_stream() override { return inspect(own_stream_.get()); }
-  std::shared_ptr<Fence> fence(Stream stream) override { return keeper_.fence(stream); }
+  std::shared_ptr<Fence> fence(Stream stream) override { return events_.fence(stream); }
   void wait_event(Stream stream, gpb_event event) override;
   void record_event(Stream stream, gpb_event event) override;
 
@@ -80,6 +81,7 @@ class Device final : public gpb::Device {
   CUdevice handle_;
   CUcontext context_ = nullptr;
   std::shared_ptr<CUstream_st> own_stream_;
+  EventPool events_{*this};
   Keeper keeper_{*this};
   Converter converter_{*this};
   Interop interop_{*this};

@@ -13,71 +13,13 @@ constinit std::atomic<uint64_t> held = 0;
 
 }  // namespace
 
-class Keeper::EventFence final : public Fence {
- public:
-  EventFence(Keeper& keeper, Stream stream) : keeper_(keeper) {
-    const Scope scope(keeper.device_);
-    const std::scoped_lock lock(keeper.events_mutex_);
-    stream_id_ = stream.id;
-    number_ = ++keeper.fences_made_;
-    event_ = keeper.spare_event();
-    GPB_CU(EventRecord, event_, stream);
-    keeper.spare_events_.pop_back();
-  }
-
-  ~EventFence() override {
-    const std::scoped_lock lock(keeper_.events_mutex_);
-    best_effort("keep an event for reuse", [&] { keeper_.spare_events_.push_back(event_); });
-  }
-
-  bool done() override {
-    if (!done_) {
-      const RelaxedScope scope(keeper_.device_);
-      done_ = ready(driver().EventQuery(event_), "cuEventQuery");
-    }
-    return done_;
-  }
-
-  void precede(CUstream stream) override {
-    const Scope scope(keeper_.device_);
-    GPB_CU(StreamWaitEvent, stream, event_, 0);
-  }
-
- private:
-  Keeper& keeper_;
-  CUevent event_ = nullptr;
-  std::atomic<bool> done_ = false;
-};
-
-CUevent Keeper::spare_event() {
-  if (spare_events_.empty()) {
-    spare_events_.reserve(1);
-    CUevent event = nullptr;
-    GPB_CU(EventCreate, &event, CU_EVENT_DISABLE_TIMING);
-    spare_events_.push_back(event);
-  }
-  return spare_events_.back();
-}
-
-std::shared_ptr<Fence> Keeper::fence(Stream stream) {
-  return std::make_shared<EventFence>(*this, stream);
-}
-
-void Keeper::order(CUstream earlier, CUstream later) {
-  const Scope scope(device_);
-  const std::scoped_lock lock(events_mutex_);
-  CUevent event = spare_event();
-  GPB_CU(EventRecord, event, earlier);
-  GPB_CU(StreamWaitEvent, later, event, 0);
-}
-
 void Keeper::keep(std::shared_ptr<void> thing, Stream stream) {
   if (stream.capturing) {
     keep_for_graph(std::move(thing), stream);
     return;
   }
   collect();
-  Kept kept{fence(stream), std::move(thing)};
+  Kept kept{device_.fence(stream), std::move(thing)};
   const std::scoped_lock lock(mutex_);
   kept_.push_back(std::move(kept));
   ++held;
