@@ -18,7 +18,7 @@ add_custom_command(
   OUTPUT ${kernels}
   COMMAND ${CUDA_NVCC} -ptx -std=c++17 -arch=compute_75 -I${PROJECT_SOURCE_DIR}/include
           -I${CMAKE_CURRENT_SOURCE_DIR} -o ${kernels} ${CMAKE_CURRENT_SOURCE_DIR}/cuda/kernels.cu
-  DEPENDS cuda/kernels.cu cuda/kernel_arguments.hpp core/plans.hpp core/element.hpp)
+  DEPENDS cuda/kernels.cu cuda/kernel_arguments.hpp core/arrays/plans.hpp core/arrays/element.hpp)
 set_source_files_properties(cuda/converter.cpp PROPERTIES
   SKIP_UNITY_BUILD_INCLUSION ON
   OBJECT_DEPENDS ${kernels}

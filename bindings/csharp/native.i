@@ -13,7 +13,7 @@
 %{
 #include <gpubaton/gpubaton.h>
 
-#include "core/dlpack_abi.hpp"
+#include "core/arrays/dlpack_abi.hpp"
 
 // A function returns its result, so its status waits here for Gpb.Check().
 static thread_local gpb_status last_status = GPB_OK;

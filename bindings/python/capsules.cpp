@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <memory>
 
-#include "core/dlpack_abi.hpp"
+#include "core/arrays/dlpack_abi.hpp"
 #include "support.hpp"
 
 namespace gpb::python {

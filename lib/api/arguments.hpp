@@ -2,9 +2,9 @@
 #pragma once
 
 #include "api/call.hpp"
-#include "core/image_shape.hpp"
-#include "core/scratch.hpp"
-#include "routes/pairing.hpp"
+#include "core/arrays/image_shape.hpp"
+#include "core/base/small_vector.hpp"
+#include "routes/select/pairing.hpp"
 
 namespace gpb::api {
 

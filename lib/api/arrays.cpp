@@ -2,9 +2,9 @@
 #include <cmath>
 
 #include "api/arguments.hpp"
-#include "core/operation.hpp"
-#include "core/resource.hpp"
-#include "core/transfer.hpp"
+#include "core/transfer/operation.hpp"
+#include "core/transfer/transfer.hpp"
+#include "core/turns/resource.hpp"
 
 using namespace gpb;
 

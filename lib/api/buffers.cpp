@@ -1,7 +1,7 @@
 // Buffers, and what can be asked of any object's memory.
 #include "api/call.hpp"
-#include "core/buffer.hpp"
-#include "core/turns.hpp"
+#include "core/turns/buffer.hpp"
+#include "core/turns/turns.hpp"
 
 using namespace gpb;
 

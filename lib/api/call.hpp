@@ -7,9 +7,9 @@
 #include <memory>
 #include <utility>
 
-#include "core/error.hpp"
-#include "core/handles.hpp"
-#include "core/process.hpp"
+#include "core/base/error.hpp"
+#include "core/base/handles.hpp"
+#include "core/os/fork_guard.hpp"
 
 namespace gpb::api {
 

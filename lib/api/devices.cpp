@@ -2,7 +2,7 @@
 #include <array>
 #include "api/arguments.hpp"
 #include "cuda/device.hpp"
-#include "routes/doctor.hpp"
+#include "routes/doctor/doctor.hpp"
 
 using namespace gpb;
 

@@ -1,5 +1,5 @@
 // DLPack tensors.
-#include "core/dlpack.hpp"
+#include "core/transfer/dlpack.hpp"
 #include "api/call.hpp"
 
 using namespace gpb;

@@ -2,9 +2,9 @@
 #include <unordered_map>
 
 #include "api/arguments.hpp"
-#include "core/turns.hpp"
-#include "routes/arena.hpp"
-#include "routes/borrow.hpp"
+#include "core/turns/turns.hpp"
+#include "routes/drawable/arena.hpp"
+#include "routes/drawable/borrow.hpp"
 
 using namespace gpb;
 using routes::DrawableAllocation;

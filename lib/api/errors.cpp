@@ -7,8 +7,8 @@
 #include <system_error>
 
 #include "api/call.hpp"
-#include "core/deadline.hpp"
-#include "core/fd.hpp"
+#include "core/base/deadline.hpp"
+#include "core/os/handle.hpp"
 #include "vulkan/error.hpp"
 
 namespace gpb::api {

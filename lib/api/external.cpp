@@ -1,6 +1,6 @@
 // External memory and semaphores.
 #include "api/arguments.hpp"
-#include "routes/imported_memory.hpp"
+#include "routes/external/imported_memory.hpp"
 
 using namespace gpb;
 using routes::ImportedMemory;

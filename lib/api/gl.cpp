@@ -1,8 +1,8 @@
 #include <gpubaton/gl.h>
 
 #include "api/arguments.hpp"
-#include "core/turns.hpp"
-#include "routes/gl_graphics.hpp"
+#include "core/turns/turns.hpp"
+#include "routes/gl/graphics.hpp"
 
 using namespace gpb;
 using routes::GlGraphics;

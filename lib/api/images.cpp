@@ -1,7 +1,7 @@
 // Images.
 #include "api/arguments.hpp"
-#include "core/image.hpp"
-#include "core/turns.hpp"
+#include "core/turns/image.hpp"
+#include "core/turns/turns.hpp"
 
 using namespace gpb;
 

@@ -1,5 +1,5 @@
 // Element types.
-#include "core/layout.hpp"
+#include "core/arrays/layout.hpp"
 
 using namespace gpb;
 

@@ -1,5 +1,5 @@
 // The log.
-#include "core/log.hpp"
+#include "core/base/log.hpp"
 
 #include "api/call.hpp"
 

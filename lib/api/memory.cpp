@@ -1,8 +1,8 @@
 // Pinned memory, device memory, and the plain operations on them.
 #include "api/arguments.hpp"
-#include "core/allocation.hpp"
-#include "core/operation.hpp"
-#include "core/pinned.hpp"
+#include "core/compute/allocation.hpp"
+#include "core/compute/pinned.hpp"
+#include "core/transfer/operation.hpp"
 
 using namespace gpb;
 

@@ -1,6 +1,6 @@
 // Handles, and the library as a whole.
 #include "api/arguments.hpp"
-#include "core/stats.hpp"
+#include "core/base/stats.hpp"
 #include "cuda/device.hpp"
 
 using namespace gpb;

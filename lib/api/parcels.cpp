@@ -1,6 +1,6 @@
 // Parcels for other processes.
 #include "api/call.hpp"
-#include "routes/parcel.hpp"
+#include "routes/parcel/parcel.hpp"
 
 using namespace gpb;
 

@@ -1,6 +1,6 @@
 // Rings.
 #include "api/arguments.hpp"
-#include "core/ring.hpp"
+#include "core/turns/ring.hpp"
 
 using namespace gpb;
 

@@ -1,8 +1,8 @@
 // Order between streams, events and the end of an object.
 #include "api/arguments.hpp"
-#include "core/operation.hpp"
-#include "core/plain.hpp"
-#include "core/turns.hpp"
+#include "core/compute/compute_memory.hpp"
+#include "core/transfer/operation.hpp"
+#include "core/turns/turns.hpp"
 
 using namespace gpb;
 

@@ -1,9 +1,9 @@
 // The four ownership primitives, and waiting.
-#include "core/turns.hpp"
+#include "core/turns/turns.hpp"
 
 #include "api/arguments.hpp"
-#include "core/buffer.hpp"
-#include "core/plain.hpp"
+#include "core/compute/compute_memory.hpp"
+#include "core/turns/buffer.hpp"
 #include "cuda/device.hpp"
 
 using namespace gpb;

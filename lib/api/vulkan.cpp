@@ -1,10 +1,10 @@
 #include <gpubaton/vulkan.h>
 
 #include "api/arguments.hpp"
-#include "routes/semaphore.hpp"
-#include "routes/vulkan_buffer.hpp"
-#include "routes/vulkan_image.hpp"
-#include "routes/vulkan_submission.hpp"
+#include "routes/external/semaphore.hpp"
+#include "routes/vulkan/buffer.hpp"
+#include "routes/vulkan/image.hpp"
+#include "routes/vulkan/submission.hpp"
 
 using namespace gpb;
 using routes::Submission;

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "core/pinned.hpp"
+#include "core/compute/pinned.hpp"
 #include "cuda/device.hpp"
 
 extern "C" const char gpubaton_kernels[];

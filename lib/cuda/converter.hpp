@@ -3,8 +3,8 @@
 
 #include <mutex>
 
-#include "core/converter.hpp"
-#include "core/waiting.hpp"
+#include "core/arrays/converter.hpp"
+#include "core/base/waiting.hpp"
 #include "cuda/driver.hpp"
 #include "cuda/kernel_arguments.hpp"
 

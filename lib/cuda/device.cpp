@@ -4,7 +4,7 @@
 #include <array>
 #include <map>
 
-#include "core/scratch.hpp"
+#include "core/base/small_vector.hpp"
 
 namespace gpb::cuda {
 namespace {

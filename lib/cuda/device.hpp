@@ -4,11 +4,11 @@
 #include <memory>
 #include <span>
 
-#include "core/device.hpp"
+#include "core/compute/device.hpp"
 #include "cuda/converter.hpp"
+#include "cuda/deferred_releases.hpp"
 #include "cuda/event_pool.hpp"
 #include "cuda/interop.hpp"
-#include "cuda/keeper.hpp"
 #include "cuda/pinner.hpp"
 
 namespace gpb::cuda {

@@ -3,9 +3,9 @@
 #include <cstdlib>
 #include <optional>
 
-#include "core/library.hpp"
-#include "core/object.hpp"
-#include "core/process.hpp"
+#include "core/base/object.hpp"
+#include "core/os/fork_guard.hpp"
+#include "core/os/library.hpp"
 
 namespace gpb::cuda {
 namespace {

@@ -7,7 +7,7 @@
 #include <bit>
 #include <cstdint>
 
-#include "core/error.hpp"
+#include "core/base/error.hpp"
 
 // These are in cudaGLTypedefs.h, which would need a GL header.
 using PFN_cuGraphicsGLRegisterBuffer_v3000 = CUresult (*)(CUgraphicsResource*, unsigned, unsigned);

@@ -5,8 +5,8 @@
 #include <mutex>
 #include <vector>
 
-#include "core/fence.hpp"
-#include "core/stream.hpp"
+#include "core/base/stream.hpp"
+#include "core/compute/fence.hpp"
 #include "cuda/driver.hpp"
 
 namespace gpb::cuda {

@@ -1,8 +1,8 @@
 #include "cuda/interop.hpp"
 
-#include "cuda/external.hpp"
-#include "cuda/registration.hpp"
-#include "cuda/watch.hpp"
+#include "cuda/interop/external.hpp"
+#include "cuda/interop/registration.hpp"
+#include "cuda/interop/watch.hpp"
 
 namespace gpb::cuda {
 

@@ -1,7 +1,7 @@
 // CUDA's interop with GL and Vulkan.
 #pragma once
 
-#include "core/interop.hpp"
+#include "core/compute/interop.hpp"
 
 namespace gpb::cuda {
 

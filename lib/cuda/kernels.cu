@@ -1,5 +1,5 @@
 // Each pass is one kernel for all types and layouts. Its branches are the same for every thread.
-#include "core/plans.hpp"
+#include "core/arrays/plans.hpp"
 #include "cuda/kernel_arguments.hpp"
 
 using namespace gpb;

@@ -1,7 +1,7 @@
 // Page-locking through CUDA. All of it is mapped into the device, and portable between contexts.
 #pragma once
 
-#include "core/pinner.hpp"
+#include "core/compute/pinner.hpp"
 
 namespace gpb::cuda {
 

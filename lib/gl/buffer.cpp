@@ -1,8 +1,8 @@
 #include "gl/buffer.hpp"
 
-#include "core/error.hpp"
-#include "core/pieces.hpp"
-#include "core/waiting.hpp"
+#include "core/arrays/pieces.hpp"
+#include "core/base/error.hpp"
+#include "core/base/waiting.hpp"
 
 namespace gpb::gl {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <memory>
 
-#include "core/device.hpp"
+#include "core/compute/device.hpp"
 #include "gl/context.hpp"
 
 namespace gpb::gl {

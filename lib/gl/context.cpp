@@ -3,8 +3,8 @@
 #include <bit>
 #include <random>
 
-#include "core/error.hpp"
-#include "core/process.hpp"
+#include "core/base/error.hpp"
+#include "core/os/fork_guard.hpp"
 #include "gl/functions.hpp"
 
 namespace gpb::gl {

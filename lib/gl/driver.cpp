@@ -3,7 +3,7 @@
 #include <memory>
 #include <string_view>
 
-#include "core/error.hpp"
+#include "core/base/error.hpp"
 
 namespace gpb::gl {
 namespace {

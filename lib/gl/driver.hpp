@@ -5,9 +5,9 @@
 
 #include <string>
 
-#include "core/deadline.hpp"
-#include "core/object.hpp"
-#include "core/uuid.hpp"
+#include "core/base/deadline.hpp"
+#include "core/base/object.hpp"
+#include "core/base/uuid.hpp"
 
 namespace gpb::gl {
 

@@ -1,6 +1,6 @@
 #include "gl/external.hpp"
 
-#include "core/error.hpp"
+#include "core/base/error.hpp"
 #include "gl/buffer.hpp"
 
 namespace gpb::gl {

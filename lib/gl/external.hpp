@@ -3,8 +3,8 @@
 
 #include <memory>
 
-#include "core/fd.hpp"
-#include "core/scratch.hpp"
+#include "core/base/small_vector.hpp"
+#include "core/os/handle.hpp"
 #include "gl/context.hpp"
 
 namespace gpb::gl {

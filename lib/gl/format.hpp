@@ -3,7 +3,7 @@
 
 #include <array>
 
-#include "core/image_shape.hpp"
+#include "core/arrays/image_shape.hpp"
 #include "gl/driver.hpp"
 
 namespace gpb::gl {

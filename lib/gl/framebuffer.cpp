@@ -1,6 +1,6 @@
 #include "gl/framebuffer.hpp"
 
-#include "core/error.hpp"
+#include "core/base/error.hpp"
 #include "gl/format.hpp"
 
 namespace gpb::gl {

@@ -6,7 +6,7 @@
 #include <memory>
 #include <optional>
 
-#include "core/image_shape.hpp"
+#include "core/arrays/image_shape.hpp"
 #include "gl/context.hpp"
 #include "gl/state.hpp"
 

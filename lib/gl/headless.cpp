@@ -6,7 +6,7 @@
 #include <optional>
 #include <span>
 
-#include "core/error.hpp"
+#include "core/base/error.hpp"
 #include "gl/window_system.hpp"
 
 namespace gpb::gl {

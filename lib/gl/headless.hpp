@@ -5,7 +5,7 @@
 #include <memory>
 #include <vector>
 
-#include "core/object.hpp"
+#include "core/base/object.hpp"
 
 namespace gpb::gl {
 

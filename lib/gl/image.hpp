@@ -3,7 +3,7 @@
 
 #include <memory>
 
-#include "core/image_shape.hpp"
+#include "core/arrays/image_shape.hpp"
 #include "gl/context.hpp"
 
 namespace gpb::gl {

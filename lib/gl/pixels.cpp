@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "core/converter.hpp"
+#include "core/arrays/converter.hpp"
 #include "gl/buffer.hpp"
 #include "gl/format.hpp"
 #include "gl/image.hpp"

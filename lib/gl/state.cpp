@@ -3,7 +3,7 @@
 #include <array>
 #include <ranges>
 
-#include "core/error.hpp"
+#include "core/base/error.hpp"
 
 namespace gpb::gl {
 

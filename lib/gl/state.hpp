@@ -4,7 +4,7 @@
 #include <functional>
 #include <vector>
 
-#include "core/object.hpp"
+#include "core/base/object.hpp"
 #include "gl/driver.hpp"
 
 namespace gpb::gl {

@@ -2,8 +2,8 @@
 
 #include <array>
 
-#include "core/error.hpp"
-#include "core/library.hpp"
+#include "core/base/error.hpp"
+#include "core/os/library.hpp"
 
 namespace gpb::gl {
 namespace {

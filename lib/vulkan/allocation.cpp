@@ -1,6 +1,6 @@
 #include "vulkan/allocation.hpp"
 
-#include "core/error.hpp"
+#include "core/base/error.hpp"
 
 namespace gpb::vulkan {
 namespace {

@@ -3,8 +3,8 @@
 
 #include <memory>
 
-#include "core/device.hpp"
-#include "core/fd.hpp"
+#include "core/compute/device.hpp"
+#include "core/os/handle.hpp"
 #include "vulkan/context.hpp"
 
 namespace gpb::vulkan {

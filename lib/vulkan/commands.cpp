@@ -1,6 +1,6 @@
 #include "vulkan/commands.hpp"
 
-#include "core/error.hpp"
+#include "core/base/error.hpp"
 
 namespace gpb::vulkan {
 

@@ -3,8 +3,8 @@
 #include <map>
 #include <set>
 
-#include "core/error.hpp"
-#include "core/process.hpp"
+#include "core/base/error.hpp"
+#include "core/os/fork_guard.hpp"
 
 namespace gpb::vulkan {
 namespace {

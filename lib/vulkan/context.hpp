@@ -7,7 +7,7 @@
 #include <mutex>
 #include <thread>
 
-#include "core/waiting.hpp"
+#include "core/base/waiting.hpp"
 #include "vulkan/gpu.hpp"
 
 namespace gpb::vulkan {

@@ -4,7 +4,7 @@
 #include <optional>
 #include <system_error>
 
-#include "core/error.hpp"
+#include "core/base/error.hpp"
 
 namespace gpb::vulkan {
 

@@ -4,8 +4,8 @@
 #include <array>
 #include <string_view>
 
-#include "core/error.hpp"
-#include "core/library.hpp"
+#include "core/base/error.hpp"
+#include "core/os/library.hpp"
 
 namespace gpb::vulkan {
 namespace {

@@ -8,8 +8,8 @@
 #include <string>
 #include <vector>
 
-#include "core/object.hpp"
-#include "core/uuid.hpp"
+#include "core/base/object.hpp"
+#include "core/base/uuid.hpp"
 #include "vulkan/api.hpp"
 
 namespace gpb::vulkan {

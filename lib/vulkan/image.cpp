@@ -2,8 +2,8 @@
 
 #include <cstring>
 
-#include "core/converter.hpp"
-#include "core/error.hpp"
+#include "core/arrays/converter.hpp"
+#include "core/base/error.hpp"
 
 namespace gpb::vulkan {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <memory>
 
-#include "core/image_shape.hpp"
+#include "core/arrays/image_shape.hpp"
 #include "vulkan/allocation.hpp"
 #include "vulkan/commands.hpp"
 

@@ -3,8 +3,8 @@
 
 #include <memory>
 
-#include "core/fd.hpp"
-#include "core/timeline.hpp"
+#include "core/base/timeline.hpp"
+#include "core/os/handle.hpp"
 #include "vulkan/context.hpp"
 
 namespace gpb::vulkan {

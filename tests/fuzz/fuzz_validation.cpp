@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "api/call.hpp"
-#include "core/array.hpp"
-#include "core/converter.hpp"
-#include "core/description.hpp"
+#include "core/arrays/array.hpp"
+#include "core/arrays/converter.hpp"
+#include "core/ipc/parcel_header.hpp"
 
 using namespace gpb;
 

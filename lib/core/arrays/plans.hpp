@@ -1,0 +1,148 @@
+// What a conversion pass does at each element or pixel. The CPU and the kernels both compile this.
+#pragma once
+
+#include "core/arrays/element.hpp"
+
+namespace gpb {
+
+inline constexpr int kMaxAxes = GPB_MAX_RANK + 1;
+
+/// Two strided arrays of one shape.
+struct ElementPlan {
+  const char* from;
+  char* to;
+  int rank;
+  int64_t count;
+  int64_t shape[kMaxAxes];
+  int64_t from_strides[kMaxAxes];
+  int64_t to_strides[kMaxAxes];
+  Conversion how;
+};
+
+struct Offsets {
+  int64_t from;
+  int64_t to;
+};
+
+template <class Index>
+GPB_ANYWHERE Offsets offsets_of(const ElementPlan& plan, Index index) {
+  Offsets at{0, 0};
+  for (int axis = plan.rank - 1; axis >= 0; --axis) {
+    const auto length = static_cast<Index>(plan.shape[axis]);
+    const Index outer = axis == 0 ? 0 : index / length;
+    const auto position = static_cast<int64_t>(index - (outer * length));
+    at.from += position * plan.from_strides[axis];
+    at.to += position * plan.to_strides[axis];
+    index = outer;
+  }
+  return at;
+}
+
+GPB_ANYWHERE void move_element(const char* from, char* to, const Conversion& how) {
+  store_bits(to, how.to_size, convert(load_bits(from, how.from_size), how));
+}
+
+/// The least, the greatest and the sum of `count` numbers.
+struct Bounds {
+  double low;
+  double high;
+  double sum;
+  double count;
+};
+inline constexpr Bounds kNoBounds{HUGE_VAL, -HUGE_VAL, 0, 0};
+
+GPB_ANYWHERE void include(Bounds& bounds, const Bounds& more) {
+  bounds = {std::fmin(bounds.low, more.low), std::fmax(bounds.high, more.high),
+            bounds.sum + more.sum, bounds.count + more.count};
+}
+
+/// The columns of an array: the `from` side of `plan`, moved on by `stride` for each.
+struct Columns {
+  ElementPlan plan;
+  int64_t stride;
+  /// Numbers of a greater magnitude are passed over, as NaN is.
+  double limit;
+};
+
+GPB_ANYWHERE void include(Bounds& bounds, const Columns& columns, int64_t offset) {
+  const Conversion& how = columns.plan.how;
+  const auto value =
+      value_of<double>(load_bits(columns.plan.from + offset, how.from_size), how.from);
+  if (std::fabs(value) <= columns.limit) include(bounds, {value, value, value, 1});
+}
+
+/// A box of an image, and a strided array of its size. Axes are in the order x, y, z.
+struct PixelPlan {
+  char* array;
+  int64_t strides[3];
+  int64_t channel_stride;
+  uint32_t offset[3];
+  uint32_t extent[3];
+  uint32_t level;
+  bool writes_image;
+  /// Channels in a texel as it is stored, which may be more than the image says.
+  uint32_t stored_channels;
+  /// For each of those, its channel in the array; negative if it has none.
+  int32_t array_channel[4];
+  /// The stored value of an opaque alpha.
+  uint32_t opaque;
+  Conversion how;
+};
+
+/// One word for each stored channel.
+struct Texel {
+  uint32_t channels[4];
+};
+
+GPB_ANYWHERE char* pixel_at(const PixelPlan& plan, int64_t x, int64_t y, int64_t z) {
+  return plan.array + (x * plan.strides[0]) + (y * plan.strides[1]) + (z * plan.strides[2]);
+}
+
+/// `how` is the plan's own, given apart so that a caller can make it a constant.
+GPB_ANYWHERE Texel gather(const PixelPlan& plan, const char* pixel, const Conversion& how) {
+  uint64_t bits[4];
+  for (int i = 0; i < 4; ++i) {
+    const int channel = plan.array_channel[i];
+    bits[i] = channel < 0 ? 0 : load_bits(pixel + (channel * plan.channel_stride), how.from_size);
+  }
+  Texel texel{{0, 0, 0, plan.opaque}};
+  for (int i = 0; i < 4; ++i) {
+    if (plan.array_channel[i] >= 0)
+      texel.channels[i] = static_cast<uint32_t>(convert(bits[i], how));
+  }
+  return texel;
+}
+
+GPB_ANYWHERE void scatter(const PixelPlan& plan, char* pixel, const Texel& texel) {
+  for (int i = 0; i < 4; ++i) {
+    if (const int channel = plan.array_channel[i]; channel >= 0) {
+      store_bits(pixel + (channel * plan.channel_stride), plan.how.to_size,
+                 convert(texel.channels[i], plan.how));
+    }
+  }
+}
+
+GPB_ANYWHERE unsigned stored_size(const PixelPlan& plan) {
+  return plan.writes_image ? plan.how.to_size : plan.how.from_size;
+}
+
+/// Moves one pixel between the array and `packed`, which holds the box's texels with no gaps.
+GPB_ANYWHERE void move_packed(const PixelPlan& plan, char* packed, int64_t x, int64_t y,
+                              int64_t z) {
+  const int64_t size = stored_size(plan);
+  char* at =
+      packed + (((((z * plan.extent[1]) + y) * plan.extent[0]) + x) * plan.stored_channels * size);
+  Texel texel{};
+  if (plan.writes_image) texel = gather(plan, pixel_at(plan, x, y, z), plan.how);
+  for (unsigned i = 0; i < 4; ++i) {
+    if (i >= plan.stored_channels) break;
+    if (plan.writes_image) {
+      store_bits(at + (i * size), size, texel.channels[i]);
+    } else {
+      texel.channels[i] = static_cast<uint32_t>(load_bits(at + (i * size), size));
+    }
+  }
+  if (!plan.writes_image) scatter(plan, pixel_at(plan, x, y, z), texel);
+}
+
+}  // namespace gpb

@@ -1,0 +1,77 @@
+#include "core/transfer/caller_array.hpp"
+
+#include "core/arrays/conversion.hpp"
+
+namespace gpb {
+
+CallerArray::CallerArray(Device& device, const gpb_array& given, bool written, Stream stream)
+    : device_(device),
+      given_(given),
+      written_(written),
+      stream_(stream),
+      theirs_(given.data, Layout(given.layout), given.strides) {
+  if (written && (given.flags & GPB_ARRAY_READ_ONLY) != 0) {
+    throw Error(GPB_ERROR_INVALID_ARGUMENT, "cannot read into a read-only array");
+  }
+  if (written) theirs_.require_distinct();
+  staging_.emplace();
+  if (theirs_.layout.empty()) return;
+  plain_index::find(theirs_.bytes(), ours_);
+  on_device_ = (given.flags & GPB_ARRAY_ON_CPU) == 0 && device.knows(theirs_.data);
+  on_device_ ? reach_on_device() : reach_on_cpu();
+}
+
+void CallerArray::reach_on_device() {
+  device_.check_addressable(theirs_.bytes());
+  if (given_.release != nullptr) device_.wait_for_backlog(stream_, theirs_.bytes().size());
+  for (const std::shared_ptr<Plain>& memory : ours_) {
+    &memory->device() == &device_ ? memory->admit(stream_)
+                                  : memory->wait(Deadline::interruptible());
+  }
+  if (theirs_.aligned()) return;
+  const auto free = [this](std::byte* memory) {
+    best_effort("free an aligned copy", [&] { device_.free_on(stream_, memory); });
+  };
+  aligned_memory_ =
+      Memory(device_.allocate_on(stream_.for_work(), theirs_.layout.bytes(), nullptr), free);
+  aligned_.emplace(aligned_memory_.get(), theirs_.layout);
+  device_.converter().run(plan_bytes(theirs_, *aligned_), stream_);  // a read may skip channels
+  stats::device_bytes.add(theirs_.layout.bytes());
+}
+
+void CallerArray::reach_on_cpu() {
+  os::require_mapped(theirs_.bytes());
+  waiting::begins();  // the copy itself takes a while
+  for (const std::shared_ptr<Plain>& memory : ours_) memory->wait(Deadline::interruptible());
+  if (!device_.is_host()) staging_.emplace(device_, theirs_, written_, stream_);
+  if ((given_.flags & GPB_ARRAY_ON_STREAM) != 0) device_.await(stream_);
+}
+
+void CallerArray::finish_on_device() {
+  if (aligned_ && written_) {
+    device_.converter().run(plan_bytes(*aligned_, theirs_), stream_);
+    stats::device_bytes.add(theirs_.layout.bytes());
+  }
+  for (const std::shared_ptr<Plain>& memory : ours_) {
+    if (&memory->device() == &device_) {
+      memory->record(stream_, false);
+    } else if (!stream_.capturing) {
+      device_.synchronize(stream_);  // pinned for another device, whose fences are its own
+    }
+  }
+}
+
+void CallerArray::finish(const std::shared_ptr<Borrowed>& release) {
+  on_device_ ? finish_on_device() : staging().finish();
+  if (!on_device_ || given_.release == nullptr) return;
+  device_.add_to_backlog(stream_, theirs_.bytes().size());
+  device_.keep_until_done(release, stream_);
+}
+
+void CallerArray::finish() {
+  const auto release = given_.release != nullptr ? std::make_shared<Borrowed>() : nullptr;
+  finish(release);
+  if (release) release->arm(given_.release, given_.user);
+}
+
+}  // namespace gpb

@@ -1,0 +1,131 @@
+#include "core/transfer/operation.hpp"
+
+#include <algorithm>
+
+#include "core/compute/compute_memory.hpp"
+#include "core/turns/buffer.hpp"
+
+namespace gpb {
+namespace {
+
+[[noreturn]] void refuse_overlap() {
+  throw Error(GPB_ERROR_INVALID_ARGUMENT, "the source and the destination overlap");
+}
+
+void check_copy(const Extent& to, const Extent& from) {
+  const uint64_t bytes = from.layout.bytes();
+  require_writable(to);
+  if (to.layout.bytes() != bytes) {
+    throw Error(GPB_ERROR_OUT_OF_RANGE,
+                text("the source is ", describe(from.layout), " (", bytes,
+                     " bytes), but the destination is ", describe(to.layout), " (",
+                     to.layout.bytes(), " bytes)"));
+  }
+  if (to.compute && from.compute &&
+      overlap({to.compute.get(), bytes}, {from.compute.get(), bytes})) {
+    refuse_overlap();
+  }
+}
+
+void check_fill(const Extent& to, std::span<const std::byte> element) {
+  require_writable(to);
+  if (element.size() != 1 && element.size() != to.layout.type().size) {
+    throw Error(GPB_ERROR_INVALID_ARGUMENT,
+                text("the value has ", element.size(), " bytes, which is neither one byte nor one ",
+                     to.layout.type().name));
+  }
+}
+
+}  // namespace
+
+Device& device_of(Object& operand) {
+  Resource* resource = operand.as_resource();
+  return resource != nullptr ? resource->link().device() : operand.as_linear()->device();
+}
+
+Extent extent_within_operation(Object& operand) {
+  const Buffer* buffer = operand.as_buffer();
+  return buffer != nullptr ? buffer->extent_while_locked() : operand.as_linear()->extent();
+}
+
+void require_writable(const Extent& extent) {
+  if ((extent.flags & GPB_MEMORY_IS_READ_ONLY) != 0) {
+    throw Error(GPB_ERROR_INVALID_ARGUMENT, "the destination is read-only");
+  }
+}
+
+Operation::Operation(std::initializer_list<std::shared_ptr<Object>> operands, Stream stream)
+    : device_(device_of(**operands.begin())), stream_(stream.for_work()) {
+  operands_.assign(operands);
+  Scratch<Resource*, 4> resources;
+  for (const std::shared_ptr<Object>& operand : operands_) {
+    if (const Device& other = device_of(*operand); &other != &device_) {
+      throw Error(GPB_ERROR_DEVICE_MISMATCH,
+                  text("one side belongs to ", device_.label(), ", the other to ", other.label()));
+    }
+    if (Resource* resource = operand->as_resource()) resources.push_back(resource);
+  }
+  for (const std::shared_ptr<Object>& operand : operands_) {
+    if (Plain* memory = operand->as_plain()) memory->admit(stream_);
+  }
+  resources_.emplace(resources);
+  for (Resource* resource : resources) turns::notice_storage(*resource);
+}
+
+void Operation::begin() {
+  if (!stream_.capturing) {
+    turn_.emplace(*resources_, stream_);
+    return;
+  }
+  // A graph runs when it is launched, so it is the launch that belongs in a turn.
+  if (!std::ranges::all_of(resources_->all(), &Resource::has_lasting_address))
+    stream_.refuse_capture("work on an object whose address changes between turns");
+}
+
+void Operation::end() {
+  std::shared_ptr<Fence> fence;
+  for (const std::shared_ptr<Object>& operand : operands_) {
+    if (stream_.capturing) {
+      std::shared_ptr<void> memory = operand;
+      if (operand->as_linear() != nullptr) memory = extent_within_operation(*operand).compute;
+      device_.keep_until_done(std::move(memory), stream_);
+    } else if (Plain* memory = operand->as_plain()) {
+      if (!fence) fence = device_.fence(stream_);
+      memory->used_until(fence);
+    }
+  }
+  if (turn_) turn_->end();
+}
+
+void copy(const std::shared_ptr<Object>& destination, const std::shared_ptr<Object>& source,
+          Stream stream) {
+  if (destination == source) refuse_overlap();
+  Operation operation({destination, source}, stream);
+  check_copy(extent_within_operation(*destination), extent_within_operation(*source));
+  if (destination->as_buffer() != nullptr && source->as_buffer() != nullptr &&
+      destination->as_buffer()->aliases(*source->as_buffer())) {
+    refuse_overlap();
+  }
+  operation.begin();
+  const Extent to = extent_within_operation(*destination);
+  const Extent from = extent_within_operation(*source);
+  if (const uint64_t bytes = from.layout.bytes(); bytes != 0) {
+    Device& device = operation.device();
+    device.copy(to.require_compute().get(), from.require_compute().get(), bytes, stream);
+    (device.is_host() || to.host || from.host ? stats::host_bytes : stats::device_bytes).add(bytes);
+  }
+  operation.end();
+}
+
+void fill(const std::shared_ptr<Object>& destination, std::span<const std::byte> element,
+          Stream stream) {
+  Operation operation({destination}, stream);
+  check_fill(extent_within_operation(*destination), element);
+  operation.begin();
+  if (const Extent to = extent_within_operation(*destination); !to.layout.empty()) {
+    operation.device().fill({to.require_compute().get(), to.layout.bytes()}, element, stream);
+  }
+  operation.end();
+}
+
+}  // namespace gpb

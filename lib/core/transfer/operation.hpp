@@ -1,0 +1,45 @@
+// One piece of work that we queue on a stream, ordered against all else that its operands take part
+// in. A buffer or an image that compute does not hold gets a turn of its own.
+#pragma once
+
+#include <initializer_list>
+#include <memory>
+#include <optional>
+#include <span>
+
+#include "core/compute/addressable.hpp"
+#include "core/turns/turns.hpp"
+
+namespace gpb {
+
+Device& device_of(Object& operand);
+/// Of a linear operand, while an Operation has it.
+Extent extent_within_operation(Object& operand);
+void require_writable(const Extent& extent);
+
+/// Make one, check the arguments, `begin`, queue the work, and `end`. So a refusal costs no turn.
+class Operation : Immovable {
+ public:
+  /// Locks the buffers and images among `operands`, for as long as it lives.
+  Operation(std::initializer_list<std::shared_ptr<Object>> operands, Stream stream);
+
+  Device& device() const { return device_; }
+  void begin();
+  void end();
+
+ private:
+  Device& device_;
+  Stream stream_;
+  Scratch<std::shared_ptr<Object>, 2> operands_;
+  std::optional<Batch> resources_;
+  std::optional<turns::WorkingTurn> turn_;
+};
+
+/// Implements gpb_copy.
+void copy(const std::shared_ptr<Object>& destination, const std::shared_ptr<Object>& source,
+          Stream stream);
+/// Implements gpb_fill.
+void fill(const std::shared_ptr<Object>& destination, std::span<const std::byte> element,
+          Stream stream);
+
+}  // namespace gpb

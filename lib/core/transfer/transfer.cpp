@@ -1,0 +1,142 @@
+#include "core/transfer/transfer.hpp"
+
+#include <algorithm>
+#include <cfloat>
+#include <ranges>
+
+#include "core/transfer/operation.hpp"
+#include "core/turns/buffer.hpp"
+#include "core/turns/graphics.hpp"
+#include "core/turns/image.hpp"
+
+namespace gpb {
+namespace {
+
+bool same_elements(const Layout& array, const Layout& buffer) {
+  const auto real = std::views::filter([](int64_t length) { return length != 1; });
+  const bool same_count = array.bytes() / array.type().size == buffer.bytes() / buffer.type().size;
+  return (same_count && buffer.shape().size() == 1) ||
+         std::ranges::equal(array.shape() | real, buffer.shape() | real);
+}
+
+void check_elements(const Extent& extent, const Array& array, const gpb_transfer_desc& desc,
+                    bool writes) {
+  const Layout& buffer = extent.layout;
+  if (writes) require_writable(extent);
+  if ((desc.flags & ~uint32_t{GPB_TRANSFER_CAST}) != 0 || desc.channel_order != nullptr ||
+      desc.low != desc.high ||
+      (desc.level | desc.x | desc.y | desc.z | desc.width | desc.height | desc.depth) != 0) {
+    throw Error(GPB_ERROR_INVALID_ARGUMENT,
+                "levels, regions, flips, limits and channels are for images");
+  }
+  if (!same_elements(array.layout, buffer)) {
+    throw Error(GPB_ERROR_INVALID_ARGUMENT,
+                text("the array is ", describe(array.layout), " and the buffer is ",
+                     describe(buffer), ": the shapes do not match"));
+  }
+  const Numbers ours{buffer.c().dtype};
+  const Numbers theirs{array.layout.c().dtype};
+  choose_conversion(writes ? theirs : ours, writes ? ours : theirs,
+                    (desc.flags & GPB_TRANSFER_CAST) != 0);
+}
+
+void move_elements(Object& target, const Array& array, Staging& staging,
+                   const gpb_transfer_desc& desc, bool writes, Stream stream) {
+  if (array.layout.empty()) return;
+  const Extent extent = extent_within_operation(target);
+  Device& device = device_of(target);
+  if (extent.host && overlap(array.bytes(), {extent.host.get(), extent.layout.bytes()}))
+    staging.keep_whole();
+  staging.move(array, [&](const Array& piece, int64_t first) {
+    gpb_layout reshaped = piece.layout.c();
+    reshaped.dtype = extent.layout.c().dtype;
+    const Array ours(extent.require_compute().get() + (first * extent.layout.type().size),
+                     Layout(reshaped));
+    const Array& from = writes ? piece : ours;
+    const Array& to = writes ? ours : piece;
+    const ElementPlan plan = plan_elements(from, to, (desc.flags & GPB_TRANSFER_CAST) != 0);
+    if (overlap(from.bytes(), to.bytes())) {
+      if (is_plain_copy(plan) && from.data == to.data) return;
+      throw Error(GPB_ERROR_INVALID_ARGUMENT, "the array overlaps the buffer", "copy it first");
+    }
+    if (is_plain_copy(plan)) {
+      device.copy(to.data, from.data, to.layout.bytes(), stream);
+    } else {
+      device.converter().run(plan, stream);
+    }
+    (device.is_host() || extent.host ? stats::host_bytes : stats::device_bytes)
+        .add(ours.layout.bytes());
+  });
+}
+
+void transfer_pixels(const std::shared_ptr<Object>& object, CallerArray& theirs,
+                     const gpb_transfer_desc& desc, bool writes_image, Stream stream) {
+  auto& image = downcast<Image>(*object);
+  const Link& link = image.link();
+  // Off the shared route, graphics does the copying.
+  const auto queue = lock_queue(link.route() != GPB_ROUTE_SHARED ? link.graphics() : nullptr);
+  Operation operation({object}, stream);
+  const PixelPlan plan = image.shape().plan(theirs.array(), desc, writes_image);
+  operation.begin();
+  theirs.staging().move(plan, [&](const PixelPlan& piece) { image.move(piece, stream); });
+  operation.end();
+}
+
+/// Includes one piece of an array in `bounds`, which has one for each column.
+void reduce_piece(Device& device, const Array& piece, bool only_finite, std::span<Bounds> bounds,
+                  Stream stream) {
+  gpb_layout layout = piece.layout.c();
+  const uint32_t last = layout.rank - 1;
+  if (bounds.size() > 1) layout.shape[last] = 1;
+  const Array column(piece.data, Layout(layout), piece.strides.data());
+  std::array<Bounds, GPB_MAX_COLUMNS> found{};
+  device.converter().reduce({plan_elements(column, column, false), piece.strides.at(last),
+                             only_finite ? DBL_MAX : HUGE_VAL},
+                            std::span(found).first(bounds.size()), stream);
+  for (size_t i = 0; i < bounds.size(); ++i) include(bounds[i], found.at(i));
+}
+
+}  // namespace
+
+void transfer(const std::shared_ptr<Object>& object, const gpb_array& given,
+              const gpb_transfer_desc& desc, bool writes_object, Stream stream) {
+  CallerArray theirs(device_of(*object), given, !writes_object, stream);
+  if (object->as_image() != nullptr) {
+    transfer_pixels(object, theirs, desc, writes_object, stream);
+  } else {
+    transfer_elements(object, theirs, desc, writes_object, stream);
+  }
+  theirs.finish();
+}
+
+void transfer_elements(const std::shared_ptr<Object>& object, CallerArray& theirs,
+                       const gpb_transfer_desc& desc, bool writes_object, Stream stream) {
+  Operation operation({object}, stream);
+  check_elements(extent_within_operation(*object), theirs.array(), desc, writes_object);
+  operation.begin();
+  move_elements(*object, theirs.array(), theirs.staging(), desc, writes_object, stream);
+  operation.end();
+}
+
+void min_max(Device& device, const gpb_array& given, bool only_finite, std::span<Bounds> bounds,
+             Stream stream) {
+  stream.refuse_capture("a reduction to the host");
+  CallerArray theirs(device, given, false, stream);
+  const Layout& layout = theirs.array().layout;
+  if (layout.type().kind == NumberKind::kComplex) {
+    throw Error(GPB_ERROR_INVALID_ARGUMENT, "complex numbers have no order");
+  }
+  if (bounds.size() > 1 && std::cmp_not_equal(bounds.size(), layout.shape().back())) {
+    throw Error(GPB_ERROR_INVALID_ARGUMENT,
+                text(describe(layout), " does not have ", bounds.size(), " columns"));
+  }
+  std::ranges::fill(bounds, kNoBounds);
+  if (!layout.empty()) {
+    theirs.staging().move(theirs.array(), [&](const Array& piece, int64_t /*first*/) {
+      reduce_piece(device, piece, only_finite, bounds, stream);
+    });
+  }
+  theirs.finish();
+}
+
+}  // namespace gpb

@@ -1,0 +1,33 @@
+#include "core/turns/resource.hpp"
+
+#include "core/base/error.hpp"
+#include "core/turns/turns.hpp"
+
+namespace gpb {
+
+void Resource::refuse_transfer() {
+  throw Error(GPB_ERROR_UNSUPPORTED, "imported memory has no graphics side to transfer through",
+              "use the exporter's own API");
+}
+
+void Resource::export_memory(gpb_external_memory_desc& /*desc*/) {
+  throw Error(GPB_ERROR_UNSUPPORTED, "this object's memory was not allocated by Vulkan through us",
+              "export a Vulkan object, or a GL one on the shared route");
+}
+
+void Resource::require_unsent() const {
+  if (baton)
+    throw Error(GPB_ERROR_UNSUPPORTED,
+                "an object that was sent to another process keeps its shape");
+}
+
+void Resource::on_close() noexcept { turns::close(*this); }
+
+void set_marks(Group group, const Mark& mark, uint64_t signaller) {
+  for (Resource* resource : group) {
+    resource->mark = mark;
+    resource->mark_seen_by = signaller;
+  }
+}
+
+}  // namespace gpb

@@ -1,0 +1,138 @@
+#include "cuda/interop/external.hpp"
+
+#include <vector>
+
+#include "core/base/small_vector.hpp"
+#include "cuda/interop/mip_surface.hpp"
+
+namespace gpb::cuda {
+namespace {
+
+/// CUDA answers a wrong descriptor with a bare "unknown error" or "invalid value".
+void check_import(CUresult result, const char* function, const std::string& what,
+                  const char* remedy) {
+  if (result == CUDA_SUCCESS) return;
+  const Error plain = error(result, function);
+  if (plain.status() != GPB_ERROR_DRIVER) throw Error(plain);
+  throw Error(GPB_ERROR_INVALID_OS_HANDLE, text("the descriptor is not ", what, ": ", plain.what()),
+              remedy, plain.code());
+}
+
+class MipmappedArray final : public MappedImage {
+ public:
+  /// The device's context must be current.
+  MipmappedArray(Device& device, std::shared_ptr<CUmipmappedArray_st> arrays,
+                 const ImageShape& shape)
+      : arrays_(std::move(arrays)) {
+    for (uint32_t level = 0; level < shape->levels; ++level) {
+      CUarray array = nullptr;
+      GPB_CU(MipmappedArrayGetLevel, &array, arrays_.get(), level);
+      levels_.push_back(std::make_unique<Level>(device, array, shape, level));
+    }
+  }
+
+  const Surface& level(uint32_t index) const override { return *levels_.at(index); }
+
+ private:
+  std::shared_ptr<CUmipmappedArray_st> arrays_;
+  std::vector<std::unique_ptr<Level>> levels_;
+};
+
+}  // namespace
+
+ExternalMemory::ExternalMemory(Device& device, const os::Handle& fd, uint64_t size, bool dedicated)
+    : device_(device), size_(size) {
+  const RelaxedScope scope(device_);
+  fd.give([&](int given) {
+    CUDA_EXTERNAL_MEMORY_HANDLE_DESC desc{};
+    desc.type = CU_EXTERNAL_MEMORY_HANDLE_TYPE_OPAQUE_FD;
+    desc.handle.fd = given;
+    desc.size = size;
+    desc.flags = dedicated ? CUDA_EXTERNAL_MEMORY_DEDICATED : 0;
+    check_import(driver().ImportExternalMemory(&handle_, &desc), "cuImportExternalMemory",
+                 text(size, " bytes of GPU memory of ", device.label()),
+                 "export it as an opaque fd on the same GPU, and give the allocation's own size "
+                 "and dedicated flag");
+  });
+}
+
+ExternalMemory::~ExternalMemory() {
+  best_effort("destroy CUDA's import of memory", [&] {
+    const RelaxedScope scope(device_);
+    GPB_CU(DestroyExternalMemory, handle_);
+  });
+}
+
+Memory ExternalMemory::map() {
+  const RelaxedScope scope(device_);
+  CUDA_EXTERNAL_MEMORY_BUFFER_DESC desc{};
+  desc.size = size_;
+  CUdeviceptr address = 0;
+  check_import(driver().ExternalMemoryGetMappedBuffer(&address, handle_, &desc),
+               "cuExternalMemoryGetMappedBuffer", text(size_, " bytes of linear GPU memory"),
+               "give the allocation's own size");
+  return device_.adopt(address, shared_from_this());
+}
+
+std::unique_ptr<MappedImage> ExternalMemory::map_image(uint64_t offset, const ImageShape& shape,
+                                                       bool color_attachment) {
+  const RelaxedScope scope(device_);
+  CUDA_EXTERNAL_MEMORY_MIPMAPPED_ARRAY_DESC desc{};
+  desc.offset = offset;
+  desc.arrayDesc = describe_array(shape, color_attachment);
+  desc.numLevels = shape.exported_levels();
+  CUmipmappedArray arrays = nullptr;
+  check_import(driver().ExternalMemoryGetMappedMipmappedArray(&arrays, handle_, &desc),
+               "cuExternalMemoryGetMappedMipmappedArray", "memory that holds such an image",
+               "repeat the exporter's size, format, levels and offset");
+  std::shared_ptr<CUmipmappedArray_st> owned{arrays,
+                                             [self = shared_from_this()](CUmipmappedArray made) {
+                                               best_effort("destroy a mipmapped array", [&] {
+                                                 const RelaxedScope inner(self->device_);
+                                                 GPB_CU(MipmappedArrayDestroy, made);
+                                               });
+                                             }};
+  return std::make_unique<MipmappedArray>(device_, std::move(owned), shape);
+}
+
+ExternalSemaphore::ExternalSemaphore(Device& device, const os::Handle& fd, bool timeline)
+    : device_(device) {
+  const RelaxedScope scope(device_);
+  fd.give([&](int given) {
+    CUDA_EXTERNAL_SEMAPHORE_HANDLE_DESC desc{};
+    desc.type = timeline ? CU_EXTERNAL_SEMAPHORE_HANDLE_TYPE_TIMELINE_SEMAPHORE_FD
+                         : CU_EXTERNAL_SEMAPHORE_HANDLE_TYPE_OPAQUE_FD;
+    desc.handle.fd = given;
+    check_import(driver().ImportExternalSemaphore(&handle_, &desc), "cuImportExternalSemaphore",
+                 text("a ", timeline ? "timeline" : "binary", " semaphore of ", device.label()),
+                 "export it as an opaque fd on the same GPU, and give its own type");
+  });
+}
+
+ExternalSemaphore::~ExternalSemaphore() {
+  best_effort("destroy CUDA's import of a semaphore", [&] {
+    const RelaxedScope scope(device_);
+    GPB_CU(DestroyExternalSemaphore, handle_);
+  });
+}
+
+void ExternalSemaphore::signal(uint64_t value, Stream stream) const {
+  const Scope scope(device_);
+  CUDA_EXTERNAL_SEMAPHORE_SIGNAL_PARAMS params{};
+  params.params.fence.value = value;
+  GPB_CU(SignalExternalSemaphoresAsync, &handle_, &params, 1, stream);
+}
+
+void ExternalSemaphore::wait(Device& device, std::span<const Point> points, Stream stream) {
+  if (points.empty()) return;
+  Scratch<CUexternalSemaphore, 4> handles;
+  Scratch<CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS, 4> params;
+  for (const Point& point : points) {
+    handles.push_back(downcast<const ExternalSemaphore>(*point.semaphore).handle_);
+    params.emplace_back().params.fence.value = point.value;
+  }
+  const Scope scope(device);
+  GPB_CU(WaitExternalSemaphoresAsync, handles.data(), params.data(), handles.size(), stream);
+}
+
+}  // namespace gpb::cuda

@@ -1,0 +1,95 @@
+#include "routes/drawable/borrow.hpp"
+
+#include "core/arrays/array.hpp"
+#include "core/transfer/transfer.hpp"
+#include "core/turns/turns.hpp"
+#include "routes/drawable/arena.hpp"
+
+namespace gpb::routes {
+namespace {
+
+constexpr size_t kBlocksForCopies = 4;
+
+/// Why graphics cannot draw from the array where it lies, or null.
+const char* obstacle(const Array& array, const Block* block, const Device& device) {
+  if (block == nullptr || &block->device() != &device)
+    return "it is not in this device's drawable memory";
+  if (array.strides != Array(array.data, array.layout).strides)
+    return "it is not contiguous in C order";
+  return array.aligned() ? nullptr : "its elements are not aligned";
+}
+
+std::shared_ptr<Buffer> lay_over(const std::shared_ptr<Sharing>& link, Block& block,
+                                 const Layout& layout, Memory memory) {
+  const uint64_t offset = memory.get() - block.bytes().data();
+  auto buffer = link->lay_over(link, block.storage_in(*link), offset, layout, std::move(memory));
+  turns::start_handed_over(*buffer);
+  return buffer;
+}
+
+std::shared_ptr<Buffer> room_for_copy(Graphics& graphics, const std::shared_ptr<Sharing>& link,
+                                      const Layout& layout) {
+  if (!link) {
+    waiting::begins();
+    return graphics.create_buffer(layout, {});
+  }
+  Memory memory = arena::allocate(graphics.device(), layout.room());
+  const std::shared_ptr<Block> block = arena::find({memory.get(), layout.room()});
+  std::shared_ptr<Block> oldest;  // freed after the lock is gone
+  {
+    const std::scoped_lock lock(link->blocks->mutex);
+    auto& recent = link->blocks->for_copies;
+    std::erase(recent, block);
+    recent.insert(recent.begin(), block);
+    if (recent.size() > kBlocksForCopies) {
+      oldest = std::move(recent.back());
+      recent.pop_back();
+    }
+  }
+  return lay_over(link, *block, layout, std::move(memory));
+}
+
+}  // namespace
+
+bool is_drawable(const Device& device, const gpb_array& given) {
+  const Array array(given.data, Layout(given.layout), given.strides);
+  return obstacle(array, arena::find(array.bytes()).get(), device) == nullptr;
+}
+
+std::shared_ptr<Buffer> borrow(Graphics& graphics, const gpb_array& given, bool may_copy,
+                               const std::shared_ptr<Borrowed>& release, Stream stream) {
+  const Array array(given.data, Layout(given.layout), given.strides);
+  graphics.require_context();
+  const std::shared_ptr<Sharing> link = Sharing::of(graphics);
+  const std::shared_ptr<Block> block = arena::find(array.bytes());
+  if (const char* why = link ? obstacle(array, block.get(), graphics.device())
+                             : "graphics is not on the shared route") {
+    if (!may_copy && !array.layout.empty()) {
+      throw Error(GPB_ERROR_UNSUPPORTED, text("the array would have to be copied, because ", why),
+                  "allocate it with the drawable allocator, or allow a copy");
+    }
+    auto buffer = room_for_copy(graphics, link, array.layout);
+    buffer->is_copy = true;
+    CallerArray source(graphics.device(), given, false, stream);
+    transfer_elements(buffer, source, {}, true, stream);
+    source.finish(release);
+    return buffer;
+  }
+  auto buffer = lay_over(link, *block, array.layout, Memory(block, array.bytes().data()));
+  Device& device = graphics.device();
+  if (given.release != nullptr) device.wait_for_backlog(stream, array.layout.bytes());
+  const Batch batch(*buffer);
+  turns::acquire(batch, stream, turns::Form::kExplicit);
+  turns::release(batch);
+  if (given.release != nullptr) device.add_to_backlog(stream, array.layout.bytes());
+  buffer->borrowed = release;
+  return buffer;
+}
+
+void end_borrow(const std::shared_ptr<Buffer>& buffer, std::span<const Stream> streams) {
+  for (Stream stream : streams) stream.refuse_capture("the end of a borrow");
+  turns::end_if_begun(*buffer);
+  for (Stream stream : streams) turns::retire_on(buffer, stream);
+}
+
+}  // namespace gpb::routes

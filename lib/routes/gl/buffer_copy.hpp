@@ -1,0 +1,91 @@
+// Compute's copy of a range of a GL buffer. Wrappers that overlap have the same one, so they
+// address the same bytes, as they do on the registered route.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "core/compute/device.hpp"
+#include "gl/context.hpp"
+
+namespace gpb::routes {
+
+class BufferCopy : Immovable {
+ public:
+  /// Of the GL buffer.
+  struct Range {
+    uint64_t offset = 0;
+    uint64_t bytes = 0;
+
+    uint64_t end() const { return offset + bytes; }
+    bool overlaps(const Range& other) const { return offset < other.end() && other.offset < end(); }
+  };
+
+  /// The copy that has `range`. A new one succeeds all that it overlaps. Needs the context current.
+  static std::shared_ptr<BufferCopy> of(const gl::Context& context, GLuint name, Device& device,
+                                        Range range);
+  BufferCopy(GLuint name, Device& device, Range range);
+
+  /// The larger copy to move to, once nothing is left in this one; else null.
+  std::shared_ptr<BufferCopy> successor();
+  bool has_had_several_wrappers() const { return several_; }
+  std::byte* on_host(uint64_t offset) const { return on_host_.get() + (offset - start_); }
+  /// Null for the host device.
+  std::byte* on_device(uint64_t offset) const {
+    return on_device_ ? on_device_.get() + (offset - start_) : nullptr;
+  }
+
+  /// With `guarded`, the turn will give way to whatever the caller has written to GL since.
+  void begin_turn(const void* wrapper, Range range, bool guarded, Stream stream);
+  /// Its result is on the host, and is owed to GL. The range may have been reshaped meanwhile.
+  void end_turn(const void* wrapper, Range range);
+  /// For a turn that failed to begin, or that will never end.
+  void cancel_turn(const void* wrapper);
+  bool owes();
+  /// GL has new storage, so what was owed there is void.
+  void forget(Range range);
+
+  // These need the context current.
+
+  /// Writes to GL what is owed. What overlaps `certain` goes even if GL has changed.
+  void deliver(Range certain);
+  /// Delivers, and then reads `range` from GL, except where compute is in a turn.
+  void fetch(Range range);
+
+ private:
+  struct Piece {
+    Range range;
+    /// The hash of what GL had there before compute's turn.
+    std::optional<size_t> before;
+  };
+  struct OpenTurn {
+    Range range;
+    std::vector<Piece> pieces;
+  };
+
+  // These need the lock.
+  std::vector<Range> open_ranges() const;
+  std::vector<Range> owed_ranges() const;
+  bool was_overwritten(const Piece& piece);
+
+  GLuint name_;
+  uint64_t storage_size_;
+  Device& device_;
+  Range range_;
+  /// Before `range_`, so that the copy is aligned as GL's buffer is.
+  uint64_t start_;
+  Memory on_host_;
+  Memory on_device_;
+
+  std::atomic<bool> several_ = false;
+  waiting::Mutex mutex_;
+  std::map<const void*, OpenTurn> open_;
+  std::vector<Piece> owed_;
+  std::shared_ptr<BufferCopy> successor_;
+};
+
+size_t hash_of(std::span<const std::byte> bytes);
+
+}  // namespace gpb::routes

@@ -1,0 +1,62 @@
+// A GL context that is paired with a compute device.
+#pragma once
+
+#include <memory>
+
+#include "routes/gl/handoff.hpp"
+#include "routes/select/pairing.hpp"
+#include "routes/shared/memory_importer.hpp"
+
+namespace gpb::routes {
+
+class GlGraphics final : public Graphics,
+                         public Sharing::Owner,
+                         public std::enable_shared_from_this<GlGraphics> {
+ public:
+  static constexpr const char* kNoun = "a GL graphics object";
+  const char* noun() const override { return kNoun; }
+
+  /// Attaching twice gives the same object, so that all of a context's objects can share a batch.
+  static std::shared_ptr<GlGraphics> attach(std::shared_ptr<gl::Context> context,
+                                            const Request& request);
+  static std::shared_ptr<GlGraphics> create_headless(const Request& request);
+
+  /// `exporter` is needed on the shared route only.
+  GlGraphics(Pairing pairing, std::shared_ptr<gl::Context> context,
+             std::shared_ptr<vulkan::Context> exporter);
+
+  gl::Context& context() const { return *context_; }
+
+  const std::string& name() const override { return context_->capabilities().renderer; }
+  const Uuid& uuid() const override { return context_->capabilities().uuid; }
+  bool is_current() override { return context_->is_current(); }
+  void require_context() override { context_->require_current(); }
+
+  std::shared_ptr<Buffer> create_buffer(const Layout& layout, const gpb_buffer_desc& desc) override;
+  std::shared_ptr<Buffer> wrap_buffer(GLuint name, const gpb_layout& layout, uint64_t offset);
+  std::shared_ptr<Image> create_image(const ImageShape& shape) override;
+  std::shared_ptr<Image> wrap_image(GLuint name, bool renderbuffer);
+
+  gpb_image_desc describe_framebuffer(GLuint framebuffer, int32_t attachment);
+  void read_framebuffer(GLuint framebuffer, int32_t attachment, const gpb_array& array,
+                        const gpb_transfer_desc& desc, Stream stream);
+
+  std::shared_ptr<Sharing> sharing() override {
+    return std::dynamic_pointer_cast<Sharing>(own_link());
+  }
+
+ private:
+  /// The link of the objects that we allocate. Keeps this object alive.
+  std::shared_ptr<GlLink> own_link();
+  std::shared_ptr<GlLink> wrapping_link() { return {shared_from_this(), wrapping_.get()}; }
+
+  std::shared_ptr<gl::Context> context_;
+  std::unique_ptr<GlWrappingLink> wrapping_;
+  std::unique_ptr<GlLink> shared_;
+  // Last, because its buffer travels on a link above.
+  GlRelay relay_{[this](const Layout& layout) {
+    return wrapping_->create_relay_buffer({std::shared_ptr<void>(), wrapping_.get()}, layout);
+  }};
+};
+
+}  // namespace gpb::routes

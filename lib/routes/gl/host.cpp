@@ -1,0 +1,210 @@
+// The host and staged routes to GL. A GL fence can only be awaited with the context current, so it
+// is `end` that blocks, and compute needs no context.
+#include <algorithm>
+#include <optional>
+
+#include "gl/buffer.hpp"
+#include "routes/gl/buffer_copy.hpp"
+#include "routes/gl/handoff.hpp"
+#include "routes/gl/unsent_writes.hpp"
+
+namespace gpb::routes {
+namespace {
+
+/// GL and the host device address the same bytes.
+class MappedBuffer final : public GlBuffer {
+ public:
+  MappedBuffer(std::shared_ptr<GlLink> link, const Layout& layout, gl::HostBuffer made)
+      : GlBuffer(std::move(link), {std::move(made.name), layout}) {
+    storage_ = std::move(made.memory);
+  }
+};
+
+/// Compute works on a copy. For a wrapped buffer that also means that an array which outlives its
+/// turn points at memory of ours, not at a mapping that is gone.
+class CopiedBuffer final : public GlBuffer {
+ public:
+  CopiedBuffer(std::shared_ptr<GlLink> link, GlRange range)
+      : GlBuffer(std::move(link), std::move(range)) {
+    follow_storage();
+  }
+
+  // The caller's buffer outlives us, and is still owed compute's last turn.
+  ~CopiedBuffer() override {
+    best_effort("queue a closed buffer's last turn", [&] {
+      copy_->cancel_turn(this);
+      if (wrapped() && copy_->owes()) context().delete_soon([copy = copy_] { copy->deliver({}); });
+    });
+  }
+
+  void leave_graphics() override {
+    catch_up();
+    copy_->fetch(range());
+  }
+
+  void enter_compute(Stream stream) override {
+    catch_up();
+    copy_->begin_turn(this, range(), wrapped() && !implied, stream);
+  }
+
+  void leave_compute(Stream stream) override {
+    GlBuffer::leave_compute(stream);
+    // Once the turn has ended, another thread may deliver it.
+    if (mirror_) device().synchronize(stream);
+    copy_->end_turn(this, range());
+  }
+
+  void enter_graphics() override {
+    catch_up();
+    copy_->deliver(range());
+  }
+
+  void download(void* destination) override {
+    copy_->deliver({});
+    GlBuffer::download(destination);
+  }
+
+  void upload(const void* source) override {
+    copy_->deliver({});
+    GlBuffer::upload(source);
+    if (copy_->has_had_several_wrappers()) copy_->fetch(range());  // one may be handed over
+  }
+
+ private:
+  gl::Context& context() const { return *downcast<GlLink>(link()).context(); }
+  BufferCopy::Range range() const { return {offset_, layout_.bytes()}; }
+
+  void use(std::shared_ptr<BufferCopy> copy) {
+    copy_ = std::move(copy);
+    storage_ = Memory(copy_, copy_->on_host(offset_));
+    if (!device().is_host()) mirror_ = Memory(copy_, copy_->on_device(offset_));
+  }
+
+  void catch_up() {
+    copy_->cancel_turn(this);  // that of an acquire that failed
+    while (auto next = copy_->successor()) use(std::move(next));
+  }
+
+  void follow_storage() override {
+    if (copy_) {
+      copy_->cancel_turn(this);
+      copy_->forget(range());
+      needs_new_hand_over = true;
+    }
+    use(wrapped() ? BufferCopy::of(context(), name(), device(), range())
+                  : std::make_shared<BufferCopy>(name(), device(), range()));
+  }
+
+  std::shared_ptr<BufferCopy> copy_;
+};
+
+/// Of the first MiB of each level. All of it would double the cost of a turn.
+size_t fingerprint(const ImageShape& shape, const UnsentWrites::Move& move) {
+  constexpr uint64_t kBytes = uint64_t{1} << 20;
+  const uint64_t texel = uint64_t{dtype_info(shape->dtype).size} * shape->channels;
+  std::vector<std::byte> seen;
+  for (uint32_t level = 0; level < shape->levels; ++level) {
+    PixelPlan box{};
+    box.level = level;
+    uint64_t bytes = texel;
+    for (size_t axis = 0; axis < 3; ++axis) {
+      box.extent[axis] = std::clamp<uint64_t>(kBytes / bytes, 1, shape.extent(level).at(axis));
+      bytes *= box.extent[axis];
+    }
+    seen.resize(seen.size() + bytes);
+    move(box, &seen[seen.size() - bytes]);
+  }
+  return hash_of(seen);
+}
+
+/// Unless this thread will do graphics' half, writes wait in host memory for graphics' turn, so
+/// that they need no context.
+class CopiedImage final : public GlImage {
+ public:
+  CopiedImage(const std::shared_ptr<GlLink>& link, GlPicture picture)
+      : GlImage(link, std::move(picture)) {}
+
+  ~CopiedImage() override {
+    if (!wrapped() || unsent_.empty()) return;
+    best_effort("queue a closed image's last turn", [&] {
+      gl_link_.context()->delete_soon(
+          [move = mover(), unsent = std::move(unsent_)]() mutable { unsent.send(move); },
+          [shape = shape_, move = mover(), before = fingerprint_] {
+            if (!before || before == fingerprint(shape, move)) return true;
+            log::write(GPB_LOG_DEBUG,
+                       "dropped a wrapper's last turn, since its GL image has changed");
+            return false;
+          });
+    });
+  }
+
+  void move(PixelPlan plan, Stream stream) override {
+    if (!plan.writes_image) gl_link_.context()->require_current();
+    move_through_host(plan, stream, [&](const PixelPlan& box, std::byte* packed) {
+      if (box.writes_image && !(implied && gl_link_.context()->is_current())) {
+        unsent_.add(shape_, box, packed);
+        return;
+      }
+      if (!unsent_.empty()) {
+        enter_graphics();
+        leave_graphics();
+      }
+      move_packed(box, packed);
+    });
+  }
+
+  void enter_graphics() override {
+    unsent_.send([&](const PixelPlan& box, std::byte* packed) { move_packed(box, packed); });
+  }
+
+  void leave_graphics() override {
+    fingerprint_.reset();
+    if (wrapped() && !implied) fingerprint_ = fingerprint(shape_, mover());
+  }
+
+ private:
+  void follow_storage() override { unsent_ = {}; }
+
+  UnsentWrites unsent_;
+  std::optional<size_t> fingerprint_;
+};
+
+class HostLink final : public GlWrappingLink {
+ public:
+  HostLink(Graphics& graphics, std::shared_ptr<gl::Context> context)
+      : GlWrappingLink(graphics.pairing().route, graphics, std::move(context)) {}
+
+  std::shared_ptr<Buffer> create_buffer(std::shared_ptr<GlLink> self,
+                                        const Layout& layout) override {
+    if (!device().is_host()) {
+      return wrap_buffer(self, GlRange::whole(gl::create_buffer(context(), layout.room()), layout));
+    }
+    return std::make_shared<MappedBuffer>(self, layout,
+                                          gl::create_host_buffer(context(), layout.room()));
+  }
+
+  std::shared_ptr<Buffer> wrap_buffer(std::shared_ptr<GlLink> self, GlRange range) override {
+    return std::make_shared<CopiedBuffer>(self, std::move(range));
+  }
+
+  std::shared_ptr<Image> wrap_image(std::shared_ptr<GlLink> self, GlPicture picture) override {
+    return std::make_shared<CopiedImage>(self, std::move(picture));
+  }
+
+  void acquire(Group /*group*/, Stream /*stream*/) override {}
+  void release(Group /*group*/, Stream stream) override { device().synchronize(stream); }
+
+  void end(Group /*group*/) override {
+    glMemoryBarrier(GL_CLIENT_MAPPED_BUFFER_BARRIER_BIT);
+    gl::finish(Deadline());
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<GlWrappingLink> create_host_link(Graphics& graphics,
+                                                 std::shared_ptr<gl::Context> context) {
+  return std::make_unique<HostLink>(graphics, std::move(context));
+}
+
+}  // namespace gpb::routes

@@ -1,0 +1,63 @@
+#include "routes/gl/image.hpp"
+
+#include "gl/format.hpp"
+#include "gl/pixels.hpp"
+#include "routes/gl/handoff.hpp"
+
+namespace gpb::routes {
+
+GlPicture GlPicture::create(const std::shared_ptr<gl::Context>& context, const ImageShape& shape,
+                            GLuint memory) {
+  gl::Name name = gl::create_image(context, shape, memory);
+  if (shape->kind == GPB_IMAGE_RENDERBUFFER) gl::clear_renderbuffer(context, name.get(), shape);
+  return {std::move(name), {shape.c(), 0, gl::pixel_format(shape)}};
+}
+
+GlPicture GlPicture::wrap(const std::shared_ptr<gl::Context>& context, GLuint name,
+                          bool renderbuffer) {
+  return {gl::Name(context, name, nullptr),
+          gl::query_image(name, renderbuffer ? gpb_image_kind{GPB_IMAGE_RENDERBUFFER}
+                                             : gl::texture_kind(name))};
+}
+
+GlImage::GlImage(const std::shared_ptr<GlLink>& link, GlPicture picture)
+    : Image(link, ImageShape(picture.facts.desc),
+            picture.name.owned() ? State::kNew : State::kAmbient),
+      gl_link_(*link),
+      name_(std::move(picture.name)),
+      facts_(picture.facts) {}
+
+void GlImage::check_storage() {
+  const bool renderbuffer = shape_->kind == GPB_IMAGE_RENDERBUFFER;
+  if ((renderbuffer ? glIsRenderbuffer(name()) : glIsTexture(name())) == GL_FALSE) {
+    throw Error(GPB_ERROR_STORAGE_CHANGED, text("GL image ", name(), " was deleted"),
+                "close the image instead, or first");
+  }
+  if (!wrapped()) return;
+  const gl::ImageFacts before = std::exchange(facts_, {});  // after a failure, any storage is new
+  gl::ImageFacts now;
+  try {
+    now = gl::query_image(name(), shape_->kind);
+  } catch (const Error& error) {
+    throw Error(GPB_ERROR_STORAGE_CHANGED, text("the image was respecified: ", error.what()),
+                error.remedy());
+  }
+  if (now != before) {
+    shape_ = ImageShape(now.desc);
+    follow_storage();
+  }
+  facts_ = now;
+}
+
+void GlImage::move_pixels(const PixelPlan& box, GLuint buffer, std::byte* packed) {
+  gl::move_packed(gl_link_.context(), name(), shape_, facts_.pixel_format, box, buffer, packed);
+}
+
+std::function<void(const PixelPlan&, std::byte*)> GlImage::mover() const {
+  return [context = std::weak_ptr(gl_link_.context()), name = name(), shape = shape_,
+          format = facts_.pixel_format](const PixelPlan& box, std::byte* packed) {
+    gl::move_packed(context.lock(), name, shape, format, box, 0, packed);
+  };
+}
+
+}  // namespace gpb::routes

@@ -1,0 +1,209 @@
+// The registered route to GL: CUDA maps the objects for each turn, and the driver orders the sides.
+#include "core/base/small_vector.hpp"
+#include "gl/buffer.hpp"
+#include "routes/gl/handoff.hpp"
+
+namespace gpb::routes {
+namespace {
+
+class RegisteredBuffer final : public GlBuffer {
+ public:
+  RegisteredBuffer(const std::shared_ptr<GlLink>& link, GlRange range, bool lasting_address)
+      : GlBuffer(link, std::move(range)), context_(*link->context()) {
+    if (lasting_address) add_mirror();
+    transient_ = !lasting_address;
+    follow_storage();
+  }
+
+  ~RegisteredBuffer() override {
+    context_.delete_soon([registration = std::move(registration_)] {});
+  }
+
+  GlRegistration* registration() const { return registration_.get(); }
+
+  void enter_compute(Stream stream) override {
+    if (!registration_) {
+      storage_ = Memory(Memory(), nowhere());
+      return;
+    }
+    const std::span<std::byte> mapped = registration_->bytes();
+    if (mapped.size() < offset_ + layout_.bytes()) {
+      throw Error(GPB_ERROR_STORAGE_CHANGED,
+                  text("CUDA maps only ", mapped.size(), " bytes of GL buffer ", name()),
+                  "wrap it again");
+    }
+    storage_ = Memory(Memory(), mapped.subspan(offset_).data());
+    GlBuffer::enter_compute(stream);
+  }
+
+ private:
+  // A registration keeps answering with the old storage's size.
+  void follow_storage() override {
+    registration_.reset();
+    if (gl::buffer_size(name()) == 0) return;
+    registration_ = device().interop().register_buffer(name());
+  }
+
+  gl::Context& context_;
+  std::shared_ptr<GlRegistration> registration_;
+};
+
+class RegisteredImage final : public GlImage {
+ public:
+  RegisteredImage(const std::shared_ptr<GlLink>& link, GlPicture picture, GlRelay& relay)
+      : GlImage(link, std::move(picture)), relay_(relay) {
+    follow_storage();
+  }
+
+  ~RegisteredImage() override {
+    best_effort("wait for a registered image's last turn", [&] { finish_last_turn(); });
+    gl_link_.context()->delete_soon([registration = std::move(registration_)] {});
+  }
+
+  /// Null if CUDA cannot use the image's format.
+  GlRegistration* registration() const { return registration_.get(); }
+
+  void move(PixelPlan plan, Stream stream) override {
+    if (registration_) {
+      registration_->level(shape_, plan.level).move(plan, stream);
+      return;
+    }
+    gl_link_.context()->require_current();
+    plan.stored_channels = packed_channels();
+    relay_.move(plan, stream,
+                [&](const PixelPlan& box, GLuint buffer) { move_pixels(box, buffer, nullptr); });
+  }
+
+  /// After the unmapping.
+  void left_compute(Stream stream) {
+    if (!registration_) return;
+    if (standing_) {
+      last_turn_ = link().device().fence(stream);
+      return;
+    }
+    link().device().synchronize(stream);
+    registration_.reset();
+  }
+
+  gpb_image_cuda cuda_handles(uint32_t level) override {
+    if (!standing_ && !registration_) {
+      gl_link_.context()->require_current();
+      register_and_map(link().device().inspect(streams.front()));
+      for (gpb_stream other : std::span(streams).subspan(1))
+        link().device().order(streams.front(), other);
+    }
+    return registration_ ? registration_->level(shape_, level).handles()
+                         : GlImage::cuda_handles(level);
+  }
+
+ private:
+  /// Some formats do not register, and others do but are not what GL says. Those get none.
+  void register_and_map(Stream stream) {
+    try {
+      auto made = link().device().interop().register_image(name(), gl::target_of(shape_->kind));
+      link().device().interop().set_mapped(std::array{made.get()}, true, stream);
+      for (uint32_t level = 0; level < shape_->levels; ++level) made->level(shape_, level);
+      registration_ = std::move(made);
+    } catch (const Error& error) {
+      if (error.status() == GPB_ERROR_DEVICE_LOST || error.status() == GPB_ERROR_OUT_OF_MEMORY)
+        throw;
+      log::failure(GPB_LOG_DEBUG, "register an image with CUDA");
+    }
+  }
+
+  /// Its kernels use the registration's surfaces, so they must run before those are destroyed.
+  void finish_last_turn() {
+    if (last_turn_) std::exchange(last_turn_, nullptr)->wait();
+  }
+
+  void follow_storage() override {
+    finish_last_turn();
+    registration_.reset();
+    standing_ = !wrapped() || !gl::can_be_respecified(name(), shape_->kind);
+    if (!standing_) return;
+    Stream stream = link().device().own_stream();
+    register_and_map(stream);
+    if (registration_)
+      link().device().interop().set_mapped(std::array{registration_.get()}, false, stream);
+  }
+
+  /// Whether the registration lasts between turns. While an image is registered, NVIDIA's driver
+  /// refuses its owner's glTexImage, so one that can be respecified is registered only for a turn
+  /// in which a kernel asks for it.
+  bool standing_ = false;
+  GlRelay& relay_;
+  std::shared_ptr<GlRegistration> registration_;
+  std::shared_ptr<Fence> last_turn_;
+};
+
+class RegisteredLink final : public GlWrappingLink {
+ public:
+  RegisteredLink(Graphics& graphics, std::shared_ptr<gl::Context> context, GlRelay& relay)
+      : GlWrappingLink(GPB_ROUTE_REGISTERED, graphics, std::move(context)), relay_(relay) {}
+
+  std::shared_ptr<Buffer> create_buffer(std::shared_ptr<GlLink> self,
+                                        const Layout& layout) override {
+    return allocate(self, layout, true);
+  }
+
+  std::shared_ptr<Buffer> create_relay_buffer(std::shared_ptr<GlLink> self,
+                                              const Layout& layout) override {
+    return allocate(self, layout, false);
+  }
+
+  std::shared_ptr<Buffer> wrap_buffer(std::shared_ptr<GlLink> self, GlRange range) override {
+    return std::make_shared<RegisteredBuffer>(self, std::move(range), false);
+  }
+
+  std::shared_ptr<Image> wrap_image(std::shared_ptr<GlLink> self, GlPicture picture) override {
+    return std::make_shared<RegisteredImage>(self, std::move(picture), relay_);
+  }
+
+  void acquire(Group group, Stream stream) override {
+    device().interop().set_mapped(Registrations(group), true, stream);
+  }
+
+  void release(Group group, Stream stream) override {
+    device().interop().set_mapped(Registrations(group), false, stream);
+    for (Resource* resource : group) {
+      if (resource->as_linear() == nullptr)
+        downcast<RegisteredImage>(*resource).left_compute(stream);
+    }
+  }
+
+  // Unmapping made GL wait for the stream, so GL's being done covers both sides.
+  void wait_unmarked(const Deadline& deadline) override {
+    context()->require_current();
+    gl::finish(deadline);
+  }
+
+ private:
+  std::shared_ptr<Buffer> allocate(const std::shared_ptr<GlLink>& self, const Layout& layout,
+                                   bool lasting_address) {
+    return std::make_shared<RegisteredBuffer>(
+        self, GlRange::whole(gl::create_buffer(context(), layout.room()), layout), lasting_address);
+  }
+
+  struct Registrations : Scratch<GlRegistration*> {
+    explicit Registrations(Group group) {
+      for (Resource* resource : group) {
+        GlRegistration* registration = resource->as_linear() != nullptr
+                                           ? downcast<RegisteredBuffer>(*resource).registration()
+                                           : downcast<RegisteredImage>(*resource).registration();
+        if (registration != nullptr) push_back(registration);
+      }
+    }
+  };
+
+  GlRelay& relay_;
+};
+
+}  // namespace
+
+std::unique_ptr<GlWrappingLink> create_registered_link(Graphics& graphics,
+                                                       std::shared_ptr<gl::Context> context,
+                                                       GlRelay& relay) {
+  return std::make_unique<RegisteredLink>(graphics, std::move(context), relay);
+}
+
+}  // namespace gpb::routes

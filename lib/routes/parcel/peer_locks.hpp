@@ -1,0 +1,86 @@
+// The two ways in which another process gets at an object's contents.
+#pragma once
+
+#include "core/turns/peer_lock.hpp"
+#include "routes/shared/memory_importer.hpp"
+#include "routes/shared/shared_timeline.hpp"
+
+namespace gpb::routes {
+
+/// Both have the same GPU memory. An object's turns follow one another, whoever has them, so one
+/// timeline serves all of its signallers.
+class GpuBaton final : public Baton {
+ public:
+  GpuBaton(std::shared_ptr<Meeting> meeting, uint32_t index, Sharing& link,
+           std::shared_ptr<Lane> lane)
+      : Baton(std::move(meeting), index), link_(link), lane_(std::move(lane)) {}
+
+  os::Handle export_fd() const { return lane_->export_fd(); }
+
+  void left(Resource& resource, Turn turn) override {
+    const Mark mark{lane_, next_turn()};
+    turn ? lane_->device_side().signal(mark.value, *turn) : link_.signal(resource, mark);
+    resource.mark = mark;
+    publish(mark.value);
+  }
+
+ private:
+  bool has_run(uint64_t turn) override { return lane_->reached() >= turn; }
+  // The wait is over before it is queued, but it is what makes the other's writes visible.
+  void follow(Resource& resource, uint64_t turn) override {
+    set_marks(std::array{&resource}, {lane_, turn}, 0);
+  }
+
+  Sharing& link_;
+  std::shared_ptr<Lane> lane_;
+};
+
+/// Each has a buffer of its own, and the bytes cross in the meeting's memory.
+class HostBaton final : public Baton {
+ public:
+  /// Without `graphics_writes`, as in a ring, nothing is copied back after a draw.
+  HostBaton(const std::shared_ptr<Meeting>& meeting, uint32_t index, uint64_t bytes,
+            bool graphics_writes)
+      : Baton(meeting, index),
+        contents_(meeting->payload() + (index * bytes), bytes),
+        graphics_writes_(graphics_writes) {}
+
+  /// The next turn copies the contents out, whoever has it.
+  void owe_contents() { owes_ = true; }
+
+  void entered(Resource& resource, Turn turn) override {
+    if (!stale_) return;
+    copy(downcast<Buffer>(resource), turn, true);
+    stale_ = false;
+  }
+
+  void leaving(Resource& resource, Turn turn) override {
+    if (!turn && !graphics_writes_ && !owes_) return;
+    copy(downcast<Buffer>(resource), turn, false);
+    owes_ = false;
+    publish(next_turn());
+  }
+
+ private:
+  void follow(Resource& /*resource*/, uint64_t /*turn*/) override { stale_ = true; }
+
+  void copy(Buffer& buffer, Turn turn, bool inward) const {
+    if (contents_.empty()) return;
+    if (turn) {
+      std::byte* ours = buffer.turn_memory().get();
+      buffer.device().copy(inward ? ours : contents_.data(), inward ? contents_.data() : ours,
+                           contents_.size(), *turn);
+      buffer.device().synchronize(*turn);
+    } else {
+      inward ? buffer.upload(contents_.data()) : buffer.download(contents_.data());
+    }
+    stats::host_bytes.add(contents_.size());
+  }
+
+  std::span<std::byte> contents_;
+  bool graphics_writes_;
+  bool stale_ = false;
+  bool owes_ = false;
+};
+
+}  // namespace gpb::routes

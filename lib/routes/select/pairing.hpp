@@ -1,0 +1,50 @@
+// Chooses the device and the route for a graphics object.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "core/base/error.hpp"
+#include "core/turns/graphics.hpp"
+
+namespace gpb::routes {
+
+/// `index` is a CUDA ordinal, GPB_DEVICE_HOST or GPB_DEVICE_DEFAULT.
+Device& open_device(int32_t index);
+
+/// A checked gpb_graphics_desc.
+struct Request {
+  /// Null if the choice is ours.
+  Device* device = nullptr;
+  gpb_route route = GPB_ROUTE_AUTO;
+  bool strict = false;
+  bool quiet = false;
+
+  /// The device that a new context or Vulkan device should be made for.
+  Device& wanted_device() const;
+  /// The device for graphics on the GPU with `uuid`.
+  Device& device_for(const Uuid& uuid) const;
+
+  bool operator==(const Request&) const = default;
+};
+
+/// What a graphics driver offers a CUDA device that has its UUID.
+struct Offer {
+  /// For messages, such as "GL on llvmpipe".
+  std::string label;
+  Uuid uuid;
+  bool vulkan;
+  /// Whether the driver is NVIDIA's own.
+  bool nvidia;
+  /// Why the route cannot be had, if it cannot.
+  std::optional<Error> no_shared;
+  std::optional<Error> no_registered;
+};
+
+Pairing pair(const Request& request, Device& device, const Offer& offer);
+
+/// Prints the pairing's warning, unless the caller does that itself or it was printed before.
+void warn_once(const Request& request, const Pairing& pairing);
+
+}  // namespace gpb::routes

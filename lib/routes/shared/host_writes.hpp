@@ -1,0 +1,36 @@
+// NVIDIA's GPUs cache host-visible Vulkan memory, and CUDA never drops those lines: a kernel keeps
+// reading what was there before the CPU wrote. Any Vulkan submit drops them.
+#pragma once
+
+#include <memory>
+
+#include "routes/shared/shared_timeline.hpp"
+#include "vulkan/commands.hpp"
+
+namespace gpb::routes {
+
+class HostWrites : Immovable {
+ public:
+  /// Submits on the utility device, so as not to queue behind a caller's frames or take its lock.
+  explicit HostWrites(Device& device)
+      : device_(device),
+        context_(vulkan::Context::utility(device.uuid())),
+        lane_(std::make_shared<Lane>(context_, &device)),
+        commands_(context_, lane_) {}
+
+  /// Work that is queued on `stream` from now on sees all that the CPU has written so far.
+  void expose(Stream stream) {
+    const Mark mark = commands_.submit({}, [](const vulkan::Recorder& to) { to.barrier(); });
+    const DeviceSemaphore::Point point{&lane_->device_side(), mark.value};
+    device_.interop().wait({&point, 1}, stream);
+    device_.keep_until_done(lane_, stream);
+  }
+
+ private:
+  Device& device_;
+  std::shared_ptr<vulkan::Context> context_;
+  std::shared_ptr<Lane> lane_;
+  vulkan::Commands commands_;
+};
+
+}  // namespace gpb::routes

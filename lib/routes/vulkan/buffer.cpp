@@ -1,0 +1,81 @@
+#include "routes/vulkan/buffer.hpp"
+
+#include <cstring>
+
+#include "core/arrays/pieces.hpp"
+#include "routes/shared/device_imports.hpp"
+
+namespace gpb::routes {
+
+VulkanBuffer::VulkanBuffer(const std::shared_ptr<VulkanLink>& link, const Layout& layout,
+                           const gpb_buffer_desc& desc)
+    : Buffer(link, layout, State::kNew),
+      link_(*link),
+      buffer_(std::make_shared<vulkan::Buffer>(
+          link->context(), layout.room(), vulkan::buffer_usage(desc.vulkan_usage),
+          (desc.flags & GPB_BUFFER_HOST_VISIBLE) != 0 || link->route() != GPB_ROUTE_SHARED,
+          link->context()->memory_fd())) {
+  vulkan::Allocation& allocation = buffer_->allocation();
+  if ((desc.flags & GPB_BUFFER_HOST_VISIBLE) != 0) mapping_ = allocation.mapping();
+  if (link->route() == GPB_ROUTE_SHARED) {
+    storage_ = map_new_memory(device(), allocation);
+    if (host_visible()) link->host_writes();  // now, so that no turn has to block for it
+    return;
+  }
+  storage_ = allocation.mapping();
+  std::memset(storage_.get(), 0, layout.bytes());
+  if (link->route() != GPB_ROUTE_STAGED) return;
+  add_mirror();
+  // Where a driver's mapping cannot be pinned, CUDA copies through pinned memory of its own.
+  if_possible("pin Vulkan's mapping",
+              [&] { pin_.emplace(device(), std::span(storage_.get(), layout.room()), false); });
+}
+
+VulkanBuffer::VulkanBuffer(const std::shared_ptr<VulkanLink>& link, const Layout& layout,
+                           std::shared_ptr<vulkan::Buffer> whole, uint64_t offset, Memory compute)
+    : Buffer(link, layout, State::kFree), link_(*link), buffer_(std::move(whole)) {
+  offset_ = offset;
+  storage_ = std::move(compute);
+}
+
+VulkanBuffer::~VulkanBuffer() { link_.finish_with(*this); }
+
+std::unique_ptr<vulkan::Buffer> VulkanBuffer::create_staging() const {
+  using enum vk::BufferUsageFlagBits;
+  return std::make_unique<vulkan::Buffer>(link_.context(), std::min(layout_.room(), kGraphicsPiece),
+                                          eTransferSrc | eTransferDst, true, false);
+}
+
+void VulkanBuffer::copy(const vulkan::Buffer& destination, const vulkan::Buffer& source,
+                        const vk::BufferCopy& region) {
+  const auto record = [&](const vulkan::Recorder& recorder) {
+    recorder.barrier();
+    recorder.copy(destination.handle(), source.handle(), region);
+    recorder.barrier();
+  };
+  link_.commands().run(record);
+}
+
+void VulkanBuffer::download(void* destination) {
+  const auto staging = create_staging();
+  const Memory mapped = staging->allocation().mapping();
+  in_pieces(layout_.bytes(), [&](uint64_t at, uint64_t bytes) {
+    copy(*staging, *buffer_, {offset_ + at, 0, bytes});
+    std::memcpy(static_cast<std::byte*>(destination) + at, mapped.get(), bytes);
+  });
+}
+
+void VulkanBuffer::upload(const void* source) {
+  const auto staging = create_staging();
+  const Memory mapped = staging->allocation().mapping();
+  in_pieces(layout_.bytes(), [&](uint64_t at, uint64_t bytes) {
+    std::memcpy(mapped.get(), static_cast<const std::byte*>(source) + at, bytes);
+    copy(*buffer_, *staging, {0, offset_ + at, bytes});
+  });
+}
+
+void VulkanBuffer::export_memory(gpb_external_memory_desc& desc) {
+  allocated_here() ? buffer_->allocation().describe(desc) : Buffer::export_memory(desc);
+}
+
+}  // namespace gpb::routes

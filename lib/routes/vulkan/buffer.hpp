@@ -1,0 +1,43 @@
+// A buffer that Vulkan draws from.
+#pragma once
+
+#include <memory>
+
+#include "core/compute/pins.hpp"
+#include "core/turns/buffer.hpp"
+#include "routes/vulkan/handoff.hpp"
+#include "vulkan/allocation.hpp"
+
+namespace gpb::routes {
+
+class VulkanBuffer final : public Buffer {
+ public:
+  VulkanBuffer(const std::shared_ptr<VulkanLink>& link, const Layout& layout,
+               const gpb_buffer_desc& desc);
+  /// Over a range of someone else's memory.
+  VulkanBuffer(const std::shared_ptr<VulkanLink>& link, const Layout& layout,
+               std::shared_ptr<vulkan::Buffer> whole, uint64_t offset, Memory compute);
+  ~VulkanBuffer() override;
+
+  const vulkan::Buffer& buffer() const { return *buffer_; }
+  /// One of ours may be reshaped within a turn.
+  uint64_t barrier_size() const { return allocated_here() ? VK_WHOLE_SIZE : layout_.room(); }
+
+  bool host_visible() const { return mapping_ != nullptr; }
+
+  void download(void* destination) override;
+  void upload(const void* source) override;
+  void export_memory(gpb_external_memory_desc& desc) override;
+
+ private:
+  std::unique_ptr<vulkan::Buffer> create_staging() const;
+  /// Blocks.
+  void copy(const vulkan::Buffer& destination, const vulkan::Buffer& source,
+            const vk::BufferCopy& region);
+
+  VulkanLink& link_;
+  std::shared_ptr<vulkan::Buffer> buffer_;
+  std::optional<Pin> pin_;
+};
+
+}  // namespace gpb::routes

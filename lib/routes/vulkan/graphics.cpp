@@ -1,0 +1,77 @@
+#include "routes/vulkan/graphics.hpp"
+
+#include "routes/vulkan/buffer.hpp"
+#include "routes/vulkan/image.hpp"
+
+namespace gpb::routes {
+namespace {
+
+Pairing pair_with(const vulkan::Gpu& gpu, bool has_extensions, const Request& request) {
+  Offer offer{.label = "Vulkan on " + gpu.name,
+              .uuid = gpu.uuid,
+              .vulkan = true,
+              .nvidia = gpu.nvidia,
+              .no_shared{},
+              .no_registered{}};
+  offer.no_registered.emplace(GPB_ERROR_UNSUPPORTED, "Vulkan has no registered route");
+  if (!has_extensions) {
+    offer.no_shared.emplace(
+        GPB_ERROR_UNSUPPORTED,
+        offer.label + " lacks VK_KHR_external_memory_fd or VK_KHR_external_semaphore_fd",
+        "create the device with the extensions from gpb_vulkan_get_requirements");
+  }
+  return pair(request, request.device_for(gpu.uuid), offer);
+}
+
+}  // namespace
+
+std::shared_ptr<VulkanGraphics> VulkanGraphics::create(std::shared_ptr<vulkan::Context> context,
+                                                       const Request& request) {
+  Pairing pairing =
+      pair_with(context->gpu(), context->memory_fd() && context->semaphore_fd(), request);
+  warn_once(request, pairing);
+  return std::make_shared<VulkanGraphics>(std::move(pairing), std::move(context));
+}
+
+std::shared_ptr<VulkanGraphics> VulkanGraphics::attach(const gpb_vulkan_device& borrowed,
+                                                       const Request& request) {
+  return create(std::make_shared<vulkan::Context>(vulkan::Gpu::borrow(borrowed), borrowed),
+                request);
+}
+
+std::shared_ptr<VulkanGraphics> VulkanGraphics::create_headless(const Request& request) {
+  const Uuid& wanted = request.wanted_device().uuid();
+  return create(std::make_shared<vulkan::Context>(vulkan::Gpu::choose(wanted)), request);
+}
+
+gpb_vulkan_requirements VulkanGraphics::requirements(const gpb_vulkan_device& borrowed,
+                                                     const Request& request) {
+  const vulkan::Gpu gpu = vulkan::Gpu::borrow(borrowed);
+  gpb_vulkan_requirements needed{};
+  needed.api_version = vulkan::kApiVersion;
+  needed.features = GPB_VULKAN_TIMELINE_SEMAPHORE;
+  needed.route = pair_with(gpu, gpu.memory_fd && gpu.semaphore_fd, request).route;
+  needed.extension_count = gpu.extensions().size();
+  needed.extensions = gpu.extensions().data();
+  return needed;
+}
+
+// The caller may destroy the device next, so no borrowed array that was given back may outlast
+// this.
+void VulkanGraphics::on_close() noexcept {
+  if (pairing().route != GPB_ROUTE_SHARED || !context().borrowed() || !device().may_keep_anything())
+    return;
+  best_effort("wait for borrowed arrays", [&] { device().synchronize_all(); });
+}
+
+std::shared_ptr<Buffer> VulkanGraphics::create_buffer(const Layout& layout,
+                                                      const gpb_buffer_desc& desc) {
+  return std::make_shared<VulkanBuffer>(link(), layout, desc);
+}
+
+std::shared_ptr<Image> VulkanGraphics::create_image(const ImageShape& shape) {
+  vulkan::check_image(shape);
+  return std::make_shared<VulkanImage>(link(), shape);
+}
+
+}  // namespace gpb::routes

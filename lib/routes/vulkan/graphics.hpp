@@ -1,0 +1,46 @@
+// A Vulkan device that is paired with a compute device.
+#pragma once
+
+#include <memory>
+
+#include "routes/select/pairing.hpp"
+#include "routes/vulkan/handoff.hpp"
+
+namespace gpb::routes {
+
+class VulkanGraphics final : public Graphics,
+                             public Sharing::Owner,
+                             public std::enable_shared_from_this<VulkanGraphics> {
+ public:
+  static constexpr const char* kNoun = "a Vulkan graphics object";
+  const char* noun() const override { return kNoun; }
+
+  static std::shared_ptr<VulkanGraphics> create(std::shared_ptr<vulkan::Context> context,
+                                                const Request& request);
+  static std::shared_ptr<VulkanGraphics> attach(const gpb_vulkan_device& borrowed,
+                                                const Request& request);
+  static std::shared_ptr<VulkanGraphics> create_headless(const Request& request);
+  static gpb_vulkan_requirements requirements(const gpb_vulkan_device& borrowed,
+                                              const Request& request);
+
+  VulkanGraphics(Pairing pairing, std::shared_ptr<vulkan::Context> context)
+      : Graphics(std::move(pairing)), link_(*this, std::move(context)) {}
+
+  /// Keeps this object alive.
+  std::shared_ptr<VulkanLink> link() { return {shared_from_this(), &link_}; }
+  vulkan::Context& context() const { return *link_.context(); }
+
+  std::shared_ptr<Sharing> sharing() override { return link(); }
+  void on_close() noexcept override;
+  void lock() override { context().lock(); }
+  void unlock() override { context().unlock(); }
+  const std::string& name() const override { return context().gpu().name; }
+  const Uuid& uuid() const override { return context().gpu().uuid; }
+  std::shared_ptr<Buffer> create_buffer(const Layout& layout, const gpb_buffer_desc& desc) override;
+  std::shared_ptr<Image> create_image(const ImageShape& shape) override;
+
+ private:
+  VulkanLink link_;
+};
+
+}  // namespace gpb::routes

@@ -1,0 +1,70 @@
+// Hand-offs with Vulkan, on the shared, staged and host routes.
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <vector>
+
+#include "core/turns/graphics.hpp"
+#include "routes/shared/host_writes.hpp"
+#include "routes/shared/memory_importer.hpp"
+#include "routes/shared/shared_timeline.hpp"
+#include "vulkan/commands.hpp"
+
+namespace gpb::routes {
+
+/// Which way a barrier moves resources.
+enum class Towards : uint8_t { kGraphics, kCompute };
+
+class VulkanLink final : public Link, public Sharing {
+ public:
+  VulkanLink(Graphics& graphics, std::shared_ptr<vulkan::Context> context);
+  ~VulkanLink() override;
+
+  Graphics* graphics() const override { return &graphics_; }
+  const std::shared_ptr<vulkan::Context>& context() const { return context_; }
+  vulkan::Commands& commands() { return commands_; }
+
+  /// For the shared route. Made at the first call, which blocks.
+  HostWrites& host_writes();
+
+  void acquire(Group group, Stream stream) override;
+  void release(Group group, Stream stream) override;
+  void begin(Group group) override;
+  void end(Group group) override;
+
+  const std::shared_ptr<vulkan::Context>& vulkan() const override { return context_; }
+  void signal(Resource& resource, const Mark& mark) override;
+  std::any import_storage(const vulkan::Exported& memory, uint64_t bytes,
+                          uint32_t vulkan_usage) override;
+  std::shared_ptr<Buffer> lay_over(const std::shared_ptr<Sharing>& self, const std::any& storage,
+                                   uint64_t offset, const Layout& layout, Memory compute) override;
+  std::shared_ptr<Image> import_image(const std::shared_ptr<Sharing>& self,
+                                      const vulkan::Exported& memory,
+                                      const ImageShape& shape) override;
+
+  /// Blocks until the resource's last turn has run, so that it can be destroyed.
+  void finish_with(const Resource& resource) noexcept;
+
+  void record_barriers(const vulkan::Recorder& recorder, Group group, Towards towards) const;
+
+  /// A lane for one submit of the caller's. Submissions may be confirmed in any order or never, so
+  /// no other can have it until it is given back.
+  std::shared_ptr<Lane> take_lane();
+  void give_back(std::shared_ptr<Lane> lane);
+
+ private:
+  std::shared_ptr<Lane> new_lane() const;
+
+  Graphics& graphics_;
+  std::shared_ptr<vulkan::Context> context_;
+  std::mutex mutex_;
+  std::vector<std::shared_ptr<Lane>> spare_lanes_;
+  vulkan::Commands commands_;
+  std::unique_ptr<HostWrites> host_writes_;
+  // Last, so that streams finish with the lanes above before those are destroyed.
+  std::optional<ComputeLanes> compute_;
+};
+
+}  // namespace gpb::routes
