@@ -106,7 +106,9 @@ std::optional<Ring::Frame> Ring::await(const Deadline& deadline, Take take) {
     return taken;
   }
   // Waking takes longer than a small frame, so it spins first.
-  if (Deadline(std::min(deadline.remaining_ns(), Deadline::kSpinNs)).poll(ready)) return taken;
+  if (Deadline(std::min(deadline.remaining_ns(), Deadline::kSpinNs)).poll(ready) ||
+      deadline.remaining_ns() == 0)
+    return taken;
   deadline.in_steps([&](uint64_t nanoseconds) {
     std::unique_lock lock(wake_mutex_);
     return woken_.wait_for(lock, std::chrono::nanoseconds(nanoseconds), ready);
