@@ -29,7 +29,7 @@ inline routes::Request read_request(const gpb_graphics_desc* given) {
 }
 
 /// A caller's streams, each checked against `device`.
-struct Streams : Scratch<Stream, 4> {
+struct Streams : SmallVector<Stream, 4> {
   Streams(Device& device, const gpb_stream* given, uint32_t count) {
     if (count != 0) require(given, "streams");
     for (gpb_stream stream : std::span(given, count)) push_back(device.check(stream));

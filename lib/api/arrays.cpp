@@ -15,7 +15,7 @@ gpb_status transfer_with(const char* operation, gpb_object handle, const gpb_arr
   return api::call(operation, [&] {
     constexpr const char* kExpected = "a buffer, an image, pinned memory or device memory";
     const std::shared_ptr<Object> object = handles::find(handle, kExpected);
-    if (object->as_linear() == nullptr && object->as_resource() == nullptr)
+    if (object->as_addressable() == nullptr && object->as_resource() == nullptr)
       handles::refuse(*object, kExpected);
     transfer(object, api::read_array(array), api::read_transfer(desc), writes_object,
              device_of(*object).check(stream));

@@ -14,11 +14,11 @@ std::shared_ptr<Buffer> allocate(Graphics& graphics, const gpb_buffer_desc& desc
 }
 
 template <class Move>
-void transfer(gpb_buffer handle, const void* host, uint64_t size, Move move) {
+void copy_whole(gpb_buffer handle, const void* host, uint64_t size, Move move) {
   const auto buffer = handles::get<Buffer>(handle);
   if (size != 0) api::require(static_cast<const std::byte*>(host), "the host memory");
-  turns::transfer(
-      *buffer, size, [&] { return buffer->extent_while_locked().layout.bytes(); },
+  turns::copy_through_graphics(
+      *buffer, size, [&] { return buffer->view_while_locked().layout.bytes(); },
       [&] { move(*buffer); });
 }
 
@@ -37,15 +37,15 @@ gpb_status gpb_buffer_create(gpb_graphics graphics, const gpb_buffer_desc* desc,
 
 gpb_status gpb_get_memory_info(gpb_object object, gpb_memory_info* info) {
   return api::fill(__func__, info, [&] {
-    const auto linear = handles::get<Linear>(object);
-    const Extent extent = linear->extent();
+    const auto memory = handles::get<Addressable>(object);
+    const MemoryView view = memory->view();
     gpb_memory_info known{};
-    known.device_index = linear->device().index();
-    known.layout = extent.layout.c();
-    known.size = extent.layout.bytes();
-    known.pointer = extent.compute.get();
-    known.host_pointer = extent.host.get();
-    known.flags = extent.flags;
+    known.device_index = memory->device().index();
+    known.layout = view.layout.c();
+    known.size = view.layout.bytes();
+    known.pointer = view.compute.get();
+    known.host_pointer = view.host.get();
+    known.flags = view.flags;
     return known;
   });
 }
@@ -53,19 +53,19 @@ gpb_status gpb_get_memory_info(gpb_object object, gpb_memory_info* info) {
 gpb_status gpb_get_pointer(gpb_object object, void** pointer) {
   return api::call(__func__, [&] {
     api::require(pointer, "pointer") = nullptr;
-    *pointer = handles::get<Linear>(object)->extent().require_compute().get();
+    *pointer = handles::get<Addressable>(object)->view().require_compute().get();
   });
 }
 
 gpb_status gpb_buffer_download(gpb_buffer buffer, void* destination, uint64_t size) {
   return api::call(__func__, [&] {
-    transfer(buffer, destination, size, [&](Buffer& from) { from.download(destination); });
+    copy_whole(buffer, destination, size, [&](Buffer& from) { from.download(destination); });
   });
 }
 
 gpb_status gpb_buffer_upload(gpb_buffer buffer, const void* source, uint64_t size) {
-  return api::call(__func__,
-                   [&] { transfer(buffer, source, size, [&](Buffer& to) { to.upload(source); }); });
+  return api::call(
+      __func__, [&] { copy_whole(buffer, source, size, [&](Buffer& to) { to.upload(source); }); });
 }
 
 gpb_status gpb_buffer_resize(gpb_buffer buffer, const gpb_layout* layout) {

@@ -8,7 +8,7 @@ gpb_status gpb_export_dlpack(gpb_object object, uint32_t flags, gpb_stream strea
   return api::call(__func__, [&] {
     api::require(tensor, "tensor") = nullptr;
     api::check_flags(flags, (GPB_DLPACK_LASTING_STREAM << 1U) - 1, "flags");
-    const auto source = handles::get<Linear>(object);
+    const auto source = handles::get<Addressable>(object);
     const bool copies = (flags & (GPB_DLPACK_COPY | GPB_DLPACK_COPY_TO_HOST)) != 0;
     const bool ordered = (flags & (GPB_DLPACK_UNORDERED | GPB_DLPACK_HOST_VIEW)) == 0;
     const Stream checked =

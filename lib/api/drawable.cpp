@@ -31,7 +31,7 @@ void* gpb_drawable_malloc(size_t size, int device_index, gpb_stream /*stream*/) 
   api::call(__func__, [&] {
     auto made = std::make_shared<DrawableAllocation>(
         routes::open_device(device_index), Layout::of_bytes(std::min<size_t>(size, INT64_MAX)));
-    void* start = made->extent().compute.get();
+    void* start = made->view().compute.get();
     auto& mallocs = immortal<Mallocs>();
     const std::scoped_lock lock(mallocs.mutex);
     mallocs.by_address.emplace(start, std::move(made));
@@ -63,7 +63,7 @@ gpb_status gpb_borrow(gpb_graphics graphics, const gpb_array* array, uint32_t fl
     api::check_flags(flags, GPB_BORROW_NO_COPY | GPB_BORROW_BEGIN, "flags");
     const gpb_array given = api::read_array(array);
     const auto owner = handles::get<Graphics>(graphics);
-    const auto release = std::make_shared<Borrowed>();
+    const auto release = std::make_shared<ReleaseCallback>();
     const auto made = routes::borrow(*owner, given, (flags & GPB_BORROW_NO_COPY) == 0, release,
                                      owner->device().check(stream));
     if ((flags & GPB_BORROW_BEGIN) != 0) {

@@ -7,13 +7,12 @@ using namespace gpb;
 
 namespace {
 
-void transfer_level(gpb_image handle, uint32_t level, void* host, uint64_t size,
-                    bool writes_image) {
+void copy_level(gpb_image handle, uint32_t level, void* host, uint64_t size, bool writes_image) {
   const auto image = handles::get<Image>(handle);
   api::require(static_cast<std::byte*>(host), "the host memory");
-  turns::transfer(
+  turns::copy_through_graphics(
       *image, size, [&] { return image->shape().layout(level).bytes(); },
-      [&] { image->transfer(level, host, writes_image); });
+      [&] { image->copy_level(level, host, writes_image); });
 }
 
 }  // namespace
@@ -45,12 +44,12 @@ gpb_status gpb_image_get_cuda(gpb_image image, uint32_t level, gpb_image_cuda* c
 }
 
 gpb_status gpb_image_download(gpb_image image, uint32_t level, void* destination, uint64_t size) {
-  return api::call(__func__, [&] { transfer_level(image, level, destination, size, false); });
+  return api::call(__func__, [&] { copy_level(image, level, destination, size, false); });
 }
 
 gpb_status gpb_image_upload(gpb_image image, uint32_t level, const void* source, uint64_t size) {
   return api::call(__func__,
-                   [&] { transfer_level(image, level, const_cast<void*>(source), size, true); });
+                   [&] { copy_level(image, level, const_cast<void*>(source), size, true); });
 }
 
 gpb_status gpb_image_resize(gpb_image image, uint32_t width, uint32_t height, uint32_t depth) {

@@ -8,22 +8,22 @@ using namespace gpb;
 
 namespace {
 
-std::shared_ptr<Object> linear_object(gpb_object handle) {
-  std::shared_ptr<Object> object = handles::find(handle, Linear::kNoun);
-  if (object->as_linear() == nullptr) handles::refuse(*object, Linear::kNoun);
+std::shared_ptr<Object> addressable_object(gpb_object handle) {
+  std::shared_ptr<Object> object = handles::find(handle, Addressable::kNoun);
+  if (object->as_addressable() == nullptr) handles::refuse(*object, Addressable::kNoun);
   return object;
 }
 
 /// Opens a handle of memory that stays the caller's. They are called back only if this succeeds.
 template <class Handle, class Make>
-gpb_status borrow(const char* operation, Handle* handle, gpb_callback release, void* user,
-                  Make make) {
+gpb_status open_callers_memory(const char* operation, Handle* handle, gpb_callback release,
+                               void* user, Make make) {
   return api::call(operation, [&] {
     api::require(handle, "the pointer for the result") = nullptr;
     const auto made = make();
     made->expose();
     *handle = api::open<Handle>(made);
-    made->borrowed.arm(release, user);
+    made->release_callback.arm(release, user);
   });
 }
 
@@ -43,7 +43,7 @@ gpb_status gpb_pinned_allocate(gpb_device device, const gpb_layout* layout, uint
 
 gpb_status gpb_pinned_register(gpb_device device, const gpb_layout* layout, uint32_t flags,
                                void* memory, gpb_callback release, void* user, gpb_pinned* pinned) {
-  return borrow(__func__, pinned, release, user, [&] {
+  return open_callers_memory(__func__, pinned, release, user, [&] {
     api::check_flags(flags, GPB_PINNED_READ_ONLY, "flags");
     return std::make_shared<RegisteredPinned>(api::device_or_default(device),
                                               Layout(api::require(layout, "layout")),
@@ -77,7 +77,7 @@ gpb_status gpb_allocation_create(gpb_device device, const gpb_layout* layout, gp
 
 gpb_status gpb_allocation_wrap(gpb_device device, const gpb_layout* layout, void* memory,
                                gpb_callback release, void* user, gpb_allocation* allocation) {
-  return borrow(__func__, allocation, release, user, [&] {
+  return open_callers_memory(__func__, allocation, release, user, [&] {
     return std::make_shared<WrappedPointer>(api::device_or_default(device),
                                             Layout(api::require(layout, "layout")),
                                             static_cast<std::byte*>(memory));
@@ -86,8 +86,8 @@ gpb_status gpb_allocation_wrap(gpb_device device, const gpb_layout* layout, void
 
 gpb_status gpb_copy(gpb_object destination, gpb_object source, gpb_stream stream) {
   return api::call(__func__, [&] {
-    const auto to = linear_object(destination);
-    copy(to, linear_object(source), device_of(*to).check(stream));
+    const auto to = addressable_object(destination);
+    copy(to, addressable_object(source), device_of(*to).check(stream));
   });
 }
 
@@ -95,7 +95,7 @@ gpb_status gpb_fill(gpb_object destination, const void* value, uint32_t value_si
                     gpb_stream stream) {
   return api::call(__func__, [&] {
     const std::byte& first = api::require(static_cast<const std::byte*>(value), "value");
-    const auto to = linear_object(destination);
+    const auto to = addressable_object(destination);
     fill(to, {&first, value_size}, device_of(*to).check(stream));
   });
 }

@@ -8,8 +8,8 @@ using namespace gpb;
 
 gpb_status gpb_record_stream(gpb_object object, gpb_stream stream) {
   return api::call(__func__, [&] {
-    const auto plain = handles::get<Plain>(object);
-    plain->record(plain->device().check(stream).for_work(), true);
+    const auto memory = handles::get<ComputeMemory>(object);
+    memory->record(memory->device().check(stream).for_work(), true);
   });
 }
 
@@ -18,11 +18,11 @@ gpb_status gpb_close_on_stream(gpb_object object, gpb_stream stream) {
   return api::call(__func__, [&] {
     if (object == nullptr) return;
     std::shared_ptr<Object> found = handles::find(object, "memory, a buffer or an image");
-    if (found->as_resource() == nullptr && found->as_plain() == nullptr)
+    if (found->as_resource() == nullptr && found->as_compute_memory() == nullptr)
       handles::refuse(*found, "memory, a buffer or an image");
     const Stream checked = device_of(*found).check(stream);
     checked.refuse_capture("freeing memory from outside the graph");
-    if (Plain* memory = found->as_plain()) memory->record(checked, false);
+    if (ComputeMemory* memory = found->as_compute_memory()) memory->record(checked, false);
     std::shared_ptr<Object> dropped = handles::drop(object);
     const bool last = dropped != nullptr;
     if (last) {
@@ -32,7 +32,7 @@ gpb_status gpb_close_on_stream(gpb_object object, gpb_stream stream) {
     if (Resource* resource = found->as_resource()) {
       turns::retire_on({std::move(found), resource}, checked);
     } else if (last && found.use_count() == 1) {
-      found->as_plain()->free_on(checked);
+      found->as_compute_memory()->free_on(checked);
     }
   });
 }

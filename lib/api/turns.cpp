@@ -74,15 +74,15 @@ gpb_status gpb_end(gpb_graphics graphics, const gpb_object* objects, uint32_t co
 gpb_status gpb_wait(const gpb_object* objects, uint32_t count, uint64_t timeout_ns) {
   return api::call(__func__, [&] {
     const Deadline deadline = Deadline::interruptible(timeout_ns);
-    Scratch<gpb_object> shared;
+    SmallVector<gpb_object> resources;
     for (gpb_object object : checked_handles(objects, count)) {
       if (handles::find(object, Resource::kNoun)->as_resource() != nullptr) {
-        shared.push_back(object);
+        resources.push_back(object);
       } else {
-        handles::get<Plain>(object)->wait(deadline);
+        handles::get<ComputeMemory>(object)->wait(deadline);
       }
     }
-    turns::wait(shared.data(), shared.size(), deadline);
+    turns::wait(resources.data(), resources.size(), deadline);
     cuda::Device::collect_all();
   });
 }
@@ -92,13 +92,13 @@ gpb_status gpb_get_share_info(gpb_object object, gpb_share_info* info) {
     const auto resource = handles::get<Resource>(object);
     const std::scoped_lock lock(resource->mutex);
     gpb_share_info known{};
-    known.route = resource->link().route();
-    known.flags = resource->baton ? GPB_SHARE_IS_SENT : 0;
+    known.route = resource->handoff().route();
+    known.flags = resource->peer_lock ? GPB_SHARE_IS_SENT : 0;
     if (const Buffer* buffer = resource->as_buffer()) {
       known.offset = buffer->offset();
       if (buffer->is_copy) known.flags |= GPB_SHARE_IS_COPY;
     }
-    known.device_index = resource->link().device().index();
+    known.device_index = resource->handoff().device().index();
     if (resource->state() == State::kComputing) known.owner = GPB_OWNER_COMPUTE;
     if (resource->state() == State::kDrawing || resource->state() == State::kSubmitting) {
       known.owner = GPB_OWNER_GRAPHICS;

@@ -76,9 +76,10 @@ gpb_status gpb_vulkan_get_handles(gpb_object object, gpb_vulkan_handles* handles
 gpb_status gpb_vulkan_create_semaphore(gpb_graphics graphics, gpb_semaphore_type type,
                                        gpb_semaphore* semaphore) {
   return api::create(__func__, semaphore, [&] {
-    const auto link = handles::get<VulkanGraphics>(graphics)->link();
-    return std::make_shared<routes::Semaphore>(link->device(), api::is_timeline(type),
-                                               link->context(), link->route() == GPB_ROUTE_SHARED);
+    const auto handoff = handles::get<VulkanGraphics>(graphics)->handoff();
+    return std::make_shared<routes::Semaphore>(handoff->device(), api::is_timeline(type),
+                                               handoff->context(),
+                                               handoff->route() == GPB_ROUTE_SHARED);
   });
 }
 
@@ -89,12 +90,12 @@ gpb_status gpb_vulkan_begin(gpb_graphics graphics, const gpb_object* objects, ui
     std::unique_lock<Graphics> queue;
     std::optional<Batch> batch(std::in_place, objects, count);
     if (std::ranges::any_of(batch->all(),
-                            [](const Resource* one) { return one->baton != nullptr; })) {
+                            [](const Resource* one) { return one->peer_lock != nullptr; })) {
       batch.reset();  // these need submits of our own, and the queue's lock comes first
       queue = lock_queue(owner.get());
       batch.emplace(objects, count);
     }
-    return std::make_shared<Submission>(*owner, *batch, Claims(batch->all()), commands);
+    return std::make_shared<Submission>(*owner, *batch, PeerLockGuard(batch->all()), commands);
   });
 }
 

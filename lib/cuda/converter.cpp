@@ -64,12 +64,12 @@ void Converter::run(const PixelPlan& plan, Texels texels, CUstream stream) {
 
 void Converter::reduce(const Columns& columns, std::span<Bounds> bounds, Stream stream) {
   const unsigned blocks = blocks_for(columns.plan.count, int64_t{8} * kBlockThreads, 1024);
-  const Extent partial =
-      PooledPinned::scratch(device_, sizeof(Bounds) * blocks * bounds.size())->extent();
+  const MemoryView partial =
+      PooledPinned::scratch(device_, sizeof(Bounds) * blocks * bounds.size())->view();
   const Scope scope(device_);
   launch(kernels().find_bounds, {blocks, static_cast<unsigned>(bounds.size()), 1}, kBlockThreads,
          stream, columns, partial.compute.get());
-  partial.plain->record(stream, false);
+  partial.compute_memory->record(stream, false);
   device_.await(stream);
   const auto* next = reinterpret_cast<const Bounds*>(partial.host.get());
   for (Bounds& column : bounds) {

@@ -13,7 +13,7 @@ constinit std::atomic<uint64_t> held = 0;
 
 }  // namespace
 
-void Keeper::keep(std::shared_ptr<void> thing, Stream stream) {
+void DeferredReleases::keep(std::shared_ptr<void> thing, Stream stream) {
   if (stream.capturing) {
     keep_for_graph(std::move(thing), stream);
     return;
@@ -25,16 +25,16 @@ void Keeper::keep(std::shared_ptr<void> thing, Stream stream) {
   ++held;
 }
 
-void Keeper::keep_for_graph(std::shared_ptr<void> thing, CUstream stream) {
+void DeferredReleases::keep_for_graph(std::shared_ptr<void> thing, CUstream stream) {
   struct ForGraph {
-    Keeper* keeper;
+    DeferredReleases* releases;
     std::list<Kept> one;
   };
   // The driver's thread may call no CUDA function, so it only leaves the thing for `collect`.
   const auto on_graph_gone = [](void* user) {
     const std::unique_ptr<ForGraph> gone(static_cast<ForGraph*>(user));
-    const std::scoped_lock lock(gone->keeper->mutex_);
-    gone->keeper->kept_.splice(gone->keeper->kept_.end(), gone->one);
+    const std::scoped_lock lock(gone->releases->mutex_);
+    gone->releases->kept_.splice(gone->releases->kept_.end(), gone->one);
     ++held;
   };
   const Scope scope(device_);
@@ -49,10 +49,10 @@ void Keeper::keep_for_graph(std::shared_ptr<void> thing, CUstream stream) {
   GPB_CU(GraphRetainUserObject, graph, object, 1, CU_GRAPH_USER_OBJECT_MOVE);
 }
 
-void Keeper::collect() {
+void DeferredReleases::collect() {
   std::list<Kept> done;  // destroyed after the lock is gone, since that may call back into here
   const std::scoped_lock lock(mutex_);
-  Scratch<const Fence*> busy;
+  SmallVector<const Fence*> busy;
   for (auto next = kept_.begin(); next != kept_.end();) {
     const auto kept = next++;
     if (Fence* fence = kept->fence.get()) {
@@ -70,6 +70,6 @@ void Keeper::collect() {
   }
 }
 
-bool Keeper::any_held() { return held.load(std::memory_order_relaxed) != 0; }
+bool DeferredReleases::any_held() { return held.load(std::memory_order_relaxed) != 0; }
 
 }  // namespace gpb::cuda

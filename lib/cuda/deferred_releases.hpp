@@ -13,9 +13,9 @@ namespace gpb::cuda {
 
 class Device;
 
-class Keeper : Immovable {
+class DeferredReleases : Immovable {
  public:
-  explicit Keeper(Device& device) : device_(device) {}
+  explicit DeferredReleases(Device& device) : device_(device) {}
 
   /// While `stream` is captured, `thing` is held for as long as the graph can run.
   void keep(std::shared_ptr<void> thing, Stream stream);

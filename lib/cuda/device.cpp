@@ -93,15 +93,15 @@ Device& Device::current() {
 }
 
 void Device::collect_all() {
-  if (!Keeper::any_held()) return;
-  Scratch<Device*> devices;
+  if (!DeferredReleases::any_held()) return;
+  SmallVector<Device*> devices;
   {
     auto& opened = immortal<Opened>();
     const std::scoped_lock lock(opened.mutex);
     for (auto& [index, device] : opened.devices) devices.push_back(&device);
   }
   for (Device* device : devices)
-    best_effort("let go of what queued work held", [&] { device->keeper_.collect(); });
+    best_effort("let go of what queued work held", [&] { device->releases_.collect(); });
 }
 
 // The context is never released: the last release would reset it under every other library.

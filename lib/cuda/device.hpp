@@ -69,9 +69,9 @@ class Device final : public gpb::Device {
   void fill(std::span<std::byte> range, std::span<const std::byte> element, Stream stream) override;
   void copy(void* destination, const void* source, uint64_t bytes, Stream stream) override;
   void keep_until_done(std::shared_ptr<void> thing, Stream stream) override {
-    keeper_.keep(std::move(thing), stream);
+    releases_.keep(std::move(thing), stream);
   }
-  bool may_keep_anything() const override { return Keeper::any_held(); }
+  bool may_keep_anything() const override { return DeferredReleases::any_held(); }
 
   PointerFacts facts_of(const void* memory) const;
   /// Takes over an address that `cuMemFree` frees, which `parent` must outlive.
@@ -82,7 +82,7 @@ class Device final : public gpb::Device {
   CUcontext context_ = nullptr;
   std::shared_ptr<CUstream_st> own_stream_;
   EventPool events_{*this};
-  Keeper keeper_{*this};
+  DeferredReleases releases_{*this};
   Converter converter_{*this};
   Interop interop_{*this};
   Pinner pinner_{*this};

@@ -18,9 +18,9 @@ Name create_buffer_over(const std::shared_ptr<Context>& context, const Name& mem
 
 /// Objects whose contents the other side is to see, or has written.
 struct Contents {
-  Scratch<GLuint> buffers;
-  Scratch<GLuint> textures;
-  Scratch<GLenum> layouts;
+  SmallVector<GLuint> buffers;
+  SmallVector<GLuint> textures;
+  SmallVector<GLenum> layouts;
 };
 
 /// A timeline. Its value is set and used by two calls, so two threads must not use it at once.

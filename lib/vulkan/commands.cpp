@@ -4,10 +4,10 @@
 
 namespace gpb::vulkan {
 
-Waits::Waits(std::span<const Mark> marks) {
-  for (const Mark& mark : marks) {
-    semaphores.push_back(downcast<Semaphore>(*mark.timeline).handle());
-    values.push_back(mark.value);
+Waits::Waits(std::span<const SyncPoint> sync_points) {
+  for (const SyncPoint& sync_point : sync_points) {
+    semaphores.push_back(downcast<Semaphore>(*sync_point.timeline).handle());
+    values.push_back(sync_point.value);
     stages.push_back(VK_PIPELINE_STAGE_ALL_COMMANDS_BIT);
   }
 }
@@ -81,8 +81,9 @@ void Commands::retire_through(uint64_t value) {
   }
 }
 
-Mark Commands::submit(std::span<const Mark> waits,
-                      const std::function<void(const Recorder&)>& record, const Mark& also) {
+SyncPoint Commands::submit(std::span<const SyncPoint> waits,
+                           const std::function<void(const Recorder&)>& record,
+                           const SyncPoint& also) {
   // The queue's lock comes first, since the caller may hold it already.
   const std::scoped_lock queue_lock(*context_);
   const std::scoped_lock lock(mutex_);

@@ -14,7 +14,7 @@ namespace gpb::vulkan {
 
 /// Marks on our semaphores, as the parallel arrays that a submit takes.
 struct Waits {
-  explicit Waits(std::span<const Mark> marks);
+  explicit Waits(std::span<const SyncPoint> sync_points);
 
   std::vector<VkSemaphore> semaphores;
   std::vector<uint64_t> values;
@@ -64,8 +64,8 @@ class Commands : Immovable {
   ~Commands();
 
   /// `also` is one more signal, if it has a timeline.
-  Mark submit(std::span<const Mark> waits, const std::function<void(const Recorder&)>& record,
-              const Mark& also = {});
+  SyncPoint submit(std::span<const SyncPoint> waits,
+                   const std::function<void(const Recorder&)>& record, const SyncPoint& also = {});
   /// Submits, and blocks until that has run.
   void run(const std::function<void(const Recorder&)>& record) {
     submit({}, record).wait();

@@ -51,26 +51,26 @@ Context::Context(Gpu gpu) : gpu_(std::move(gpu)) {
   if (gpu_.nvidia) os::note_nvidia_graphics();
 }
 
-Context::Context(Gpu gpu, const gpb_vulkan_device& borrowed)
-    : gpu_(std::move(gpu)), handles_(borrowed), borrowed_(true) {
-  if (borrowed.device == nullptr || borrowed.queue == nullptr) {
+Context::Context(Gpu gpu, const gpb_vulkan_device& attached)
+    : gpu_(std::move(gpu)), handles_(attached), attached_(true) {
+  if (attached.device == nullptr || attached.queue == nullptr) {
     throw Error(GPB_ERROR_INVALID_ARGUMENT, "the Vulkan device or queue is NULL");
   }
-  if ((borrowed.lock_queue == nullptr) != (borrowed.unlock_queue == nullptr)) {
+  if ((attached.lock_queue == nullptr) != (attached.unlock_queue == nullptr)) {
     throw Error(GPB_ERROR_INVALID_ARGUMENT, "give both lock_queue and unlock_queue, or neither");
   }
-  if (borrowed.queue_family >= gpu_.physical.getQueueFamilyProperties().size()) {
+  if (attached.queue_family >= gpu_.physical.getQueueFamilyProperties().size()) {
     throw Error(GPB_ERROR_INVALID_ARGUMENT,
-                text(gpu_.name, " has no queue family ", borrowed.queue_family));
+                text(gpu_.name, " has no queue family ", attached.queue_family));
   }
   if (gpu_.nvidia) os::note_nvidia_graphics();
   // Nothing may throw from here on: until the destructor lets go, `device_` would destroy it.
-  device_ = vk::raii::Device(gpu_.physical, borrowed.device);
-  queue_ = vk::raii::Queue(device_, borrowed.queue);
+  device_ = vk::raii::Device(gpu_.physical, attached.device);
+  queue_ = vk::raii::Queue(device_, attached.queue);
 }
 
 Context::~Context() {
-  if (borrowed_) {
+  if (attached_) {
     device_.release();
   } else {
     waiting::begins();

@@ -15,7 +15,7 @@ namespace gpb::vulkan {
 class Context : Immovable {
  public:
   explicit Context(Gpu gpu);
-  Context(Gpu gpu, const gpb_vulkan_device& borrowed);
+  Context(Gpu gpu, const gpb_vulkan_device& attached);
   ~Context();
 
   /// A device for allocating and importing, shared by all who ask for that GPU. An unknown `uuid`
@@ -27,7 +27,7 @@ class Context : Immovable {
 
   const Gpu& gpu() const { return gpu_; }
   const vk::raii::Device& device() const { return device_; }
-  bool borrowed() const { return borrowed_; }
+  bool attached() const { return attached_; }
   uint32_t queue_family() const { return handles_.queue_family; }
   /// Without the caller's callbacks.
   gpb_vulkan_device handles() const;
@@ -44,7 +44,7 @@ class Context : Immovable {
  private:
   Gpu gpu_;
   gpb_vulkan_device handles_{};
-  bool borrowed_ = false;
+  bool attached_ = false;
   vk::raii::Device device_{nullptr};
   vk::raii::Queue queue_{nullptr};
   waiting::Mutex queue_mutex_;

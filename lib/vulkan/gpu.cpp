@@ -36,15 +36,15 @@ Instance::Instance() : get_proc_(system_loader()), context_(get_proc_) {
       vk::raii::Instance(context_, vk::InstanceCreateInfo{.pApplicationInfo = &application});
 }
 
-Instance::Instance(const gpb_vulkan_device& borrowed)
-    : get_proc_(borrowed.get_instance_proc_addr != nullptr ? borrowed.get_instance_proc_addr
+Instance::Instance(const gpb_vulkan_device& attached)
+    : get_proc_(attached.get_instance_proc_addr != nullptr ? attached.get_instance_proc_addr
                                                            : system_loader()),
       context_(get_proc_),
-      instance_(context_, borrowed.instance),
-      borrowed_(true) {}
+      instance_(context_, attached.instance),
+      attached_(true) {}
 
 Instance::~Instance() {
-  if (borrowed_) instance_.release();
+  if (attached_) instance_.release();
 }
 
 Gpu::Gpu(std::shared_ptr<Instance> owner, VkPhysicalDevice handle)
@@ -71,11 +71,11 @@ Gpu::Gpu(std::shared_ptr<Instance> owner, VkPhysicalDevice handle)
   }
 }
 
-Gpu Gpu::borrow(const gpb_vulkan_device& borrowed) {
-  if (borrowed.instance == nullptr || borrowed.physical_device == nullptr) {
+Gpu Gpu::attach(const gpb_vulkan_device& attached) {
+  if (attached.instance == nullptr || attached.physical_device == nullptr) {
     throw Error(GPB_ERROR_INVALID_ARGUMENT, "the Vulkan instance or physical device is NULL");
   }
-  Gpu gpu(std::make_shared<Instance>(borrowed), borrowed.physical_device);
+  Gpu gpu(std::make_shared<Instance>(attached), attached.physical_device);
   if (gpu.api_version < kApiVersion) {
     throw Error(GPB_ERROR_UNSUPPORTED, text(gpu.name, " does not have Vulkan 1.2"),
                 "update its driver");

@@ -19,7 +19,7 @@ inline constexpr uint32_t kApiVersion = VK_API_VERSION_1_2;
 class Instance : Immovable {
  public:
   Instance();
-  explicit Instance(const gpb_vulkan_device& borrowed);
+  explicit Instance(const gpb_vulkan_device& attached);
   ~Instance();
 
   const vk::raii::Instance& get() const { return instance_; }
@@ -29,13 +29,13 @@ class Instance : Immovable {
   PFN_vkGetInstanceProcAddr get_proc_;
   vk::raii::Context context_;
   vk::raii::Instance instance_{nullptr};
-  bool borrowed_ = false;
+  bool attached_ = false;
 };
 
 struct Gpu {
   Gpu(std::shared_ptr<Instance> owner, VkPhysicalDevice handle);
 
-  static Gpu borrow(const gpb_vulkan_device& borrowed);
+  static Gpu attach(const gpb_vulkan_device& attached);
   /// On our own instance: those that we can use, the most capable first.
   static std::vector<Gpu> list();
   /// From `list()`: the one with `uuid`, else the first.

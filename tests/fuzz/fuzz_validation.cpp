@@ -85,15 +85,15 @@ void images(FuzzedDataProvider& input) {
 }
 
 void descriptions(FuzzedDataProvider& input) {
-  Description valid;
+  ParcelHeader valid;
   valid.layout = {GPB_FLOAT32, 2, {3, 4}};
   valid.image = {0, GPB_IMAGE_2D, GPB_UINT8, 4, 2, 3};
   valid.allocation_size = 4096;
   valid.device_uuid.bytes[0] = 1;
-  DescriptionBytes bytes = valid.bytes();
+  ParcelHeaderBytes bytes = valid.bytes();
   while (input.remaining_bytes() > 0)
     bytes.at(input.ConsumeIntegral<uint8_t>()) = input.ConsumeIntegral<uint8_t>();
-  const Description parsed = Description::parse(bytes);
+  const ParcelHeader parsed = ParcelHeader::parse(bytes);
   if (parsed.descriptor_count() > GPB_MAX_PARCEL_HANDLES ||
       parsed.payload_bytes() > GPB_MAX_SLOTS * kMaxBytes)
     abort();

@@ -23,7 +23,7 @@ struct Reading {
 };
 
 /// Adds the reading in which `channel_axis` (negative for none) holds the channels, if it fits.
-void try_reading(Scratch<Reading>& found, const Array& array, const PixelPlan& box, bool deep,
+void try_reading(SmallVector<Reading>& found, const Array& array, const PixelPlan& box, bool deep,
                  int channel_axis) {
   const auto shape = array.layout.shape();
   const int spatial = static_cast<int>(shape.size()) - (channel_axis < 0 ? 0 : 1);
@@ -153,7 +153,7 @@ PixelPlan ImageShape::plan(const Array& array, const gpb_transfer_desc& transfer
   };
   if (array.layout.empty()) refuse("the shapes do not match");
   const std::string_view order = transfer.channel_order != nullptr ? transfer.channel_order : "";
-  Scratch<Reading> readings;
+  SmallVector<Reading> readings;
   if ((transfer.flags & GPB_TRANSFER_CHANNELS_FIRST) == 0) {
     try_reading(readings, array, plan, deep(), static_cast<int>(array.layout.shape().size()) - 1);
   }

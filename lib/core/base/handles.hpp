@@ -54,12 +54,12 @@ template <class Kind>
 Kind* cast(Object& object) {
   if constexpr (std::is_same_v<Kind, Device>) {
     return object.as_device();
-  } else if constexpr (std::is_same_v<Kind, Linear>) {
-    return object.as_linear();
+  } else if constexpr (std::is_same_v<Kind, Addressable>) {
+    return object.as_addressable();
   } else if constexpr (std::is_same_v<Kind, Resource>) {
     return object.as_resource();
-  } else if constexpr (std::is_same_v<Kind, Plain>) {
-    return object.as_plain();
+  } else if constexpr (std::is_same_v<Kind, ComputeMemory>) {
+    return object.as_compute_memory();
   } else if constexpr (std::is_same_v<Kind, Buffer>) {
     return object.as_buffer();
   } else if constexpr (std::is_same_v<Kind, Image>) {

@@ -23,8 +23,8 @@ class Immovable {
 class Buffer;
 class Device;
 class Image;
-class Linear;
-class Plain;
+class Addressable;
+class ComputeMemory;
 class Resource;
 
 class Object : Immovable {
@@ -37,8 +37,8 @@ class Object : Immovable {
 
   /// The casts of the hot paths, where dynamic_cast would compare type names.
   virtual Device* as_device() { return nullptr; }
-  virtual Linear* as_linear() { return nullptr; }
-  virtual Plain* as_plain() { return nullptr; }
+  virtual Addressable* as_addressable() { return nullptr; }
+  virtual ComputeMemory* as_compute_memory() { return nullptr; }
   virtual Resource* as_resource() { return nullptr; }
   virtual Buffer* as_buffer() { return nullptr; }
   virtual Image* as_image() { return nullptr; }

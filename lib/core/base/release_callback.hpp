@@ -7,9 +7,9 @@
 namespace gpb {
 
 /// Calls the caller back when we are done with memory of theirs.
-class Borrowed : Immovable {
+class ReleaseCallback : Immovable {
  public:
-  ~Borrowed() {
+  ~ReleaseCallback() {
     if (release_ != nullptr) release_(user_);
   }
   void arm(gpb_callback release, void* user) {

@@ -35,16 +35,16 @@ struct InlineStorage {
 };
 
 template <class Item, size_t count = 16>
-class Scratch : InlineStorage<sizeof(Item[count])>,
-                public std::vector<Item, InlineAllocator<Item, count>> {
+class SmallVector : InlineStorage<sizeof(Item[count])>,
+                    public std::vector<Item, InlineAllocator<Item, count>> {
  public:
-  Scratch()
+  SmallVector()
       : std::vector<Item, InlineAllocator<Item, count>>(
             InlineAllocator<Item, count>{this->storage.data()}) {
     this->reserve(count);
   }
-  Scratch(const Scratch&) = delete;
-  Scratch& operator=(const Scratch&) = delete;
+  SmallVector(const SmallVector&) = delete;
+  SmallVector& operator=(const SmallVector&) = delete;
 };
 
 }  // namespace gpb

@@ -22,7 +22,7 @@ class Timeline : Immovable {
 };
 
 /// A signal that has been submitted. Without a timeline there is nothing to wait for.
-struct Mark {
+struct SyncPoint {
   std::shared_ptr<Timeline> timeline;
   uint64_t value = 0;
 
@@ -36,17 +36,17 @@ struct Mark {
   }
 };
 
-/// Adds `mark` to a list that has the largest value of each timeline.
-template <class Marks>
-void merge(Marks& marks, const Mark& mark) {
-  if (!mark.timeline) return;
-  for (Mark& known : marks) {
-    if (known.timeline == mark.timeline) {
-      known.value = std::max(known.value, mark.value);
+/// Adds `sync_point` to a list that has the largest value of each timeline.
+template <class SyncPoints>
+void merge(SyncPoints& sync_points, const SyncPoint& sync_point) {
+  if (!sync_point.timeline) return;
+  for (SyncPoint& known : sync_points) {
+    if (known.timeline == sync_point.timeline) {
+      known.value = std::max(known.value, sync_point.value);
       return;
     }
   }
-  marks.push_back(mark);
+  sync_points.push_back(sync_point);
 }
 
 }  // namespace gpb

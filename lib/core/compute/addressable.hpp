@@ -6,10 +6,10 @@
 
 namespace gpb {
 
-class Plain;
+class ComputeMemory;
 
 /// An object's memory at one moment.
-struct Extent {
+struct MemoryView {
   Layout layout;
   /// What compute addresses; null while there is no such address.
   Memory compute;
@@ -18,23 +18,23 @@ struct Extent {
   /// GPB_MEMORY_IS_ flags.
   uint32_t flags = 0;
   /// Null for a buffer.
-  Plain* plain = nullptr;
+  ComputeMemory* compute_memory = nullptr;
 
   /// Refuses if there is no address for compute.
   const Memory& require_compute() const;
 };
 
-class Linear {
+class Addressable {
  public:
   static constexpr const char* kNoun = "a buffer, pinned memory or device memory";
 
   virtual Device& device() const = 0;
-  virtual Extent extent() = 0;
+  virtual MemoryView view() = 0;
   /// Makes `stream` run after the work that is pending on the memory, as an array's consumer needs.
   virtual void admit(Stream stream) = 0;
 
  protected:
-  ~Linear() = default;
+  ~Addressable() = default;
 };
 
 }  // namespace gpb

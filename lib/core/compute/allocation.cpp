@@ -3,7 +3,7 @@
 namespace gpb {
 
 Allocation::Allocation(Device& device, const Layout& layout, gpb_memory_pool pool, Stream stream)
-    : Plain(device, layout) {
+    : ComputeMemory(device, layout) {
   stream.refuse_capture("an allocation that outlives the graph");
   compute_ = device.allocate_on(stream, layout.room(), pool);
   try {
@@ -34,7 +34,7 @@ void Allocation::free_on(Stream stream) {
 }
 
 WrappedPointer::WrappedPointer(Device& device, const Layout& layout, std::byte* start)
-    : Plain(device, layout) {
+    : ComputeMemory(device, layout) {
   if (layout.empty()) {
     compute_ = nowhere();
     return;

@@ -6,7 +6,7 @@
 
 namespace gpb {
 
-class Allocation final : public Plain {
+class Allocation final : public ComputeMemory {
  public:
   const char* noun() const override { return "device memory"; }
   gpb_kind kind() const override { return GPB_KIND_ALLOCATION; }
@@ -20,7 +20,7 @@ class Allocation final : public Plain {
   Live<stats::allocations> live_;
 };
 
-class WrappedPointer final : public Plain {
+class WrappedPointer final : public ComputeMemory {
  public:
   const char* noun() const override { return "device memory"; }
   gpb_kind kind() const override { return GPB_KIND_ALLOCATION; }
@@ -28,7 +28,7 @@ class WrappedPointer final : public Plain {
   WrappedPointer(Device& device, const Layout& layout, std::byte* start);
   ~WrappedPointer() override;
 
-  Borrowed borrowed;
+  ReleaseCallback release_callback;
 
  private:
   Live<stats::allocations> live_;

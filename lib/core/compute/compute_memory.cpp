@@ -6,47 +6,47 @@
 
 namespace gpb {
 
-Plain::~Plain() {
+ComputeMemory::~ComputeMemory() {
   for (std::byte* start : indexed_) {
-    if (start != nullptr) plain_index::remove({start, layout_.bytes()}, this);
+    if (start != nullptr) memory_index::remove({start, layout_.bytes()}, this);
   }
 }
 
-void Plain::expose() {
+void ComputeMemory::expose() {
   if (exposed_ || device_.is_host() || layout_.empty()) return;
   const std::scoped_lock lock(mutex_);
   indexed_ = {compute_, host_ != compute_ ? host_ : nullptr};
   for (std::byte* start : indexed_) {
-    if (start != nullptr) plain_index::add({start, layout_.bytes()}, shared_from_this());
+    if (start != nullptr) memory_index::add({start, layout_.bytes()}, shared_from_this());
   }
   exposed_ = true;
 }
 
-Extent Plain::extent() {
+MemoryView ComputeMemory::view() {
   expose();
-  const std::shared_ptr<Plain> self = shared_from_this();
+  const std::shared_ptr<ComputeMemory> self = shared_from_this();
   return {layout_, Memory(self, compute_), host_ != nullptr ? Memory(self, host_) : nullptr, flags_,
           this};
 }
 
-std::vector<std::shared_ptr<Fence>> Plain::pending() {
+std::vector<std::shared_ptr<Fence>> ComputeMemory::pending() {
   const std::scoped_lock lock(mutex_);
   std::erase_if(fences_, [](const auto& fence) { return fence->done(); });
   return fences_;
 }
 
-void Plain::admit(Stream stream) {
+void ComputeMemory::admit(Stream stream) {
   for (const std::shared_ptr<Fence>& fence : pending()) {
     // A graph cannot wait for work outside it.
     stream.capturing ? fence->wait(Deadline::interruptible()) : fence->precede(stream);
   }
 }
 
-void Plain::wait(const Deadline& deadline) {
+void ComputeMemory::wait(const Deadline& deadline) {
   for (const std::shared_ptr<Fence>& fence : pending()) fence->wait(deadline);
 }
 
-void Plain::used_until(std::shared_ptr<Fence> fence) {
+void ComputeMemory::used_until(std::shared_ptr<Fence> fence) {
   if (!fence) return;
   const std::scoped_lock lock(mutex_);
   std::erase_if(fences_,
@@ -54,7 +54,7 @@ void Plain::used_until(std::shared_ptr<Fence> fence) {
   fences_.push_back(std::move(fence));
 }
 
-void Plain::record(Stream stream, bool until_close) {
+void ComputeMemory::record(Stream stream, bool until_close) {
   if (stream.capturing) {
     device_.keep_until_done(shared_from_this(), stream);
     return;
@@ -67,7 +67,7 @@ void Plain::record(Stream stream, bool until_close) {
   }
 }
 
-void Plain::on_close() noexcept {
+void ComputeMemory::on_close() noexcept {
   if (!any_recorded_) return;
   std::unique_lock lock(mutex_);
   const std::set<gpb_stream> streams = std::exchange(recorded_, {});

@@ -14,19 +14,21 @@
 
 namespace gpb {
 
-class Plain : public Object, public Linear, public std::enable_shared_from_this<Plain> {
+class ComputeMemory : public Object,
+                      public Addressable,
+                      public std::enable_shared_from_this<ComputeMemory> {
  public:
   static constexpr const char* kNoun = "pinned or device memory";
-  Linear* as_linear() final { return this; }
-  Plain* as_plain() final { return this; }
+  Addressable* as_addressable() final { return this; }
+  ComputeMemory* as_compute_memory() final { return this; }
 
-  ~Plain() override;
+  ~ComputeMemory() override;
 
   Device& device() const final { return device_; }
-  Extent extent() final;
+  MemoryView view() final;
   void admit(Stream stream) final;
 
-  /// The caller knows its address from now on, so `plain_index` must find it.
+  /// The caller knows its address from now on, so `memory_index` must find it.
   void expose();
   /// The work that is queued on `stream` uses it. With `until_close`, so will later work.
   void record(Stream stream, bool until_close);
@@ -41,7 +43,7 @@ class Plain : public Object, public Linear, public std::enable_shared_from_this<
   virtual void free_on(Stream /*stream*/) {}
 
  protected:
-  Plain(Device& device, const Layout& layout) : device_(device), layout_(layout) {}
+  ComputeMemory(Device& device, const Layout& layout) : device_(device), layout_(layout) {}
 
   std::byte* compute_ = nullptr;
   std::byte* host_ = nullptr;

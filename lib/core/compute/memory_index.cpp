@@ -9,7 +9,7 @@
 
 #include "core/base/object.hpp"
 
-namespace gpb::plain_index {
+namespace gpb::memory_index {
 namespace {
 
 /// By the size rounded up to a power of two, which bounds how far back a search must look; then by
@@ -19,7 +19,7 @@ using Key = std::tuple<uint64_t, uintptr_t, uintptr_t>;
 struct Index {
   struct Entry {
     uintptr_t end;
-    std::weak_ptr<Plain> memory;
+    std::weak_ptr<ComputeMemory> memory;
   };
   std::mutex mutex;
   std::map<Key, Entry> entries;
@@ -27,19 +27,19 @@ struct Index {
 
 uintptr_t start_of(Range range) { return std::bit_cast<uintptr_t>(range.data()); }
 
-Key key_of(Range range, const Plain* memory) {
+Key key_of(Range range, const ComputeMemory* memory) {
   return {std::bit_ceil(range.size()), start_of(range), std::bit_cast<uintptr_t>(memory)};
 }
 
 }  // namespace
 
-void add(Range range, const std::shared_ptr<Plain>& memory) {
+void add(Range range, const std::shared_ptr<ComputeMemory>& memory) {
   auto& index = immortal<Index>();
   const std::scoped_lock lock(index.mutex);
   index.entries[key_of(range, memory.get())] = {start_of(range) + range.size(), memory};
 }
 
-void remove(Range range, const Plain* memory) {
+void remove(Range range, const ComputeMemory* memory) {
   auto& index = immortal<Index>();
   const std::scoped_lock lock(index.mutex);
   index.entries.erase(key_of(range, memory));
@@ -56,7 +56,7 @@ void find(Range range, Found& found) {
          ++next) {
       if (next->second.end <= start) continue;
       // Its place comes first: dropping the last reference under the lock would call `remove`.
-      std::shared_ptr<Plain>& place = found.emplace_back();
+      std::shared_ptr<ComputeMemory>& place = found.emplace_back();
       place = next->second.memory.lock();
       if (!place) found.pop_back();
     }
@@ -64,4 +64,4 @@ void find(Range range, Found& found) {
   }
 }
 
-}  // namespace gpb::plain_index
+}  // namespace gpb::memory_index

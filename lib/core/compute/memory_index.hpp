@@ -8,18 +8,18 @@
 
 namespace gpb {
 
-class Plain;
+class ComputeMemory;
 
-namespace plain_index {
+namespace memory_index {
 
 using Range = std::span<const std::byte>;
-using Found = Scratch<std::shared_ptr<Plain>, 4>;
+using Found = SmallVector<std::shared_ptr<ComputeMemory>, 4>;
 
 /// Ranges may overlap, as wrappers of one array do.
-void add(Range range, const std::shared_ptr<Plain>& memory);
-void remove(Range range, const Plain* memory);
+void add(Range range, const std::shared_ptr<ComputeMemory>& memory);
+void remove(Range range, const ComputeMemory* memory);
 /// Adds to `found` all that overlaps `range`.
 void find(Range range, Found& found);
 
-}  // namespace plain_index
+}  // namespace memory_index
 }  // namespace gpb

@@ -53,7 +53,7 @@ uint64_t PooledPinned::scratch_size(Device& device) {
 }
 
 PooledPinned::PooledPinned(Device& device, const Layout& layout, PinnedPool::Lease&& lease)
-    : Plain(device, layout), lease_(std::move(lease)) {
+    : ComputeMemory(device, layout), lease_(std::move(lease)) {
   host_ = lease_.front().host.get();
   compute_ = lease_.front().device;
   flags_ = pinned_flag(device);
@@ -66,7 +66,7 @@ PooledPinned::~PooledPinned() {
 
 RegisteredPinned::RegisteredPinned(Device& device, const Layout& layout, std::byte* start,
                                    bool read_only)
-    : Plain(device, layout) {
+    : ComputeMemory(device, layout) {
   flags_ = pinned_flag(device) | (read_only ? GPB_MEMORY_IS_READ_ONLY : 0);
   if (layout.empty()) {
     host_ = compute_ = nowhere();

@@ -11,7 +11,7 @@
 
 namespace gpb {
 
-class PooledPinned final : public Plain {
+class PooledPinned final : public ComputeMemory {
  public:
   const char* noun() const override { return "pinned memory"; }
   gpb_kind kind() const override { return GPB_KIND_PINNED; }
@@ -39,7 +39,7 @@ class PooledPinned final : public Plain {
   Live<stats::pinned> live_;
 };
 
-class RegisteredPinned final : public Plain {
+class RegisteredPinned final : public ComputeMemory {
  public:
   const char* noun() const override { return "pinned memory"; }
   gpb_kind kind() const override { return GPB_KIND_PINNED; }
@@ -47,7 +47,7 @@ class RegisteredPinned final : public Plain {
   RegisteredPinned(Device& device, const Layout& layout, std::byte* start, bool read_only);
   ~RegisteredPinned() override;
 
-  Borrowed borrowed;
+  ReleaseCallback release_callback;
 
  private:
   std::optional<Pin> pin_;

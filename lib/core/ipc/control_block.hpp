@@ -11,7 +11,7 @@
 
 namespace gpb {
 
-enum class Side : uint32_t { kNobody, kSender, kReceiver };
+enum class PeerRole : uint32_t { kNobody, kSender, kReceiver };
 
 /// A slot's frame number, or 0, and who is using it: one word, so that one exchange takes it.
 struct SlotWord {
@@ -21,36 +21,36 @@ struct SlotWord {
   bool operator==(const SlotWord&) const = default;
 };
 
-struct RingBoard {
+struct RingControl {
   std::array<std::atomic<SlotWord>, GPB_MAX_SLOTS> slots;
   std::atomic<uint64_t> published;
   std::atomic<uint64_t> taken;
-  std::atomic<Side> producer;
-  std::atomic<Side> consumer;
+  std::atomic<PeerRole> producer;
+  std::atomic<PeerRole> consumer;
 };
 
-struct BatonBoard {
-  std::atomic<Side> holder;
+struct PeerLockControl {
+  std::atomic<PeerRole> holder;
   /// A side that has found it held, and so goes next.
-  std::atomic<Side> waiter;
+  std::atomic<PeerRole> waiter;
   /// Who had the last turn. It is stored before the number.
-  std::atomic<Side> turn_of;
+  std::atomic<PeerRole> turn_of;
   /// The number of the last turn whose end was submitted.
   std::atomic<uint64_t> turn;
   /// Turns up to this one may never end, because their process was killed.
   std::atomic<uint64_t> forgiven;
 };
 
-using DescriptionBytes = std::array<uint8_t, GPB_DESCRIPTION_SIZE>;
+using ParcelHeaderBytes = std::array<uint8_t, GPB_DESCRIPTION_SIZE>;
 
 /// Its layout is part of the description's version.
-struct Board {
+struct ControlBlock {
   enum Presence : uint32_t { kExpected, kPresent, kLeft };
-  DescriptionBytes description;
+  ParcelHeaderBytes description;
   /// Of the sender, and of the receiver.
   std::array<std::atomic<Presence>, 2> presence;
-  RingBoard ring;
-  std::array<BatonBoard, GPB_MAX_SLOTS> batons;
+  RingControl ring;
+  std::array<PeerLockControl, GPB_MAX_SLOTS> peer_locks;
 };
 
 static_assert(std::atomic<SlotWord>::is_always_lock_free);

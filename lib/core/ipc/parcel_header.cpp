@@ -7,10 +7,11 @@
 
 namespace gpb {
 
-static_assert(std::has_unique_object_representations_v<Description> && sizeof(Description) == 184);
+static_assert(std::has_unique_object_representations_v<ParcelHeader> &&
+              sizeof(ParcelHeader) == 184);
 
-Description Description::parse(const DescriptionBytes& bytes) {
-  Description found;
+ParcelHeader ParcelHeader::parse(const ParcelHeaderBytes& bytes) {
+  ParcelHeader found;
   std::memcpy(static_cast<void*>(&found), bytes.data(), sizeof found);
   if (found.magic != kMagic) {
     throw Error(GPB_ERROR_INVALID_ARGUMENT, "the parcel's description is not one of gpubaton's");
@@ -40,20 +41,20 @@ Description Description::parse(const DescriptionBytes& bytes) {
   return found;
 }
 
-DescriptionBytes Description::bytes() const {
-  DescriptionBytes all{};
+ParcelHeaderBytes ParcelHeader::bytes() const {
+  ParcelHeaderBytes all{};
   std::memcpy(all.data(), this, sizeof *this);
   return all;
 }
 
-ImageShape Description::image_shape() const {
+ImageShape ParcelHeader::image_shape() const {
   gpb_image_desc desc{};
   std::memcpy(reinterpret_cast<std::byte*>(&desc) + offsetof(gpb_image_desc, flags), image.data(),
               sizeof image);
   return ImageShape(desc);
 }
 
-void Description::set_image_shape(const ImageShape& shape) {
+void ParcelHeader::set_image_shape(const ImageShape& shape) {
   std::memcpy(image.data(),
               reinterpret_cast<const std::byte*>(&shape.c()) + offsetof(gpb_image_desc, flags),
               sizeof image);

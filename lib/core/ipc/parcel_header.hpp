@@ -8,22 +8,22 @@
 namespace gpb {
 
 /// These are its bytes, in the machine's own order, followed by zeros.
-struct Description {
+struct ParcelHeader {
   static constexpr std::array<char, 8> kMagic{'g', 'p', 'u', 'b', 'a', 't', 'o', 'n'};
   static constexpr uint32_t kVersion = 1;
   enum Flag : uint32_t {
     kRing = 1,
     kImages = 2,
     /// Each slot has a descriptor of GPU memory and one of a timeline. Otherwise its bytes follow
-    /// the board.
+    /// the control block.
     kOnGpu = 4,
     kDedicated = 8,
     kFromHostDevice = 16
   };
 
   /// Refuses whatever is not a description of this version, with sizes that add up.
-  static Description parse(const DescriptionBytes& bytes);
-  DescriptionBytes bytes() const;
+  static ParcelHeader parse(const ParcelHeaderBytes& bytes);
+  ParcelHeaderBytes bytes() const;
 
   bool has(Flag flag) const { return (flags & flag) != 0; }
   uint32_t descriptor_count() const { return 1 + (has(kOnGpu) ? 2 * slots : 0); }

@@ -8,17 +8,19 @@
 
 namespace gpb {
 
-class Meeting : Immovable {
+class PeerConnection : Immovable {
  public:
-  /// The sender's. After the board come `payload` bytes.
-  Meeting(const DescriptionBytes& description, uint64_t payload);
+  /// The sender's. After the control block come `payload` bytes.
+  PeerConnection(const ParcelHeaderBytes& description, uint64_t payload);
   /// The receiver's. It takes the place of an earlier receiver that is gone.
-  Meeting(const DescriptionBytes& description, uint64_t payload, os::Handle memory);
-  ~Meeting();
+  PeerConnection(const ParcelHeaderBytes& description, uint64_t payload, os::Handle memory);
+  ~PeerConnection();
 
-  Side side() const { return side_; }
-  Side other() const { return side_ == Side::kSender ? Side::kReceiver : Side::kSender; }
-  Board& board() const { return *reinterpret_cast<Board*>(memory_.data()); }
+  PeerRole role() const { return role_; }
+  PeerRole other() const {
+    return role_ == PeerRole::kSender ? PeerRole::kReceiver : PeerRole::kSender;
+  }
+  ControlBlock& control() const { return *reinterpret_cast<ControlBlock*>(memory_.data()); }
   std::byte* payload() const { return memory_.data() + kPayloadOffset; }
   os::Handle export_fd() const { return memory_.handle().duplicate(); }
 
@@ -35,18 +37,18 @@ class Meeting : Immovable {
 
  private:
   static constexpr uint64_t kPayloadOffset = 4096;
-  static_assert(sizeof(Board) <= kPayloadOffset);
+  static_assert(sizeof(ControlBlock) <= kPayloadOffset);
 
   /// Whether the other side came, and has closed it or ended. A stopped process is still there.
   bool other_is_gone() const;
   [[noreturn]] void report_gone() const;
   void announce();
   void clear_up_after_receiver(bool killed) const;
-  std::atomic<Board::Presence>& presence(Side side) const {
-    return board().presence.at(side == Side::kSender ? 0 : 1);
+  std::atomic<ControlBlock::Presence>& presence(PeerRole role) const {
+    return control().presence.at(role == PeerRole::kSender ? 0 : 1);
   }
 
-  Side side_;
+  PeerRole role_;
   bool arrived_ = false;
   os::SharedMemory memory_;
   os::PresenceLock lock_;

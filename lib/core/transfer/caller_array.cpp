@@ -16,7 +16,7 @@ CallerArray::CallerArray(Device& device, const gpb_array& given, bool written, S
   if (written) theirs_.require_distinct();
   staging_.emplace();
   if (theirs_.layout.empty()) return;
-  plain_index::find(theirs_.bytes(), ours_);
+  memory_index::find(theirs_.bytes(), ours_);
   on_device_ = (given.flags & GPB_ARRAY_ON_CPU) == 0 && device.knows(theirs_.data);
   on_device_ ? reach_on_device() : reach_on_cpu();
 }
@@ -24,7 +24,7 @@ CallerArray::CallerArray(Device& device, const gpb_array& given, bool written, S
 void CallerArray::reach_on_device() {
   device_.check_addressable(theirs_.bytes());
   if (given_.release != nullptr) device_.wait_for_backlog(stream_, theirs_.bytes().size());
-  for (const std::shared_ptr<Plain>& memory : ours_) {
+  for (const std::shared_ptr<ComputeMemory>& memory : ours_) {
     &memory->device() == &device_ ? memory->admit(stream_)
                                   : memory->wait(Deadline::interruptible());
   }
@@ -42,7 +42,8 @@ void CallerArray::reach_on_device() {
 void CallerArray::reach_on_cpu() {
   os::require_mapped(theirs_.bytes());
   waiting::begins();  // the copy itself takes a while
-  for (const std::shared_ptr<Plain>& memory : ours_) memory->wait(Deadline::interruptible());
+  for (const std::shared_ptr<ComputeMemory>& memory : ours_)
+    memory->wait(Deadline::interruptible());
   if (!device_.is_host()) staging_.emplace(device_, theirs_, written_, stream_);
   if ((given_.flags & GPB_ARRAY_ON_STREAM) != 0) device_.await(stream_);
 }
@@ -52,7 +53,7 @@ void CallerArray::finish_on_device() {
     device_.converter().run(plan_bytes(*aligned_, theirs_), stream_);
     stats::device_bytes.add(theirs_.layout.bytes());
   }
-  for (const std::shared_ptr<Plain>& memory : ours_) {
+  for (const std::shared_ptr<ComputeMemory>& memory : ours_) {
     if (&memory->device() == &device_) {
       memory->record(stream_, false);
     } else if (!stream_.capturing) {
@@ -61,7 +62,7 @@ void CallerArray::finish_on_device() {
   }
 }
 
-void CallerArray::finish(const std::shared_ptr<Borrowed>& release) {
+void CallerArray::finish(const std::shared_ptr<ReleaseCallback>& release) {
   on_device_ ? finish_on_device() : staging().finish();
   if (!on_device_ || given_.release == nullptr) return;
   device_.add_to_backlog(stream_, theirs_.bytes().size());
@@ -69,7 +70,7 @@ void CallerArray::finish(const std::shared_ptr<Borrowed>& release) {
 }
 
 void CallerArray::finish() {
-  const auto release = given_.release != nullptr ? std::make_shared<Borrowed>() : nullptr;
+  const auto release = given_.release != nullptr ? std::make_shared<ReleaseCallback>() : nullptr;
   finish(release);
   if (release) release->arm(given_.release, given_.user);
 }

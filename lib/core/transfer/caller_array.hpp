@@ -22,7 +22,7 @@ class CallerArray : Immovable {
   Staging& staging() { return *staging_; }
 
   /// Completes a written array. `release` is then held until the work has run.
-  void finish(const std::shared_ptr<Borrowed>& release);
+  void finish(const std::shared_ptr<ReleaseCallback>& release);
   /// The same, and takes over the array's own callback.
   void finish();
 
@@ -38,7 +38,7 @@ class CallerArray : Immovable {
   Array theirs_;
   bool on_device_ = false;
   /// Our own pinned and device memory that it lies in.
-  plain_index::Found ours_;
+  memory_index::Found ours_;
   /// A kernel cannot load elements that are not aligned, such as a field of packed records.
   std::optional<Array> aligned_;
   Memory aligned_memory_;

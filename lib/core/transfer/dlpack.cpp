@@ -22,7 +22,7 @@ struct Export {
   ManagedVersioned versioned{};
   Live<stats::exports> live;
   /// Memory that is reused without a wait for the device, if kernels can reach it through this.
-  Plain* reusable = nullptr;
+  ComputeMemory* reusable = nullptr;
   /// The consumer's, if it has promised that this outlives the tensor.
   gpb_stream lasting = nullptr;
 
@@ -118,29 +118,30 @@ gpb_dlpack_info describe_tensor(const void* tensor, bool versioned) {
   return info;
 }
 
-void* export_tensor(Linear& source, uint32_t flags, Stream stream) {
+void* export_tensor(Addressable& source, uint32_t flags, Stream stream) {
   Device& device = source.device();
-  const Extent extent = source.extent();
+  const MemoryView view = source.view();
   const bool host_view = (flags & GPB_DLPACK_HOST_VIEW) != 0;
   const bool copied = (flags & (GPB_DLPACK_COPY | GPB_DLPACK_COPY_TO_HOST)) != 0;
   const bool on_host = host_view || device.is_host() || (flags & GPB_DLPACK_COPY_TO_HOST) != 0;
   const bool unordered = (flags & GPB_DLPACK_UNORDERED) != 0;
-  if (host_view && !extent.host) {
+  if (host_view && !view.host) {
     throw Error(GPB_ERROR_UNSUPPORTED, "the CPU cannot address this memory",
                 "export a copy in host memory, or make a Vulkan buffer host-visible");
   }
 
   auto made = std::make_unique<Export>();
-  made->memory = host_view ? extent.host : extent.require_compute();
+  made->memory = host_view ? view.host : view.require_compute();
   if (!host_view && (copied || !unordered)) source.admit(stream);
-  if (host_view && extent.plain != nullptr) extent.plain->wait(Deadline::interruptible());
-  if (!on_host && !copied) made->reusable = extent.plain;
+  if (host_view && view.compute_memory != nullptr)
+    view.compute_memory->wait(Deadline::interruptible());
+  if (!on_host && !copied) made->reusable = view.compute_memory;
   if ((flags & GPB_DLPACK_LASTING_STREAM) != 0 && !stream.is_per_thread) made->lasting = stream;
-  const bool empty = extent.layout.empty();
+  const bool empty = view.layout.empty();
   if (copied && !empty)
-    made->memory = copy_of(device, made->memory, extent.layout.bytes(), on_host, stream);
+    made->memory = copy_of(device, made->memory, view.layout.bytes(), on_host, stream);
 
-  const auto shape = extent.layout.shape();
+  const auto shape = view.layout.shape();
   int64_t stride = 1;
   for (size_t axis = shape.size(); axis-- > 0; stride *= shape[axis]) {
     made->shape.at(axis) = shape[axis];
@@ -150,14 +151,14 @@ void* export_tensor(Linear& source, uint32_t flags, Stream stream) {
                       .device_type = on_host ? kCpu : kCuda,
                       .device_id = on_host ? 0 : device.index(),
                       .rank = static_cast<int32_t>(shape.size()),
-                      .type_code = static_cast<uint8_t>(extent.layout.type().kind),
-                      .type_bits = static_cast<uint8_t>(extent.layout.type().size * 8),
+                      .type_code = static_cast<uint8_t>(view.layout.type().kind),
+                      .type_bits = static_cast<uint8_t>(view.layout.type().size * 8),
                       .type_lanes = 1,
                       .shape = made->shape.data(),
                       .strides = made->strides.data(),
                       .byte_offset = 0};
   made->legacy = {tensor, made.get(), delete_export<Managed>};
-  const bool read_only = (extent.flags & GPB_MEMORY_IS_READ_ONLY) != 0;
+  const bool read_only = (view.flags & GPB_MEMORY_IS_READ_ONLY) != 0;
   const uint64_t kept_flags = read_only ? kReadOnly : 0;
   made->versioned = {
       1, 0, made.get(), delete_export<ManagedVersioned>, copied ? kIsCopied : kept_flags, tensor};

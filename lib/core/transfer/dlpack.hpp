@@ -7,7 +7,7 @@
 namespace gpb::dlpack {
 
 /// Implements gpb_export_dlpack.
-void* export_tensor(Linear& source, uint32_t flags, Stream stream);
+void* export_tensor(Addressable& source, uint32_t flags, Stream stream);
 
 /// Implements gpb_describe_dlpack.
 gpb_dlpack_info describe_tensor(const void* tensor, bool versioned);

@@ -12,7 +12,7 @@ namespace {
   throw Error(GPB_ERROR_INVALID_ARGUMENT, "the source and the destination overlap");
 }
 
-void check_copy(const Extent& to, const Extent& from) {
+void check_copy(const MemoryView& to, const MemoryView& from) {
   const uint64_t bytes = from.layout.bytes();
   require_writable(to);
   if (to.layout.bytes() != bytes) {
@@ -27,7 +27,7 @@ void check_copy(const Extent& to, const Extent& from) {
   }
 }
 
-void check_fill(const Extent& to, std::span<const std::byte> element) {
+void check_fill(const MemoryView& to, std::span<const std::byte> element) {
   require_writable(to);
   if (element.size() != 1 && element.size() != to.layout.type().size) {
     throw Error(GPB_ERROR_INVALID_ARGUMENT,
@@ -40,16 +40,16 @@ void check_fill(const Extent& to, std::span<const std::byte> element) {
 
 Device& device_of(Object& operand) {
   Resource* resource = operand.as_resource();
-  return resource != nullptr ? resource->link().device() : operand.as_linear()->device();
+  return resource != nullptr ? resource->handoff().device() : operand.as_addressable()->device();
 }
 
-Extent extent_within_operation(Object& operand) {
+MemoryView view_within_operation(Object& operand) {
   const Buffer* buffer = operand.as_buffer();
-  return buffer != nullptr ? buffer->extent_while_locked() : operand.as_linear()->extent();
+  return buffer != nullptr ? buffer->view_while_locked() : operand.as_addressable()->view();
 }
 
-void require_writable(const Extent& extent) {
-  if ((extent.flags & GPB_MEMORY_IS_READ_ONLY) != 0) {
+void require_writable(const MemoryView& view) {
+  if ((view.flags & GPB_MEMORY_IS_READ_ONLY) != 0) {
     throw Error(GPB_ERROR_INVALID_ARGUMENT, "the destination is read-only");
   }
 }
@@ -57,7 +57,7 @@ void require_writable(const Extent& extent) {
 Operation::Operation(std::initializer_list<std::shared_ptr<Object>> operands, Stream stream)
     : device_(device_of(**operands.begin())), stream_(stream.for_work()) {
   operands_.assign(operands);
-  Scratch<Resource*, 4> resources;
+  SmallVector<Resource*, 4> resources;
   for (const std::shared_ptr<Object>& operand : operands_) {
     if (const Device& other = device_of(*operand); &other != &device_) {
       throw Error(GPB_ERROR_DEVICE_MISMATCH,
@@ -66,7 +66,7 @@ Operation::Operation(std::initializer_list<std::shared_ptr<Object>> operands, St
     if (Resource* resource = operand->as_resource()) resources.push_back(resource);
   }
   for (const std::shared_ptr<Object>& operand : operands_) {
-    if (Plain* memory = operand->as_plain()) memory->admit(stream_);
+    if (ComputeMemory* memory = operand->as_compute_memory()) memory->admit(stream_);
   }
   resources_.emplace(resources);
   for (Resource* resource : resources) turns::notice_storage(*resource);
@@ -87,9 +87,9 @@ void Operation::end() {
   for (const std::shared_ptr<Object>& operand : operands_) {
     if (stream_.capturing) {
       std::shared_ptr<void> memory = operand;
-      if (operand->as_linear() != nullptr) memory = extent_within_operation(*operand).compute;
+      if (operand->as_addressable() != nullptr) memory = view_within_operation(*operand).compute;
       device_.keep_until_done(std::move(memory), stream_);
-    } else if (Plain* memory = operand->as_plain()) {
+    } else if (ComputeMemory* memory = operand->as_compute_memory()) {
       if (!fence) fence = device_.fence(stream_);
       memory->used_until(fence);
     }
@@ -101,14 +101,14 @@ void copy(const std::shared_ptr<Object>& destination, const std::shared_ptr<Obje
           Stream stream) {
   if (destination == source) refuse_overlap();
   Operation operation({destination, source}, stream);
-  check_copy(extent_within_operation(*destination), extent_within_operation(*source));
+  check_copy(view_within_operation(*destination), view_within_operation(*source));
   if (destination->as_buffer() != nullptr && source->as_buffer() != nullptr &&
       destination->as_buffer()->aliases(*source->as_buffer())) {
     refuse_overlap();
   }
   operation.begin();
-  const Extent to = extent_within_operation(*destination);
-  const Extent from = extent_within_operation(*source);
+  const MemoryView to = view_within_operation(*destination);
+  const MemoryView from = view_within_operation(*source);
   if (const uint64_t bytes = from.layout.bytes(); bytes != 0) {
     Device& device = operation.device();
     device.copy(to.require_compute().get(), from.require_compute().get(), bytes, stream);
@@ -120,9 +120,9 @@ void copy(const std::shared_ptr<Object>& destination, const std::shared_ptr<Obje
 void fill(const std::shared_ptr<Object>& destination, std::span<const std::byte> element,
           Stream stream) {
   Operation operation({destination}, stream);
-  check_fill(extent_within_operation(*destination), element);
+  check_fill(view_within_operation(*destination), element);
   operation.begin();
-  if (const Extent to = extent_within_operation(*destination); !to.layout.empty()) {
+  if (const MemoryView to = view_within_operation(*destination); !to.layout.empty()) {
     operation.device().fill({to.require_compute().get(), to.layout.bytes()}, element, stream);
   }
   operation.end();

@@ -13,9 +13,9 @@
 namespace gpb {
 
 Device& device_of(Object& operand);
-/// Of a linear operand, while an Operation has it.
-Extent extent_within_operation(Object& operand);
-void require_writable(const Extent& extent);
+/// Of an addressable operand, while an Operation has it.
+MemoryView view_within_operation(Object& operand);
+void require_writable(const MemoryView& view);
 
 /// Make one, check the arguments, `begin`, queue the work, and `end`. So a refusal costs no turn.
 class Operation : Immovable {
@@ -30,7 +30,7 @@ class Operation : Immovable {
  private:
   Device& device_;
   Stream stream_;
-  Scratch<std::shared_ptr<Object>, 2> operands_;
+  SmallVector<std::shared_ptr<Object>, 2> operands_;
   std::optional<Batch> resources_;
   std::optional<turns::WorkingTurn> turn_;
 };

@@ -73,12 +73,12 @@ void Staging::stage(const Array& theirs, bool whole,
                     const std::function<void(const Array&)>& work) {
   const uint64_t bytes = theirs.layout.bytes();
   while (!pieces_.empty() && bytes_ + std::bit_ceil(bytes) > limit_) retire_oldest();
-  const Extent pinned = PooledPinned::scratch(*device_, bytes)->extent();
+  const MemoryView pinned = PooledPinned::scratch(*device_, bytes)->view();
   const Array dense(pinned.host.get(), theirs.layout);
   if (!written_ || !whole) cpu_converter().run(plan_elements(theirs, dense, false), nullptr);
   work(Array(pinned.compute.get(), theirs.layout));
   const std::shared_ptr<Fence> fence = device_->fence(stream_);
-  pinned.plain->used_until(fence);
+  pinned.compute_memory->used_until(fence);
   stats::host_bytes.add(bytes);
   if (!written_) device_->staged().add(stream_, fence, pinned.layout.bytes());
   pieces_.push_back({theirs, pinned});
@@ -87,7 +87,7 @@ void Staging::stage(const Array& theirs, bool whole,
 
 void Staging::retire_oldest() {
   const auto& [theirs, pinned] = pieces_.front();
-  pinned.plain->wait(Deadline());
+  pinned.compute_memory->wait(Deadline());
   const Array dense(pinned.host.get(), theirs.layout);
   if (written_) cpu_converter().run(plan_elements(dense, theirs, false), nullptr);
   bytes_ -= pinned.layout.bytes();

@@ -28,7 +28,7 @@ class Staging : Immovable {
  private:
   struct Piece {
     Array theirs;
-    Extent pinned;
+    MemoryView pinned;
   };
 
   /// Calls `work` with a dense array in place of `theirs`. With `whole`, it writes every element.

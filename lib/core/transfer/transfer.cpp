@@ -19,10 +19,10 @@ bool same_elements(const Layout& array, const Layout& buffer) {
          std::ranges::equal(array.shape() | real, buffer.shape() | real);
 }
 
-void check_elements(const Extent& extent, const Array& array, const gpb_transfer_desc& desc,
+void check_elements(const MemoryView& view, const Array& array, const gpb_transfer_desc& desc,
                     bool writes) {
-  const Layout& buffer = extent.layout;
-  if (writes) require_writable(extent);
+  const Layout& buffer = view.layout;
+  if (writes) require_writable(view);
   if ((desc.flags & ~uint32_t{GPB_TRANSFER_CAST}) != 0 || desc.channel_order != nullptr ||
       desc.low != desc.high ||
       (desc.level | desc.x | desc.y | desc.z | desc.width | desc.height | desc.depth) != 0) {
@@ -43,14 +43,14 @@ void check_elements(const Extent& extent, const Array& array, const gpb_transfer
 void move_elements(Object& target, const Array& array, Staging& staging,
                    const gpb_transfer_desc& desc, bool writes, Stream stream) {
   if (array.layout.empty()) return;
-  const Extent extent = extent_within_operation(target);
+  const MemoryView view = view_within_operation(target);
   Device& device = device_of(target);
-  if (extent.host && overlap(array.bytes(), {extent.host.get(), extent.layout.bytes()}))
+  if (view.host && overlap(array.bytes(), {view.host.get(), view.layout.bytes()}))
     staging.keep_whole();
   staging.move(array, [&](const Array& piece, int64_t first) {
     gpb_layout reshaped = piece.layout.c();
-    reshaped.dtype = extent.layout.c().dtype;
-    const Array ours(extent.require_compute().get() + (first * extent.layout.type().size),
+    reshaped.dtype = view.layout.c().dtype;
+    const Array ours(view.require_compute().get() + (first * view.layout.type().size),
                      Layout(reshaped));
     const Array& from = writes ? piece : ours;
     const Array& to = writes ? ours : piece;
@@ -64,7 +64,7 @@ void move_elements(Object& target, const Array& array, Staging& staging,
     } else {
       device.converter().run(plan, stream);
     }
-    (device.is_host() || extent.host ? stats::host_bytes : stats::device_bytes)
+    (device.is_host() || view.host ? stats::host_bytes : stats::device_bytes)
         .add(ours.layout.bytes());
   });
 }
@@ -72,9 +72,9 @@ void move_elements(Object& target, const Array& array, Staging& staging,
 void transfer_pixels(const std::shared_ptr<Object>& object, CallerArray& theirs,
                      const gpb_transfer_desc& desc, bool writes_image, Stream stream) {
   auto& image = downcast<Image>(*object);
-  const Link& link = image.link();
+  const Handoff& handoff = image.handoff();
   // Off the shared route, graphics does the copying.
-  const auto queue = lock_queue(link.route() != GPB_ROUTE_SHARED ? link.graphics() : nullptr);
+  const auto queue = lock_queue(handoff.route() != GPB_ROUTE_SHARED ? handoff.graphics() : nullptr);
   Operation operation({object}, stream);
   const PixelPlan plan = image.shape().plan(theirs.array(), desc, writes_image);
   operation.begin();
@@ -112,7 +112,7 @@ void transfer(const std::shared_ptr<Object>& object, const gpb_array& given,
 void transfer_elements(const std::shared_ptr<Object>& object, CallerArray& theirs,
                        const gpb_transfer_desc& desc, bool writes_object, Stream stream) {
   Operation operation({object}, stream);
-  check_elements(extent_within_operation(*object), theirs.array(), desc, writes_object);
+  check_elements(view_within_operation(*object), theirs.array(), desc, writes_object);
   operation.begin();
   move_elements(*object, theirs.array(), theirs.staging(), desc, writes_object, stream);
   operation.end();

@@ -52,7 +52,8 @@ Batch::~Batch() {
 void Batch::lock() {
   // Every batch locks in this one order, so two of them cannot deadlock.
   std::ranges::sort(sorted_, [](const Resource* a, const Resource* b) {
-    return &a->link() == &b->link() ? std::less()(a, b) : std::less()(&a->link(), &b->link());
+    return &a->handoff() == &b->handoff() ? std::less()(a, b)
+                                          : std::less()(&a->handoff(), &b->handoff());
   });
   if (const auto twice = std::ranges::adjacent_find(sorted_); twice != sorted_.end()) {
     throw Error(GPB_ERROR_INVALID_ARGUMENT, text(name(**twice), " is in the batch twice"));
@@ -65,7 +66,7 @@ void Batch::lock() {
 void Batch::find_groups() {
   for (auto first = sorted_.begin(); first != sorted_.end();) {
     const auto last = std::find_if(first, sorted_.end(), [&](const Resource* resource) {
-      return &resource->link() != &(*first)->link();
+      return &resource->handoff() != &(*first)->handoff();
     });
     groups_.emplace_back(first, last);
     first = last;

@@ -1,4 +1,4 @@
-// The resources of one call, locked together and grouped by link.
+// The resources of one call, locked together and grouped by handoff.
 #pragma once
 
 #include <memory>
@@ -21,7 +21,7 @@ class Batch : Immovable {
   ~Batch();
 
   Group all() const { return sorted_; }
-  /// Runs of `all()` that share a link.
+  /// Runs of `all()` that share a handoff.
   std::span<const Group> groups() const { return groups_; }
   /// In the caller's order.
   std::span<const std::shared_ptr<Resource>> owners() const { return owners_; }
@@ -33,15 +33,15 @@ class Batch : Immovable {
   void find_groups();
   void lock();
 
-  Scratch<std::shared_ptr<Resource>> owners_;
-  Scratch<Resource*> sorted_;
-  Scratch<Group, 4> groups_;
+  SmallVector<std::shared_ptr<Resource>> owners_;
+  SmallVector<Resource*> sorted_;
+  SmallVector<Group, 4> groups_;
   bool locked_ = false;
 };
 
 /// A caller's array of handles.
 std::span<const gpb_object> checked_handles(const gpb_object* handles, uint32_t count);
 
-inline Link& link_of(Group group) { return group.front()->link(); }
+inline Handoff& handoff_of(Group group) { return group.front()->handoff(); }
 
 }  // namespace gpb

@@ -5,7 +5,7 @@
 
 namespace gpb {
 
-const Memory& Extent::require_compute() const {
+const Memory& MemoryView::require_compute() const {
   if (!compute) {
     throw Error(GPB_ERROR_NOT_HELD, "a wrapped GL buffer has an address only while it is acquired",
                 "acquire it, and ask again in every turn");
@@ -13,13 +13,13 @@ const Memory& Extent::require_compute() const {
   return compute;
 }
 
-Extent Buffer::extent() {
+MemoryView Buffer::view() {
   const std::scoped_lock lock(mutex);
   turns::notice_storage(*this);
-  return extent_while_locked();
+  return view_while_locked();
 }
 
-Extent Buffer::extent_while_locked() const {
+MemoryView Buffer::view_while_locked() const {
   if (transient_ && state() != State::kComputing) return {layout_, nullptr, nullptr};
   return {layout_, turn_memory(), mapping_};
 }
@@ -36,7 +36,7 @@ void Buffer::reshape(const Layout& layout) {
 }
 
 void Buffer::admit(Stream stream) {
-  Mark last;
+  SyncPoint last;
   {
     const Batch batch(*this);
     // A graph runs when it is launched, so it is the launch that belongs in a turn.
@@ -45,7 +45,7 @@ void Buffer::admit(Stream stream) {
       turns::join(batch, stream);
       return;
     }
-    last = mark;
+    last = sync_point;
   }
   last.wait(Deadline::interruptible());
   device().require_not_lost();
@@ -62,7 +62,7 @@ void Buffer::leave_compute(Stream stream) {
 void Buffer::copy(const Memory& destination, const Memory& source, Stream stream) {
   if (layout_.empty()) return;
   device().copy(destination.get(), source.get(), layout_.bytes(), stream);
-  (link().route() == GPB_ROUTE_STAGED ? stats::host_bytes : stats::device_bytes)
+  (handoff().route() == GPB_ROUTE_STAGED ? stats::host_bytes : stats::device_bytes)
       .add(layout_.bytes());
 }
 

@@ -11,17 +11,17 @@
 
 namespace gpb {
 
-class Buffer : public Resource, public Linear {
+class Buffer : public Resource, public Addressable {
  public:
   static constexpr const char* kNoun = "a buffer";
   const char* noun() const override { return kNoun; }
   gpb_kind kind() const override { return GPB_KIND_BUFFER; }
-  Linear* as_linear() final { return this; }
+  Addressable* as_addressable() final { return this; }
   Buffer* as_buffer() final { return this; }
 
-  Device& device() const override { return link().device(); }
-  Extent extent() override;
-  Extent extent_while_locked() const;
+  Device& device() const override { return handoff().device(); }
+  MemoryView view() override;
+  MemoryView view_while_locked() const;
   /// What compute addresses, also while its turn is being begun or ended.
   const Memory& turn_memory() const { return mirror_ ? mirror_ : storage_; }
   /// Where it starts in its GL or Vulkan buffer.
@@ -34,8 +34,8 @@ class Buffer : public Resource, public Linear {
   void leave_compute(Stream stream) override;
 
   /// Through the graphics API, while graphics holds the buffer.
-  virtual void download(void* /*destination*/) { refuse_transfer(); }
-  virtual void upload(const void* /*source*/) { refuse_transfer(); }
+  virtual void download(void* /*destination*/) { refuse_graphics_copy(); }
+  virtual void upload(const void* /*source*/) { refuse_graphics_copy(); }
 
   /// Whether the two have bytes in common, though compute sees them at different addresses.
   virtual bool aliases(const Buffer& /*other*/) const { return false; }
@@ -48,11 +48,11 @@ class Buffer : public Resource, public Linear {
   gpb_buffer_desc desc{};
   /// For gpb_borrow: whether it has a copy of the array, or else how to give the array back.
   bool is_copy = false;
-  std::shared_ptr<Borrowed> borrowed;
+  std::shared_ptr<ReleaseCallback> release_callback;
 
  protected:
-  Buffer(std::shared_ptr<Link> link, const Layout& layout, State initial)
-      : Resource(std::move(link), initial), layout_(layout) {}
+  Buffer(std::shared_ptr<Handoff> handoff, const Layout& layout, State initial)
+      : Resource(std::move(handoff), initial), layout_(layout) {}
 
   /// Gives compute memory of its own, which each turn copies from `storage_` and back. This is for
   /// storage that the device cannot address, or whose address changes between turns.

@@ -11,15 +11,15 @@ namespace gpb {
 class Resource;
 class Graphics;
 
-/// Resources of one link, locked, which go over in one hand-off.
+/// Resources of one handoff, locked, which go over in one hand-off.
 using Group = std::span<Resource* const>;
 
 /// Carries resources of one route between one device and one graphics object. The ownership rules
 /// have been checked before any of the four hand-offs is called, and each may be repeated after a
 /// failure elsewhere in the batch.
-class Link : Immovable {
+class Handoff : Immovable {
  public:
-  virtual ~Link() = default;
+  virtual ~Handoff() = default;
 
   gpb_route route() const { return route_; }
   Device& device() const { return device_; }
@@ -37,11 +37,11 @@ class Link : Immovable {
   /// Takes back an `acquire` whose batch failed.
   virtual void abandon(Group group, Stream stream) { release(group, stream); }
 
-  /// Blocks for work that leaves no mark on its resources.
-  virtual void wait_unmarked(const Deadline& /*deadline*/) {}
+  /// Blocks for work that leaves no sync point on its resources.
+  virtual void wait_without_sync_point(const Deadline& /*deadline*/) {}
 
  protected:
-  Link(gpb_route route, Device& device) : route_(route), device_(device) {}
+  Handoff(gpb_route route, Device& device) : route_(route), device_(device) {}
 
  private:
   gpb_route route_;

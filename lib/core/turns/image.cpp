@@ -11,9 +11,9 @@ gpb_image_cuda Image::cuda_handles(uint32_t /*level*/) {
               "use write and read");
 }
 
-void Image::move_packed(const PixelPlan& /*box*/, std::byte* /*packed*/) { refuse_transfer(); }
+void Image::move_packed(const PixelPlan& /*box*/, std::byte* /*packed*/) { refuse_graphics_copy(); }
 
-void Image::transfer(uint32_t level, void* host, bool writes_image) {
+void Image::copy_level(uint32_t level, void* host, bool writes_image) {
   gpb_transfer_desc whole{};
   whole.level = level;
   whole.flags = GPB_TRANSFER_CHANNELS_LAST;
@@ -34,9 +34,9 @@ void Image::transfer(uint32_t level, void* host, bool writes_image) {
 void Image::move_through_host(PixelPlan plan, Stream stream,
                               const std::function<void(const PixelPlan&, std::byte*)>& through) {
   plan.stored_channels = packed_channels();
-  Device& device = link().device();
+  Device& device = handoff().device();
   const uint64_t room = std::min(packed_bytes(plan), PooledPinned::scratch_size(device));
-  const Extent packed = PooledPinned::scratch(device, room)->extent();
+  const MemoryView packed = PooledPinned::scratch(device, room)->view();
   in_pieces(plan, room / texel_bytes(plan), [&](const PixelPlan& box) {
     if (!box.writes_image) through(box, packed.host.get());
     device.converter().run(box, packed.compute.get(), stream);

@@ -27,11 +27,11 @@ class Image : public Resource {
   virtual gpb_image_cuda cuda_handles(uint32_t level);
 
   /// Moves a whole level through the graphics API, while graphics holds the image.
-  void transfer(uint32_t level, void* host, bool writes_image);
+  void copy_level(uint32_t level, void* host, bool writes_image);
 
  protected:
-  Image(std::shared_ptr<Link> link, const ImageShape& shape, State initial)
-      : Resource(std::move(link), initial), shape_(shape) {}
+  Image(std::shared_ptr<Handoff> handoff, const ImageShape& shape, State initial)
+      : Resource(std::move(handoff), initial), shape_(shape) {}
 
   /// Channels in a texel as `move_packed` has them.
   virtual uint32_t packed_channels() const { return shape_.padded_channels(); }

@@ -5,7 +5,7 @@
 
 namespace gpb {
 
-void Resource::refuse_transfer() {
+void Resource::refuse_graphics_copy() {
   throw Error(GPB_ERROR_UNSUPPORTED, "imported memory has no graphics side to transfer through",
               "use the exporter's own API");
 }
@@ -16,17 +16,17 @@ void Resource::export_memory(gpb_external_memory_desc& /*desc*/) {
 }
 
 void Resource::require_unsent() const {
-  if (baton)
+  if (peer_lock)
     throw Error(GPB_ERROR_UNSUPPORTED,
                 "an object that was sent to another process keeps its shape");
 }
 
 void Resource::on_close() noexcept { turns::close(*this); }
 
-void set_marks(Group group, const Mark& mark, uint64_t signaller) {
+void set_sync_points(Group group, const SyncPoint& sync_point, uint64_t signaller) {
   for (Resource* resource : group) {
-    resource->mark = mark;
-    resource->mark_seen_by = signaller;
+    resource->sync_point = sync_point;
+    resource->sync_point_seen_by = signaller;
   }
 }
 

@@ -13,17 +13,18 @@
 namespace gpb {
 
 enum class State : uint8_t {
-  kNew,      ///< Has had no turn. Either side may take it, from any thread.
-  kAmbient,  ///< GL may use it at any time, so compute can only take it with the context current.
-  kDrawing,  ///< Between `begin` and `end`.
-  kSubmitting,  ///< In a Vulkan submission that is not yet confirmed.
-  kFree,        ///< Handed over; its mark says when the last owner is done.
-  kComputing,   ///< Between `acquire` and `release`.
+  kNew,                 ///< Has had no turn. Either side may take it, from any thread.
+  kImplicitlyGraphics,  ///< GL may use it at any time, so compute can only take it with the context
+                        ///< current.
+  kDrawing,             ///< Between `begin` and `end`.
+  kSubmitting,          ///< In a Vulkan submission that is not yet confirmed.
+  kHandedOver,          ///< Handed over; its sync point says when the last owner is done.
+  kComputing,           ///< Between `acquire` and `release`.
   kClosed,
   kReplaced,  ///< By a resize: its handle stands for another resource.
 };
 
-class Baton;
+class PeerLock;
 namespace turns {
 /// Only turns.cpp can make one, and so only it changes a resource's state.
 struct Key;
@@ -34,12 +35,12 @@ class Resource : public Object {
   static constexpr const char* kNoun = "a buffer or an image";
 
   Resource* as_resource() final { return this; }
-  Link& link() const { return *link_; }
+  Handoff& handoff() const { return *handoff_; }
 
   /// Whether it is a GL object that the caller made.
   virtual bool wrapped() const { return false; }
   /// Whether it is one that the caller had us allocate, in this process.
-  virtual bool allocated_here() const { return !wrapped() && link().graphics() != nullptr; }
+  virtual bool allocated_here() const { return !wrapped() && handoff().graphics() != nullptr; }
   bool in_turn() const {
     return state_ == State::kComputing || state_ == State::kDrawing || state_ == State::kSubmitting;
   }
@@ -48,19 +49,19 @@ class Resource : public Object {
   /// Whether compute addresses it in the same way in every turn.
   virtual bool has_lasting_address() const = 0;
 
-  // The route's work on this one resource, around its link's hand-offs.
+  // The route's work on this one resource, around each hand-off.
 
   /// With the context current, before anything changes: refuses if the storage is not usable.
   virtual void check_storage() {}
   /// With the context current: takes up the new storage of a wrapped object.
   virtual void follow_storage() {}
-  /// After the link's `acquire`.
+  /// After the handoff's `acquire`.
   virtual void enter_compute(Stream /*stream*/) {}
-  /// Before the link's `release`.
+  /// Before the handoff's `release`.
   virtual void leave_compute(Stream /*stream*/) {}
-  /// After the link's `begin`.
+  /// After the handoff's `begin`.
   virtual void enter_graphics() {}
-  /// Before the link's `end`.
+  /// Before the handoff's `end`.
   virtual void leave_graphics() {}
 
   /// Fills in the allocation's descriptor, size, flags and UUIDs.
@@ -82,30 +83,32 @@ class Resource : public Object {
   /// The thread whose own default stream is among them, if any.
   std::thread::id streams_thread;
   /// The end of the last turn.
-  Mark mark;
-  /// The stream or context that is known to run after `mark`, or 0.
-  uint64_t mark_seen_by = 0;
+  SyncPoint sync_point;
+  /// The stream or context that is known to run after `sync_point`, or 0.
+  uint64_t sync_point_seen_by = 0;
   /// Set once, if another process has it too.
-  std::shared_ptr<Baton> baton;
+  std::shared_ptr<PeerLock> peer_lock;
 
  protected:
-  Resource(std::shared_ptr<Link> link, State initial) : link_(std::move(link)), state_(initial) {}
+  Resource(std::shared_ptr<Handoff> handoff, State initial)
+      : handoff_(std::move(handoff)), state_(initial) {}
 
-  [[noreturn]] static void refuse_transfer();
+  [[noreturn]] static void refuse_graphics_copy();
 
  private:
-  std::shared_ptr<Link> link_;
+  std::shared_ptr<Handoff> handoff_;
   State state_;
 };
 
-/// Gives every resource of `group` the mark that `signaller` has just submitted.
-void set_marks(Group group, const Mark& mark, uint64_t signaller);
+/// Gives every resource of `group` the sync point that `signaller` has just submitted.
+void set_sync_points(Group group, const SyncPoint& sync_point, uint64_t signaller);
 
-/// Adds to `marks` what `waiter` has yet to wait for.
-template <class Marks>
-void collect_marks(Marks& marks, Group group, uint64_t waiter) {
+/// Adds to `sync_points` what `waiter` has yet to wait for.
+template <class SyncPoints>
+void collect_sync_points(SyncPoints& sync_points, Group group, uint64_t waiter) {
   for (const Resource* resource : group) {
-    if (waiter == 0 || resource->mark_seen_by != waiter) merge(marks, resource->mark);
+    if (waiter == 0 || resource->sync_point_seen_by != waiter)
+      merge(sync_points, resource->sync_point);
   }
 }
 

@@ -7,7 +7,7 @@
 namespace gpb {
 namespace {
 
-Graphics& graphics_of(const Resource& slot) { return *slot.link().graphics(); }
+Graphics& graphics_of(const Resource& slot) { return *slot.handoff().graphics(); }
 
 }  // namespace
 
@@ -22,69 +22,71 @@ Ring::Ring(std::span<const gpb_object> slots, gpb_ring_mode mode, bool received)
   {
     const Batch batch(slots.data(), slots.size());
     for (const Resource* slot : batch.all()) {
-      const Graphics* graphics = slot->link().graphics();
-      if (graphics == nullptr || graphics != link_of(batch.all()).graphics()) {
+      const Graphics* graphics = slot->handoff().graphics();
+      if (graphics == nullptr || graphics != handoff_of(batch.all()).graphics()) {
         throw Error(GPB_ERROR_INVALID_ARGUMENT, "a ring's slots must be of one graphics object");
       }
-      if (slot->baton && !received) {
+      if (slot->peer_lock && !received) {
         throw Error(GPB_ERROR_UNSUPPORTED,
                     text(batch.name(*slot), " is shared with another process"),
                     "make the ring first, and send that");
       }
     }
-    device_ = &link_of(batch.all()).device();
+    device_ = &handoff_of(batch.all()).device();
     turns::hand_over(batch);
   }
   for (gpb_object handle : slots) {
     handles::retain(handle);
     slots_.add(handle);
   }
-  if (received) take_batons();
+  if (received) take_peer_locks();
 }
 
 // A frame that was begun stays unpublished. Closing the slots ends whatever turns are open.
 Ring::~Ring() {
   if (writing_) best_effort("end compute's turn on a ring that is closed", [&] { release(false); });
   if (drawing_) best_effort("end graphics' turn on a ring that is closed", [&] { end(); });
-  if (!drawing_) drop_pins();
+  if (!drawing_) drop_reservations();
 }
 
 gpb_ring_info Ring::info() const {
   gpb_ring_info known{};
   known.mode = mode_;
   known.slot_count = size();
-  known.published = board().published;
-  known.taken = board().taken;
+  known.published = control().published;
+  known.taken = control().taken;
   return known;
 }
 
-void Ring::take_batons() {
-  for (gpb_object handle : slots()) batons_.push_back(handles::get<Resource>(handle)->baton);
-  board_ = &batons_.front()->meeting()->board().ring;
+void Ring::take_peer_locks() {
+  for (gpb_object handle : slots())
+    peer_locks_.push_back(handles::get<Resource>(handle)->peer_lock);
+  control_ = &peer_locks_.front()->connection()->control().ring;
 }
 
-void Ring::share(const std::function<void()>& give_batons) {
-  if (board_ != &own_board_) return;
+void Ring::send(const std::function<void()>& give_peer_locks) {
+  if (control_ != &own_control_) return;
   const std::unique_lock compute(compute_mutex_, std::try_to_lock);
   const std::unique_lock graphics(graphics_mutex_, std::try_to_lock);
   if (!compute || !graphics || writing_ || drawing_) {
     throw Error(GPB_ERROR_HELD, "the ring is in a turn", "send it between two frames");
   }
-  give_batons();
-  drop_pins();
-  RingBoard& shared = handles::get<Resource>(slots().front())->baton->meeting()->board().ring;
+  give_peer_locks();
+  drop_reservations();
+  RingControl& sent =
+      handles::get<Resource>(slots().front())->peer_lock->connection()->control().ring;
   for (uint32_t slot = 0; slot < size(); ++slot)
-    shared.slots.at(slot) = own_board_.slots.at(slot).load();
-  shared.published = own_board_.published.load();
-  shared.taken = own_board_.taken.load();
-  take_batons();
+    sent.slots.at(slot) = own_control_.slots.at(slot).load();
+  sent.published = own_control_.published.load();
+  sent.taken = own_control_.taken.load();
+  take_peer_locks();
 }
 
-void Ring::claim(std::atomic<Side>& role, const char* verb) const {
-  if (batons_.empty()) return;
-  const Meeting& meeting = *batons_.front()->meeting();
-  Side holder = Side::kNobody;
-  if (role != meeting.side() && !role.compare_exchange_strong(holder, meeting.side())) {
+void Ring::claim(std::atomic<PeerRole>& held_by, const char* verb) const {
+  if (peer_locks_.empty()) return;
+  const PeerConnection& connection = *peer_locks_.front()->connection();
+  PeerRole holder = PeerRole::kNobody;
+  if (held_by != connection.role() && !held_by.compare_exchange_strong(holder, connection.role())) {
     throw Error(GPB_ERROR_HELD, text("it is the other process that ", verb, " this ring"));
   }
 }
@@ -98,10 +100,10 @@ std::optional<Ring::Frame> Ring::await(const Deadline& deadline, Take take) {
   const auto ready = [&] {
     if (done()) return true;
     if (closed_) throw Error(GPB_ERROR_CLOSED, "the ring was closed");
-    return !batons_.empty() && batons_.front()->meeting()->last_look(done);
+    return !peer_locks_.empty() && peer_locks_.front()->connection()->last_look(done);
   };
   // Another process, and the GPU's progress on a newest-frame ring, can only be polled.
-  if (!batons_.empty() || mode_ == GPB_RING_NEWEST) {
+  if (!peer_locks_.empty() || mode_ == GPB_RING_NEWEST) {
     deadline.poll(ready);
     return taken;
   }
@@ -122,23 +124,23 @@ void Ring::wake() {
 }
 
 bool Ring::is_drawn(uint32_t slot) {
-  const std::scoped_lock lock(marks_mutex_);
-  Mark& mark = drawn_.at(slot);
-  if (mark.timeline && mark.timeline->reached() >= mark.value) mark = {};
-  return !mark.timeline;
+  const std::scoped_lock lock(sync_points_mutex_);
+  SyncPoint& sync_point = drawn_.at(slot);
+  if (sync_point.timeline && sync_point.timeline->reached() >= sync_point.value) sync_point = {};
+  return !sync_point.timeline;
 }
 
 // ---- Compute ----
 
 Ring::Look Ring::look() const {
   Look seen{};
-  for (uint32_t slot = 0; slot < size(); ++slot) seen.slots.at(slot) = board().slots.at(slot);
-  seen.taken = board().taken;
+  for (uint32_t slot = 0; slot < size(); ++slot) seen.slots.at(slot) = control().slots.at(slot);
+  seen.taken = control().taken;
   return seen;
 }
 
 std::optional<Ring::Frame> Ring::oldest_spent(const Look& seen) {
-  const uint64_t published = board().published;
+  const uint64_t published = control().published;
   std::optional<Frame> oldest;
   for (uint32_t slot = 0; slot < size(); ++slot) {
     const SlotWord word = seen.slots.at(slot);
@@ -161,7 +163,7 @@ std::optional<Ring::Frame> Ring::try_take_for_compute() {
       if (look() == seen) return std::nullopt;
       continue;
     }
-    std::atomic<SlotWord>& slot = board().slots.at(oldest->slot);
+    std::atomic<SlotWord>& slot = control().slots.at(oldest->slot);
     SlotWord idle{oldest->number, SlotWord::kIdle};
     if (!slot.compare_exchange_strong(idle, {0, SlotWord::kWriting})) continue;
     if (is_free(oldest->slot)) return oldest;
@@ -173,7 +175,7 @@ uint32_t Ring::acquire(std::span<const Stream> streams, const Deadline& deadline
   const std::unique_lock lock(compute_mutex_, std::try_to_lock);
   if (!lock || writing_)
     throw Error(GPB_ERROR_HELD, "the ring is already acquired", "release it first");
-  claim(board().producer, "fills");
+  claim(control().producer, "fills");
   const std::optional<Frame> replaced = await(deadline, &Ring::try_take_for_compute);
   if (!replaced) {
     throw Error(GPB_ERROR_TIMEOUT, "timed out waiting for graphics to be done with a slot",
@@ -182,7 +184,7 @@ uint32_t Ring::acquire(std::span<const Stream> streams, const Deadline& deadline
   try {
     turns::acquire(Batch(&slots()[replaced->slot], 1), streams, turns::Form::kExplicit);
   } catch (...) {
-    unpin(*replaced);
+    set_idle(*replaced);
     throw;
   }
   writing_ = replaced->slot;
@@ -192,46 +194,46 @@ uint32_t Ring::acquire(std::span<const Stream> streams, const Deadline& deadline
 void Ring::release(bool publish, std::span<const Stream> others) {
   const std::unique_lock lock(compute_mutex_, std::try_to_lock);
   if (!lock || !writing_) throw Error(GPB_ERROR_NOT_HELD, "the ring is not acquired");
-  const Frame frame{*writing_, publish ? board().published + 1 : 0};
+  const Frame frame{*writing_, publish ? control().published + 1 : 0};
   if (const Batch batch(&slots()[frame.slot], 1);
       batch.all().front()->state() == State::kComputing) {
     turns::release(batch, others);
   }
   writing_.reset();
-  unpin(frame);
-  if (publish) board().published = frame.number;
+  set_idle(frame);
+  if (publish) control().published = frame.number;
   wake();
 }
 
 // ---- Graphics ----
 
-bool Ring::try_pin(const Frame& frame) const {
+bool Ring::try_reserve(const Frame& frame) const {
   SlotWord idle{frame.number, SlotWord::kIdle};
-  return board()
+  return control()
       .slots.at(frame.slot)
       .compare_exchange_strong(idle, {frame.number, SlotWord::kReading});
 }
 
-// A frame that an earlier call pinned may be long out of date.
+// A frame that an earlier call reserved may be long out of date.
 void Ring::refresh_next() {
   if (mode_ != GPB_RING_NEWEST) return;
   for (uint32_t slot = 0; slot < size(); ++slot) {
     if (!next_) return;
-    const SlotWord word = board().slots.at(slot);
+    const SlotWord word = control().slots.at(slot);
     if (word.use != SlotWord::kIdle || word.frame <= next_->number || !is_ready(slot)) continue;
     // No draw is queued on the old one, so compute can have that in its place.
     drop_next();
-    if (try_pin({slot, word.frame})) next_ = {slot, word.frame};
+    if (try_reserve({slot, word.frame})) next_ = {slot, word.frame};
   }
 }
 
 std::optional<Ring::Frame> Ring::due_frame() const {
   // A receiver that takes another's place starts with what that one last showed.
   const uint64_t last =
-      board().taken - (!shown_ && mode_ == GPB_RING_NEWEST && board().taken != 0 ? 1 : 0);
+      control().taken - (!shown_ && mode_ == GPB_RING_NEWEST && control().taken != 0 ? 1 : 0);
   std::optional<Frame> best;
   for (uint32_t slot = 0; slot < size(); ++slot) {
-    const SlotWord word = board().slots.at(slot);
+    const SlotWord word = control().slots.at(slot);
     const bool due = mode_ == GPB_RING_NEWEST ? word.frame > (best ? best->number : last)
                                               : word.frame == last + 1;
     if (due && word.use == SlotWord::kIdle) best = {slot, word.frame};
@@ -242,7 +244,7 @@ std::optional<Ring::Frame> Ring::due_frame() const {
 bool Ring::leaves_one_for_compute(uint32_t wanted) {
   if (mode_ != GPB_RING_NEWEST) return true;
   for (uint32_t slot = 0; slot < size(); ++slot) {
-    const SlotWord word = board().slots.at(slot);
+    const SlotWord word = control().slots.at(slot);
     if (slot != wanted && word.use != SlotWord::kReading && is_drawn(slot)) return true;
   }
   return false;
@@ -252,26 +254,27 @@ std::optional<Ring::Frame> Ring::try_take_next() {
   while (true) {
     const std::optional<Frame> frame = next_ ? next_ : due_frame();
     if (!frame || (!next_ && !leaves_one_for_compute(frame->slot))) return std::nullopt;
-    if (!next_ && !try_pin(*frame)) continue;
+    if (!next_ && !try_reserve(*frame)) continue;
     next_ = frame;
     if (!is_ready(frame->slot)) return std::nullopt;
-    if (batons_.empty() || !batons_[frame->slot]->was_cut_short()) return frame;
-    if (mode_ == GPB_RING_EVERY) board().taken = frame->number;
+    if (peer_locks_.empty() || !peer_locks_[frame->slot]->was_cut_short()) return frame;
+    if (mode_ == GPB_RING_EVERY) control().taken = frame->number;
     next_.reset();
-    unpin({frame->slot, 0});
+    set_idle({frame->slot, 0});
   }
 }
 
 std::optional<Ring::Frame> Ring::try_take_shown() const {
   const bool would_hold_both = next_ && mode_ == GPB_RING_NEWEST;
-  return shown_ && (pinned_ || (!would_hold_both && try_pin(*shown_))) ? shown_ : std::nullopt;
+  return shown_ && (reserved_ || (!would_hold_both && try_reserve(*shown_))) ? shown_
+                                                                             : std::nullopt;
 }
 
 gpb_frame Ring::begin(bool with_turn, const Deadline& deadline) {
   const std::unique_lock lock(graphics_mutex_, std::try_to_lock);
   if (!lock || drawing_)
     throw Error(GPB_ERROR_HELD, "the ring is in use by graphics", "end that turn first");
-  claim(board().consumer, "draws");
+  claim(control().consumer, "draws");
   refresh_next();
   const std::optional<Frame> fresh = await(deadline, &Ring::try_take_next);
   const std::optional<Frame> chosen = fresh ? fresh : try_take_shown();
@@ -288,15 +291,15 @@ gpb_frame Ring::begin(bool with_turn, const Deadline& deadline) {
       turns::begin(graphics_of(*slot), Batch(*slot));
     }
   } catch (...) {
-    if (!fresh && !pinned_) unpin(frame);
+    if (!fresh && !reserved_) set_idle(frame);
     throw;
   }
   if (fresh) {
-    if (shown_ && pinned_) unpin(*shown_);
+    if (shown_ && reserved_) set_idle(*shown_);
     shown_ = std::exchange(next_, std::nullopt);
-    board().taken = frame.number;
+    control().taken = frame.number;
   }
-  drawing_ = pinned_ = true;
+  drawing_ = reserved_ = true;
   owns_turn_ = with_turn;
   wake();
   result.slot = frame.slot;
@@ -318,23 +321,23 @@ void Ring::end() {
     if (slot->in_turn()) {
       throw Error(GPB_ERROR_HELD, "the slot is still in a turn of the caller's", "end that first");
     }
-    const std::scoped_lock marks(marks_mutex_);
-    drawn_.at(frame.slot) = slot->mark;
+    const std::scoped_lock sync_points(sync_points_mutex_);
+    drawn_.at(frame.slot) = slot->sync_point;
   }
   drawing_ = false;
-  pinned_ = keeps_shown();
-  if (!pinned_) unpin(frame);
+  reserved_ = keeps_shown();
+  if (!reserved_) set_idle(frame);
   wake();
 }
 
 void Ring::drop_next() {
-  if (next_) unpin(*next_);
+  if (next_) set_idle(*next_);
   next_.reset();
 }
 
-void Ring::drop_pins() {
-  if (shown_ && pinned_) unpin(*shown_);
-  pinned_ = false;
+void Ring::drop_reservations() {
+  if (shown_ && reserved_) set_idle(*shown_);
+  reserved_ = false;
   drop_next();
 }
 

@@ -39,8 +39,9 @@ class Ring final : public Object {
   gpb_frame begin(bool with_turn, const Deadline& deadline);
   void end();
 
-  /// Moves the ring's state to the meeting of the batons that `give_batons` gives its slots.
-  void share(const std::function<void()>& give_batons);
+  /// Moves the ring's state to the connection of the peer locks that `give_peer_locks` gives its
+  /// slots.
+  void send(const std::function<void()>& give_peer_locks);
 
  private:
   struct Frame {
@@ -48,7 +49,7 @@ class Ring final : public Object {
     uint64_t number;
   };
 
-  /// The board, as compute saw it while graphics may have been changing it.
+  /// The control block, as compute saw it while graphics may have been changing it.
   struct Look {
     std::array<SlotWord, GPB_MAX_SLOTS> slots;
     uint64_t taken;
@@ -56,17 +57,17 @@ class Ring final : public Object {
   };
   using Take = std::optional<Frame> (Ring::*)();
 
-  RingBoard& board() const { return *board_; }
+  RingControl& control() const { return *control_; }
   uint32_t size() const { return slots_.all().size(); }
-  void take_batons();
-  void claim(std::atomic<Side>& role, const char* verb) const;
+  void take_peer_locks();
+  void claim(std::atomic<PeerRole>& held_by, const char* verb) const;
   /// Waits until `take` gives a frame, or time runs out. Throws once nobody is left to make one.
   std::optional<Frame> await(const Deadline& deadline, Take take);
   /// After a change that the other side may be waiting for.
   void wake();
 
   bool is_drawn(uint32_t slot);
-  bool is_ready(uint32_t slot) const { return batons_.empty() || batons_[slot]->ready(); }
+  bool is_ready(uint32_t slot) const { return peer_locks_.empty() || peer_locks_[slot]->ready(); }
   /// Whether compute could use it with no more waiting than the mode allows.
   bool is_free(uint32_t slot) {
     return (mode_ != GPB_RING_NEWEST || is_drawn(slot)) && is_ready(slot);
@@ -82,21 +83,21 @@ class Ring final : public Object {
   bool leaves_one_for_compute(uint32_t wanted);
   std::optional<Frame> try_take_next();
   std::optional<Frame> try_take_shown() const;
-  bool try_pin(const Frame& frame) const;
-  void unpin(const Frame& frame) const {
-    board().slots.at(frame.slot) = {frame.number, SlotWord::kIdle};
+  bool try_reserve(const Frame& frame) const;
+  void set_idle(const Frame& frame) const {
+    control().slots.at(frame.slot) = {frame.number, SlotWord::kIdle};
   }
   /// Whether graphics holds on to the last frame, so that it can always be drawn again.
   bool keeps_shown() const { return mode_ == GPB_RING_NEWEST && size() > 2; }
   void drop_next();
-  void drop_pins();
+  void drop_reservations();
 
   handles::Owned slots_;
   Device* device_ = nullptr;
   gpb_ring_mode mode_;
-  RingBoard own_board_{};
-  std::atomic<RingBoard*> board_ = &own_board_;
-  std::vector<std::shared_ptr<Baton>> batons_;
+  RingControl own_control_{};
+  std::atomic<RingControl*> control_ = &own_control_;
+  std::vector<std::shared_ptr<PeerLock>> peer_locks_;
   std::atomic<bool> closed_ = false;
 
   // Each side has a lock of its own, so that neither can hold up the other.
@@ -105,8 +106,8 @@ class Ring final : public Object {
 
   std::mutex graphics_mutex_;
   std::optional<Frame> shown_;
-  bool pinned_ = false;
-  /// Pinned, and waiting for the other process's stream.
+  bool reserved_ = false;
+  /// Reserved, and waiting for the other process's stream.
   std::optional<Frame> next_;
   bool drawing_ = false;
   bool owns_turn_ = false;
@@ -114,9 +115,9 @@ class Ring final : public Object {
   std::mutex wake_mutex_;
   std::condition_variable woken_;
 
-  std::mutex marks_mutex_;
+  std::mutex sync_points_mutex_;
   /// The end of each slot's last draw.
-  std::array<Mark, GPB_MAX_SLOTS> drawn_;
+  std::array<SyncPoint, GPB_MAX_SLOTS> drawn_;
 
   Live<stats::rings> live_;
 };

@@ -61,7 +61,7 @@ void require_computing(const Batch& batch) {
 
 void require_of(Graphics& graphics, const Batch& batch) {
   for (const Group group : batch.groups()) {
-    if (link_of(group).graphics() != &graphics) {
+    if (handoff_of(group).graphics() != &graphics) {
       throw Error(GPB_ERROR_INVALID_ARGUMENT,
                   text(batch.name(*group.front()), " does not belong to this graphics object"));
     }

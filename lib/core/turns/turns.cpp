@@ -15,8 +15,8 @@ struct Key {};
 namespace {
 
 void notice_void_copy(Resource& resource) {
-  if (std::exchange(resource.needs_new_hand_over, false) && resource.state() == State::kFree)
-    resource.set_state(State::kAmbient, Key());
+  if (std::exchange(resource.needs_new_hand_over, false) && resource.state() == State::kHandedOver)
+    resource.set_state(State::kImplicitlyGraphics, Key());
 }
 
 void check_storage(Resource& resource) {
@@ -38,46 +38,47 @@ bool is_drawing(Resource& resource) {
 }
 
 /// On the host and staged routes a hand-off copies, which takes a while even if nothing is awaited.
-Link& link_for_hand_off(Group group) {
-  Link& link = link_of(group);
-  if (link.route() == GPB_ROUTE_HOST || link.route() == GPB_ROUTE_STAGED) waiting::begins();
-  return link;
+Handoff& handoff_to_run(Group group) {
+  Handoff& handoff = handoff_of(group);
+  if (handoff.route() == GPB_ROUTE_HOST || handoff.route() == GPB_ROUTE_STAGED) waiting::begins();
+  return handoff;
 }
 
-void tell_batons(Group group, void (Baton::*step)(Resource&, Baton::Turn), Baton::Turn turn = {}) {
+void tell_peer_locks(Group group, void (PeerLock::*step)(Resource&, PeerLock::Turn),
+                     PeerLock::Turn turn = {}) {
   for (Resource* resource : group) {
-    if (resource->baton) (*resource->baton.*step)(*resource, turn);
+    if (resource->peer_lock) (*resource->peer_lock.*step)(*resource, turn);
   }
 }
 
 void to_graphics(Group group) {
   for (Resource* resource : group) resource->implied = false;
-  link_for_hand_off(group).begin(group);
+  handoff_to_run(group).begin(group);
   for (Resource* resource : group) resource->enter_graphics();
-  tell_batons(group, &Baton::entered);
+  tell_peer_locks(group, &PeerLock::entered);
 }
 
 void from_graphics(Group group) {
-  Link& link = link_for_hand_off(group);
-  tell_batons(group, &Baton::leaving);
+  Handoff& handoff = handoff_to_run(group);
+  tell_peer_locks(group, &PeerLock::leaving);
   for (Resource* resource : group) resource->leave_graphics();
-  link.end(group);
-  tell_batons(group, &Baton::left);
+  handoff.end(group);
+  tell_peer_locks(group, &PeerLock::left);
 }
 
 /// Whether `acquire` does graphics' half for the group. Refuses if it must and cannot.
 bool takes_graphics_half(const Batch& batch, Group group, Form form) {
-  const Link& link = link_of(group);
-  Graphics* graphics = link.graphics();
+  const Handoff& handoff = handoff_of(group);
+  Graphics* graphics = handoff.graphics();
   if (graphics == nullptr) return false;
-  if (form == Form::kExplicit && !link.compute_needs_context() &&
-      std::ranges::find(group, State::kAmbient, &Resource::state) == group.end()) {
+  if (form == Form::kExplicit && !handoff.compute_needs_context() &&
+      std::ranges::find(group, State::kImplicitlyGraphics, &Resource::state) == group.end()) {
     return false;
   }
   if (graphics->is_current()) return true;
-  if (link.compute_needs_context()) graphics->require_context();
+  if (handoff.compute_needs_context()) graphics->require_context();
   for (const Resource* resource : group) {
-    if (resource->state() == State::kAmbient) {
+    if (resource->state() == State::kImplicitlyGraphics) {
       throw Error(GPB_ERROR_CONTEXT,
                   text("GL may be using ", batch.name(*resource),
                        ", and its GL context is not current on this thread"),
@@ -103,7 +104,7 @@ void start_streams(Group group, Stream stream) {
 }
 
 /// Collects the distinct streams of the resources' turns.
-void collect_streams(Scratch<gpb_stream>& streams, Group group) {
+void collect_streams(SmallVector<gpb_stream>& streams, Group group) {
   for (const Resource* resource : group) {
     for (gpb_stream stream : resource->streams) {
       if (std::ranges::find(streams, stream) == streams.end()) streams.push_back(stream);
@@ -112,16 +113,16 @@ void collect_streams(Scratch<gpb_stream>& streams, Group group) {
 }
 
 template <class Predicate>
-void select(Scratch<Resource*>& selected, Group group, Predicate predicate) {
+void select(SmallVector<Resource*>& selected, Group group, Predicate predicate) {
   std::ranges::copy_if(group, std::back_inserter(selected), predicate);
 }
 
 }  // namespace
 
 Device& device_of(const Batch& batch) {
-  Device& device = link_of(batch.all()).device();
+  Device& device = handoff_of(batch.all()).device();
   for (const Group group : batch.groups()) {
-    if (const Device& other = link_of(group).device(); &other != &device) {
+    if (const Device& other = handoff_of(group).device(); &other != &device) {
       throw Error(GPB_ERROR_DEVICE_MISMATCH,
                   text("the batch has objects of ", device.label(), " and of ", other.label()),
                   "use one batch for each device");
@@ -135,37 +136,37 @@ void acquire(const Batch& batch, Stream stream, Form form) {
   require_unheld(batch);
   stream.refuse_capture("a hand-off");
 
-  Scratch<Group, 4> implied;
+  SmallVector<Group, 4> implied;
   for (const Group group : batch.groups()) {
     const bool takes = takes_graphics_half(batch, group, form);
-    for (Resource* resource : group) resource->implied = takes && !resource->baton;
+    for (Resource* resource : group) resource->implied = takes && !resource->peer_lock;
     start_streams(group, stream);
     if (!takes) continue;
     check_storage(group);
     implied.push_back(group);
   }
 
-  const Claims claims(batch.all());
-  claims.take();
+  const PeerLockGuard peer_guard(batch.all());
+  peer_guard.take();
   for (const Group group : implied) {
     // What `end` has handed over keeps that earlier signal, which lets a ring's slots overlap.
-    Scratch<Resource*> in_use;
+    SmallVector<Resource*> in_use;
     select(in_use, group,
-           [](const Resource* resource) { return resource->state() != State::kFree; });
+           [](const Resource* resource) { return resource->state() != State::kHandedOver; });
     if (!in_use.empty()) from_graphics(in_use);
   }
   size_t taken = 0;
   try {
     for (const Group group : batch.groups()) {
-      link_for_hand_off(group).acquire(group, stream);
+      handoff_to_run(group).acquire(group, stream);
       ++taken;
       for (Resource* resource : group) resource->enter_compute(stream);
-      tell_batons(group, &Baton::entered, stream);
+      tell_peer_locks(group, &PeerLock::entered, stream);
     }
   } catch (...) {
     for (const Group group : batch.groups().first(taken)) {
       best_effort("take back a part of a failed acquire",
-                  [&] { link_of(group).abandon(group, stream); });
+                  [&] { handoff_of(group).abandon(group, stream); });
     }
     throw;
   }
@@ -190,7 +191,7 @@ void join(const Batch& batch, Stream stream) {
   if (batch.all().empty()) return;
   require_computing(batch);
   Device& device = device_of(batch);
-  Scratch<gpb_stream> others;
+  SmallVector<gpb_stream> others;
   collect_streams(others, batch.all());
   std::erase(others, stream.handle);
   if (others.empty()) return;
@@ -213,7 +214,7 @@ void release(const Batch& batch, std::span<const Stream> others) {
   require_computing(batch);
   for (Stream other : others) join(batch, other);
   Device& device = device_of(batch);
-  Scratch<gpb_stream> streams;
+  SmallVector<gpb_stream> streams;
   collect_streams(streams, batch.all());
   const auto checked = [&](gpb_stream handle) {
     const auto known = std::ranges::find(others, handle, &Stream::handle);
@@ -224,28 +225,29 @@ void release(const Batch& batch, std::span<const Stream> others) {
   const Stream signaller = checked(streams.front());
   std::ranges::for_each(std::span(streams).subspan(1), checked);
   for (const Group group : batch.groups()) {
-    if (link_of(group).compute_needs_context() || std::ranges::any_of(group, &Resource::implied)) {
-      link_of(group).graphics()->require_context();
+    if (handoff_of(group).compute_needs_context() ||
+        std::ranges::any_of(group, &Resource::implied)) {
+      handoff_of(group).graphics()->require_context();
     }
   }
 
-  const Claims claims(batch.all());
+  const PeerLockGuard peer_guard(batch.all());
   for (gpb_stream other : std::span(streams).subspan(1)) device.order(other, signaller);
   for (const Group group : batch.groups()) {
-    Link& link = link_for_hand_off(group);
-    tell_batons(group, &Baton::leaving, signaller);
+    Handoff& handoff = handoff_to_run(group);
+    tell_peer_locks(group, &PeerLock::leaving, signaller);
     for (Resource* resource : group) resource->leave_compute(signaller);
-    link.release(group, signaller);
-    tell_batons(group, &Baton::left, signaller);
+    handoff.release(group, signaller);
+    tell_peer_locks(group, &PeerLock::left, signaller);
   }
   // Compute's turn is over whatever happens to graphics' half, which `begin` can repeat.
-  set_state(batch.all(), State::kFree);
+  set_state(batch.all(), State::kHandedOver);
   for (const Group group : batch.groups()) {
-    Scratch<Resource*> implied;
+    SmallVector<Resource*> implied;
     select(implied, group, &Resource::implied);
     if (implied.empty()) continue;
     to_graphics(implied);
-    set_state(implied, State::kAmbient);
+    set_state(implied, State::kImplicitlyGraphics);
   }
 }
 
@@ -273,8 +275,8 @@ void check_begin(Graphics& graphics, const Batch& batch) {
 
 void begin(Graphics& graphics, const Batch& batch) {
   check_begin(graphics, batch);
-  const Claims claims(batch.all());
-  claims.take();
+  const PeerLockGuard peer_guard(batch.all());
+  peer_guard.take();
   for (const Group group : batch.groups()) to_graphics(group);
   set_state(batch.all(), State::kDrawing);
 }
@@ -283,14 +285,14 @@ void end(Graphics& graphics, const Batch& batch) {
   require_state(batch, State::kDrawing, " is not between begin and end");
   require_of(graphics, batch);
   check_storage(batch.all());
-  const Claims claims(batch.all());
+  const PeerLockGuard peer_guard(batch.all());
   for (const Group group : batch.groups()) from_graphics(group);
-  set_state(batch.all(), State::kFree);
+  set_state(batch.all(), State::kHandedOver);
 }
 
 void end_if_begun(Resource& resource) {
   if (!is_drawing(resource)) return;
-  Graphics& graphics = *resource.link().graphics();
+  Graphics& graphics = *resource.handoff().graphics();
   const auto queue = lock_queue(&graphics);
   end(graphics, Batch(resource));
 }
@@ -299,72 +301,74 @@ void begin_submission(const Batch& batch) { set_state(batch.all(), State::kSubmi
 
 void end_submission(const Batch& batch) {
   for (Resource* resource : batch.all()) {
-    if (resource->state() == State::kSubmitting) resource->set_state(State::kFree, Key());
+    if (resource->state() == State::kSubmitting) resource->set_state(State::kHandedOver, Key());
   }
 }
 
-void start_handed_over(Resource& resource) { resource.set_state(State::kFree, Key()); }
+void start_handed_over(Resource& resource) { resource.set_state(State::kHandedOver, Key()); }
 
 void hand_over(const Batch& batch) {
   for (const Group group : batch.groups()) {
-    Scratch<Resource*> ambient;
-    select(ambient, group,
-           [](const Resource* resource) { return resource->state() == State::kAmbient; });
-    if (ambient.empty() || !link_of(group).graphics()->is_current()) continue;
-    check_storage(ambient);
-    from_graphics(ambient);
-    set_state(ambient, State::kFree);
+    SmallVector<Resource*> implicit;
+    select(implicit, group, [](const Resource* resource) {
+      return resource->state() == State::kImplicitlyGraphics;
+    });
+    if (implicit.empty() || !handoff_of(group).graphics()->is_current()) continue;
+    check_storage(implicit);
+    from_graphics(implicit);
+    set_state(implicit, State::kHandedOver);
   }
 }
 
-void give_batons(const Batch& batch, std::span<const std::shared_ptr<Baton>> batons) {
-  check_begin(*link_of(batch.all()).graphics(), batch);
-  for (size_t i = 0; i < batons.size(); ++i) batch.owners()[i]->baton = batons[i];
+void give_peer_locks(const Batch& batch, std::span<const std::shared_ptr<PeerLock>> peer_locks) {
+  check_begin(*handoff_of(batch.all()).graphics(), batch);
+  for (size_t i = 0; i < peer_locks.size(); ++i) batch.owners()[i]->peer_lock = peer_locks[i];
   try {
-    const Claims claims(batch.all());
-    claims.take();
-    pass_batons(batch.all());
-    set_state(batch.all(), State::kFree);
+    const PeerLockGuard peer_guard(batch.all());
+    peer_guard.take();
+    pass_peer_locks(batch.all());
+    set_state(batch.all(), State::kHandedOver);
   } catch (...) {
-    for (Resource* resource : batch.all()) resource->baton.reset();
+    for (Resource* resource : batch.all()) resource->peer_lock.reset();
     throw;
   }
 }
 
-void pass_batons(Group group) {
-  Scratch<Resource*> sent;
-  select(sent, group, [](const Resource* resource) { return resource->baton != nullptr; });
+void pass_peer_locks(Group group) {
+  SmallVector<Resource*> sent;
+  select(sent, group, [](const Resource* resource) { return resource->peer_lock != nullptr; });
   if (sent.empty()) return;
   to_graphics(sent);
   from_graphics(sent);
 }
 
 void wait(const gpb_object* handles, uint32_t count, const Deadline& deadline) {
-  Scratch<Mark> marks;
-  Scratch<std::shared_ptr<Baton>, 4> batons;
-  Scratch<std::shared_ptr<Resource>, 4> one_of_each_link;
+  SmallVector<SyncPoint> sync_points;
+  SmallVector<std::shared_ptr<PeerLock>, 4> peer_locks;
+  SmallVector<std::shared_ptr<Resource>, 4> one_of_each_handoff;
   {
     const Batch batch(handles, count);
     for (const std::shared_ptr<Resource>& resource : batch.owners()) {
       require_not_computing(batch, *resource);
-      if (resource->baton) batons.push_back(resource->baton);
+      if (resource->peer_lock) peer_locks.push_back(resource->peer_lock);
       if (std::ranges::any_of(batch.groups(), [&](Group g) { return g[0] == resource.get(); })) {
-        one_of_each_link.push_back(resource);
+        one_of_each_handoff.push_back(resource);
       }
     }
-    collect_marks(marks, batch.all(), 0);
+    collect_sync_points(sync_points, batch.all(), 0);
   }
   const auto report_loss = [&](bool look) {
-    for (const auto& resource : one_of_each_link) {
-      Device& device = resource->link().device();
+    for (const auto& resource : one_of_each_handoff) {
+      Device& device = resource->handoff().device();
       if (look) device.look_for_fault();
       device.require_not_lost();
     }
   };
   try {
-    for (const Mark& mark : marks) mark.wait(deadline);
-    for (const auto& baton : batons) baton->wait(deadline);
-    for (const auto& resource : one_of_each_link) resource->link().wait_unmarked(deadline);
+    for (const SyncPoint& sync_point : sync_points) sync_point.wait(deadline);
+    for (const auto& peer_lock : peer_locks) peer_lock->wait(deadline);
+    for (const auto& resource : one_of_each_handoff)
+      resource->handoff().wait_without_sync_point(deadline);
   } catch (const Error& error) {
     if (error.status() != GPB_ERROR_INTERRUPTED) report_loss(true);
     throw;
@@ -372,32 +376,34 @@ void wait(const gpb_object* handles, uint32_t count, const Deadline& deadline) {
   report_loss(false);
 }
 
-void transfer(Resource& resource, uint64_t size, const std::function<uint64_t()>& expected,
-              const std::function<void()>& move) {
-  const auto queue = lock_queue(resource.link().graphics());
+void copy_through_graphics(Resource& resource, uint64_t size,
+                           const std::function<uint64_t()>& expected,
+                           const std::function<void()>& move) {
+  const auto queue = lock_queue(resource.handoff().graphics());
   const Batch batch(resource);
   const Group group = batch.all();
   require_not_computing(batch, resource);
   require_not_submitting(batch, resource);
-  if (Graphics* graphics = resource.link().graphics()) graphics->require_context();
+  if (Graphics* graphics = resource.handoff().graphics()) graphics->require_context();
   check_storage(resource);
   if (size != expected()) {
     throw Error(GPB_ERROR_OUT_OF_RANGE,
                 text("the object has ", expected(), " bytes, but the host memory has ", size));
   }
-  resource.mark.wait_or_repeat();
+  resource.sync_point.wait_or_repeat();
   try {
-    if (resource.link().graphics() != nullptr)
-      resource.link().wait_unmarked(Deadline(Deadline::kStepNs));
+    if (resource.handoff().graphics() != nullptr)
+      resource.handoff().wait_without_sync_point(Deadline(Deadline::kStepNs));
   } catch (const Error& error) {
     if (error.status() == GPB_ERROR_TIMEOUT) throw Busy::without_limit();
     throw;
   }
-  const Claims claims(group);
-  claims.take();
+  const PeerLockGuard peer_guard(group);
+  peer_guard.take();
   if (resource.state() != State::kDrawing) to_graphics(group);
   const auto hand_back = [&] {
-    if (resource.state() == State::kNew || resource.state() == State::kFree) from_graphics(group);
+    if (resource.state() == State::kNew || resource.state() == State::kHandedOver)
+      from_graphics(group);
   };
   try {
     move();
@@ -406,27 +412,27 @@ void transfer(Resource& resource, uint64_t size, const std::function<uint64_t()>
     throw;
   }
   hand_back();
-  resource.link().device().require_not_lost();
+  resource.handoff().device().require_not_lost();
   stats::host_bytes.add(size);
 }
 
 void notice_storage(Resource& resource) {
   if (!resource.wrapped() || resource.state() == State::kComputing) return;
-  if (resource.link().graphics()->is_current())
+  if (resource.handoff().graphics()->is_current())
     if_possible("follow the storage of a wrapped object", [&] { check_storage(resource); });
 }
 
 void refresh(Resource& resource) {
   const Batch batch(resource);
   if (!resource.wrapped()) return;
-  check_begin(*resource.link().graphics(), batch);
+  check_begin(*resource.handoff().graphics(), batch);
   resource.follow_storage();
   notice_void_copy(resource);
 }
 
 void replace(gpb_object handle, Resource& old,
              const std::function<std::shared_ptr<Resource>(Graphics&)>& create) {
-  const auto queue = lock_queue(old.link().graphics());
+  const auto queue = lock_queue(old.handoff().graphics());
   const Batch batch(old);
   if (!old.allocated_here()) {
     throw Error(GPB_ERROR_UNSUPPORTED, "only what gpubaton allocated can be resized",
@@ -434,20 +440,20 @@ void replace(gpb_object handle, Resource& old,
   }
   old.require_unsent();
   require_unheld(batch);
-  handles::replace(handle, create(*old.link().graphics()));
+  handles::replace(handle, create(*old.handoff().graphics()));
   old.set_state(State::kReplaced, Key());
 }
 
 void close(Resource& resource) noexcept {
-  Link& link = resource.link();
-  const auto queue = lock_queue(is_drawing(resource) ? link.graphics() : nullptr);
+  Handoff& handoff = resource.handoff();
+  const auto queue = lock_queue(is_drawing(resource) ? handoff.graphics() : nullptr);
   const Batch batch(resource);
-  const Claims claims(batch.all());
+  const PeerLockGuard peer_guard(batch.all());
   if (resource.state() == State::kComputing) {
     // Graphics' half matters to the caller's own GL object, but the context may not be here.
     best_effort("end compute's turn on an object that is closed", [&] {
-      if (!link.compute_needs_context()) {
-        resource.implied = resource.implied && link.graphics()->is_current();
+      if (!handoff.compute_needs_context()) {
+        resource.implied = resource.implied && handoff.graphics()->is_current();
       }
       release(batch);
     });
@@ -455,24 +461,24 @@ void close(Resource& resource) noexcept {
   if (resource.state() == State::kComputing) {
     for (gpb_stream stream : resource.streams) {
       best_effort("wait for the turn of an object that is closed", [&] {
-        if (!link.device().inspect(stream).capturing) link.device().synchronize(stream);
+        if (!handoff.device().inspect(stream).capturing) handoff.device().synchronize(stream);
       });
     }
   } else if (resource.state() == State::kDrawing) {
     best_effort("end graphics' turn on an object that is closed",
-                [&] { end(*link.graphics(), batch); });
+                [&] { end(*handoff.graphics(), batch); });
   }
   resource.set_state(State::kClosed, Key());
 }
 
 void retire_on(std::shared_ptr<Resource> resource, Stream stream) {
-  Link& link = resource->link();
-  if (link.route() != GPB_ROUTE_SHARED || link.graphics() == nullptr) return;
+  Handoff& handoff = resource->handoff();
+  if (handoff.route() != GPB_ROUTE_SHARED || handoff.graphics() == nullptr) return;
   {
     const Batch batch(*resource);
-    link.acquire(batch.all(), stream);
+    handoff.acquire(batch.all(), stream);
   }
-  link.device().keep_until_done(std::move(resource), stream);
+  handoff.device().keep_until_done(std::move(resource), stream);
 }
 
 }  // namespace gpb::turns

@@ -56,18 +56,19 @@ void start_handed_over(Resource& resource);
 /// Hands over the objects that GL owns implicitly. Skips those whose context is not current.
 void hand_over(const Batch& batch);
 /// Shares each of the batch's owners with another process from now on. The queue must be locked.
-void give_batons(const Batch& batch, std::span<const std::shared_ptr<Baton>> batons);
+void give_peer_locks(const Batch& batch, std::span<const std::shared_ptr<PeerLock>> peer_locks);
 /// For a turn that graphics makes by itself: an empty turn of ours on those of `group` that have a
-/// baton, which brings the two processes up to date. The queue must be locked.
-void pass_batons(Group group);
+/// peer lock, which brings the two processes up to date. The queue must be locked.
+void pass_peer_locks(Group group);
 
 /// Takes handles, not a batch, because it must not hold their locks while it blocks.
 void wait(const gpb_object* handles, uint32_t count, const Deadline& deadline);
 
 /// Has `move` download or upload `size` bytes while graphics holds the resource, and leaves its
 /// owner as it was. `expected` gives the size that it must be.
-void transfer(Resource& resource, uint64_t size, const std::function<uint64_t()>& expected,
-              const std::function<void()>& move);
+void copy_through_graphics(Resource& resource, uint64_t size,
+                           const std::function<uint64_t()>& expected,
+                           const std::function<void()>& move);
 
 /// With the lock held: follows a wrapped object's new storage, if this thread can look.
 void notice_storage(Resource& resource);

@@ -27,7 +27,7 @@ class MipmappedArray final : public MappedImage {
     for (uint32_t level = 0; level < shape->levels; ++level) {
       CUarray array = nullptr;
       GPB_CU(MipmappedArrayGetLevel, &array, arrays_.get(), level);
-      levels_.push_back(std::make_unique<Level>(device, array, shape, level));
+      levels_.push_back(std::make_unique<MipSurface>(device, array, shape, level));
     }
   }
 
@@ -35,7 +35,7 @@ class MipmappedArray final : public MappedImage {
 
  private:
   std::shared_ptr<CUmipmappedArray_st> arrays_;
-  std::vector<std::unique_ptr<Level>> levels_;
+  std::vector<std::unique_ptr<MipSurface>> levels_;
 };
 
 }  // namespace
@@ -125,8 +125,8 @@ void ExternalSemaphore::signal(uint64_t value, Stream stream) const {
 
 void ExternalSemaphore::wait(Device& device, std::span<const Point> points, Stream stream) {
   if (points.empty()) return;
-  Scratch<CUexternalSemaphore, 4> handles;
-  Scratch<CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS, 4> params;
+  SmallVector<CUexternalSemaphore, 4> handles;
+  SmallVector<CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS, 4> params;
   for (const Point& point : points) {
     handles.push_back(downcast<const ExternalSemaphore>(*point.semaphore).handle_);
     params.emplace_back().params.fence.value = point.value;

@@ -47,7 +47,7 @@ CUDA_ARRAY3D_DESCRIPTOR describe_array(const ImageShape& shape, bool color_attac
           flags};
 }
 
-Level::Level(Device& device, CUarray array, const ImageShape& shape, uint32_t level)
+MipSurface::MipSurface(Device& device, CUarray array, const ImageShape& shape, uint32_t level)
     : device_(device), array_(array) {
   const RelaxedScope scope(device_);
   CUDA_ARRAY3D_DESCRIPTOR seen{};
@@ -70,24 +70,24 @@ Level::Level(Device& device, CUarray array, const ImageShape& shape, uint32_t le
   texels_.handle = surface;
 }
 
-Level::~Level() {
+MipSurface::~MipSurface() {
   best_effort("destroy a surface object", [&] {
     const RelaxedScope scope(device_);
     GPB_CU(SurfObjectDestroy, texels_.handle);
   });
 }
 
-gpb_image_cuda Level::handles() const {
+gpb_image_cuda MipSurface::handles() const {
   return {.struct_size = 0, .channels = channels_, .array = array_, .surface = texels_.handle};
 }
 
-void Level::move(PixelPlan plan, Stream stream) const {
+void MipSurface::move(PixelPlan plan, Stream stream) const {
   plan.stored_channels = channels_;
   if (!copy(plan, stream)) device_.converter().run(plan, texels_, stream);
   stats::device_bytes.add(packed_bytes(plan));
 }
 
-bool Level::copy(const PixelPlan& plan, Stream stream) const {
+bool MipSurface::copy(const PixelPlan& plan, Stream stream) const {
   const int64_t texel = int64_t{stored_size(plan)} * channels_;
   const int64_t row = texel * plan.extent[0];
   const int64_t pitch = plan.extent[1] == 1 ? row : plan.strides[1];

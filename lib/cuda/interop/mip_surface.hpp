@@ -6,11 +6,11 @@
 
 namespace gpb::cuda {
 
-class Level final : public Surface {
+class MipSurface final : public Surface {
  public:
   /// Refuses an array that is not that level of such an image.
-  Level(Device& device, CUarray array, const ImageShape& shape, uint32_t level);
-  ~Level() override;
+  MipSurface(Device& device, CUarray array, const ImageShape& shape, uint32_t level);
+  ~MipSurface() override;
 
   CUarray array() const { return array_; }
   gpb_image_cuda handles() const override;

@@ -25,7 +25,7 @@ Registration::~Registration() {
 
 void Registration::set_mapped(Device& device, std::span<GlRegistration* const> registrations,
                               bool mapped, Stream stream) {
-  Scratch<CUgraphicsResource> handles;
+  SmallVector<CUgraphicsResource> handles;
   for (GlRegistration* one : registrations) {
     const auto& registration = downcast<Registration>(*one);
     if (registration.mapped_ != mapped) handles.push_back(registration.handle_);
@@ -51,9 +51,9 @@ const Surface& Registration::level(const ImageShape& shape, uint32_t index) {
     GPB_CU(GraphicsSubResourceGetMappedArray, &array, handle_, 0, index);
   }
   levels_.resize(shape->levels);
-  std::unique_ptr<Level>& level = levels_.at(index);
+  std::unique_ptr<MipSurface>& level = levels_.at(index);
   if (!level || level->array() != array)
-    level = std::make_unique<Level>(device_, array, shape, index);
+    level = std::make_unique<MipSurface>(device_, array, shape, index);
   return *level;
 }
 

@@ -25,7 +25,7 @@ class Registration final : public GlRegistration {
   CUgraphicsResource handle_ = nullptr;
   bool mapped_ = false;
   /// Their arrays have always stayed the same between mappings, but CUDA does not promise it.
-  std::vector<std::unique_ptr<Level>> levels_;
+  std::vector<std::unique_ptr<MipSurface>> levels_;
 };
 
 }  // namespace gpb::cuda

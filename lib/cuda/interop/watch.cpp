@@ -48,22 +48,22 @@ struct Watch::Thread {
 
 Watch::Watch(Device& device, std::function<void()> rescue)
     : device_(device), rescue_(std::move(rescue)) {
-  auto& shared = immortal<Thread>();
-  const std::scoped_lock lock(shared.mutex);
-  if (!shared.thread.joinable()) {
-    shared.thread = std::jthread([&shared](const std::stop_token& stop) { shared.run(stop); });
+  auto& watcher = immortal<Thread>();
+  const std::scoped_lock lock(watcher.mutex);
+  if (!watcher.thread.joinable()) {
+    watcher.thread = std::jthread([&watcher](const std::stop_token& stop) { watcher.run(stop); });
   }
-  shared.watches[&device].insert(this);
+  watcher.watches[&device].insert(this);
 }
 
 Watch::~Watch() {
-  auto& shared = immortal<Thread>();
+  auto& watcher = immortal<Thread>();
   std::jthread ended;  // joined after the lock is gone
-  const std::scoped_lock lock(shared.mutex);
-  const auto found = shared.watches.find(&device_);
+  const std::scoped_lock lock(watcher.mutex);
+  const auto found = watcher.watches.find(&device_);
   found->second.erase(this);
-  if (found->second.empty()) shared.watches.erase(found);
-  if (shared.watches.empty()) ended = std::move(shared.thread);
+  if (found->second.empty()) watcher.watches.erase(found);
+  if (watcher.watches.empty()) ended = std::move(watcher.thread);
 }
 
 }  // namespace gpb::cuda

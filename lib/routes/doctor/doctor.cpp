@@ -43,7 +43,7 @@ void write_and_read(Graphics& graphics) {
   const gpb_array from = words_at(written.data(), written.size());
   const std::shared_ptr<Buffer> buffer = graphics.create_buffer(Layout(from.layout), {});
   const auto in_graphics = [&](const std::function<void()>& move) {
-    turns::transfer(*buffer, sizeof seen, [] { return sizeof seen; }, move);
+    turns::copy_through_graphics(*buffer, sizeof seen, [] { return sizeof seen; }, move);
   };
   const Stream stream = graphics.device().inspect(nullptr);
   std::iota(written.begin(), written.end(), 1);

@@ -60,17 +60,17 @@ Block::~Block() {
   stats::drawable_bytes.subtract(size_);
 }
 
-std::any Block::storage_in(Sharing& link) {
-  const std::scoped_lock lock(link.blocks->mutex, mutex_);
-  std::any& storage = link.blocks->by_block[this];
+std::any Block::storage_in(MemoryImporter& graphics) {
+  const std::scoped_lock lock(graphics.blocks->mutex, mutex_);
+  std::any& storage = graphics.blocks->by_block[this];
   if (storage.has_value()) return storage;
   waiting::begins();
   std::erase_if(importers_, [](const auto& importer) { return importer.expired(); });
-  importers_.push_back(link.blocks);
+  importers_.push_back(graphics.blocks);
   const vulkan::Allocation& allocation = buffer_.allocation();
   const os::Handle fd = allocation.export_fd();
-  storage = link.import_storage({fd, allocation.size(), allocation.type(), allocation.dedicated()},
-                                size_, 0);
+  storage = graphics.import_storage(
+      {fd, allocation.size(), allocation.type(), allocation.dedicated()}, size_, 0);
   return storage;
 }
 
@@ -138,7 +138,7 @@ std::shared_ptr<Block> arena::find(std::span<const std::byte> range) {
 }
 
 DrawableAllocation::DrawableAllocation(Device& device, const Layout& layout)
-    : Plain(device, layout), memory_(arena::allocate(device, layout.room())) {
+    : ComputeMemory(device, layout), memory_(arena::allocate(device, layout.room())) {
   compute_ = memory_.get();
 }
 

@@ -17,7 +17,7 @@ class Block : Immovable {
   Device& device() const { return device_; }
   std::span<std::byte> bytes() const { return {memory_.get(), size_}; }
   /// Imports it the first time. GL: needs the context current.
-  std::any storage_in(Sharing& link);
+  std::any storage_in(MemoryImporter& graphics);
 
   /// Null if there is no room.
   std::byte* take(uint64_t bytes);
@@ -44,7 +44,7 @@ std::shared_ptr<Block> find(std::span<const std::byte> range);
 
 }  // namespace arena
 
-class DrawableAllocation final : public Plain {
+class DrawableAllocation final : public ComputeMemory {
  public:
   const char* noun() const override { return "device memory"; }
   gpb_kind kind() const override { return GPB_KIND_ALLOCATION; }

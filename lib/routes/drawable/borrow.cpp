@@ -19,17 +19,19 @@ const char* obstacle(const Array& array, const Block* block, const Device& devic
   return array.aligned() ? nullptr : "its elements are not aligned";
 }
 
-std::shared_ptr<Buffer> lay_over(const std::shared_ptr<Sharing>& link, Block& block,
+std::shared_ptr<Buffer> lay_over(const std::shared_ptr<MemoryImporter>& importer, Block& block,
                                  const Layout& layout, Memory memory) {
   const uint64_t offset = memory.get() - block.bytes().data();
-  auto buffer = link->lay_over(link, block.storage_in(*link), offset, layout, std::move(memory));
+  auto buffer =
+      importer->lay_over(importer, block.storage_in(*importer), offset, layout, std::move(memory));
   turns::start_handed_over(*buffer);
   return buffer;
 }
 
-std::shared_ptr<Buffer> room_for_copy(Graphics& graphics, const std::shared_ptr<Sharing>& link,
+std::shared_ptr<Buffer> room_for_copy(Graphics& graphics,
+                                      const std::shared_ptr<MemoryImporter>& importer,
                                       const Layout& layout) {
-  if (!link) {
+  if (!importer) {
     waiting::begins();
     return graphics.create_buffer(layout, {});
   }
@@ -37,8 +39,8 @@ std::shared_ptr<Buffer> room_for_copy(Graphics& graphics, const std::shared_ptr<
   const std::shared_ptr<Block> block = arena::find({memory.get(), layout.room()});
   std::shared_ptr<Block> oldest;  // freed after the lock is gone
   {
-    const std::scoped_lock lock(link->blocks->mutex);
-    auto& recent = link->blocks->for_copies;
+    const std::scoped_lock lock(importer->blocks->mutex);
+    auto& recent = importer->blocks->for_copies;
     std::erase(recent, block);
     recent.insert(recent.begin(), block);
     if (recent.size() > kBlocksForCopies) {
@@ -46,7 +48,7 @@ std::shared_ptr<Buffer> room_for_copy(Graphics& graphics, const std::shared_ptr<
       recent.pop_back();
     }
   }
-  return lay_over(link, *block, layout, std::move(memory));
+  return lay_over(importer, *block, layout, std::move(memory));
 }
 
 }  // namespace
@@ -57,32 +59,32 @@ bool is_drawable(const Device& device, const gpb_array& given) {
 }
 
 std::shared_ptr<Buffer> borrow(Graphics& graphics, const gpb_array& given, bool may_copy,
-                               const std::shared_ptr<Borrowed>& release, Stream stream) {
+                               const std::shared_ptr<ReleaseCallback>& release, Stream stream) {
   const Array array(given.data, Layout(given.layout), given.strides);
   graphics.require_context();
-  const std::shared_ptr<Sharing> link = Sharing::of(graphics);
+  const std::shared_ptr<MemoryImporter> importer = MemoryImporter::of(graphics);
   const std::shared_ptr<Block> block = arena::find(array.bytes());
-  if (const char* why = link ? obstacle(array, block.get(), graphics.device())
-                             : "graphics is not on the shared route") {
+  if (const char* why = importer ? obstacle(array, block.get(), graphics.device())
+                                 : "graphics is not on the shared route") {
     if (!may_copy && !array.layout.empty()) {
       throw Error(GPB_ERROR_UNSUPPORTED, text("the array would have to be copied, because ", why),
                   "allocate it with the drawable allocator, or allow a copy");
     }
-    auto buffer = room_for_copy(graphics, link, array.layout);
+    auto buffer = room_for_copy(graphics, importer, array.layout);
     buffer->is_copy = true;
     CallerArray source(graphics.device(), given, false, stream);
     transfer_elements(buffer, source, {}, true, stream);
     source.finish(release);
     return buffer;
   }
-  auto buffer = lay_over(link, *block, array.layout, Memory(block, array.bytes().data()));
+  auto buffer = lay_over(importer, *block, array.layout, Memory(block, array.bytes().data()));
   Device& device = graphics.device();
   if (given.release != nullptr) device.wait_for_backlog(stream, array.layout.bytes());
   const Batch batch(*buffer);
   turns::acquire(batch, stream, turns::Form::kExplicit);
   turns::release(batch);
   if (given.release != nullptr) device.add_to_backlog(stream, array.layout.bytes());
-  buffer->borrowed = release;
+  buffer->release_callback = release;
   return buffer;
 }
 

@@ -10,7 +10,7 @@ bool is_drawable(const Device& device, const gpb_array& given);
 
 /// Implements gpb_borrow, apart from graphics' turn. `release` is held for as long as the array is.
 std::shared_ptr<Buffer> borrow(Graphics& graphics, const gpb_array& given, bool may_copy,
-                               const std::shared_ptr<Borrowed>& release, Stream stream);
+                               const std::shared_ptr<ReleaseCallback>& release, Stream stream);
 
 /// Implements gpb_end_borrow.
 void end_borrow(const std::shared_ptr<Buffer>& buffer, std::span<const Stream> streams);

@@ -35,8 +35,9 @@ GlRange GlRange::wrap(const std::shared_ptr<gl::Context>& context, GLuint name,
           fit(layout, offset, name, gl::buffer_size(name)), offset, layout.rank == 0};
 }
 
-GlBuffer::GlBuffer(std::shared_ptr<Link> link, GlRange range)
-    : Buffer(std::move(link), range.layout, range.name->owned() ? State::kNew : State::kAmbient),
+GlBuffer::GlBuffer(std::shared_ptr<Handoff> handoff, GlRange range)
+    : Buffer(std::move(handoff), range.layout,
+             range.name->owned() ? State::kNew : State::kImplicitlyGraphics),
 
       name_(std::move(range.name)),
       follows_(range.follows),
@@ -72,7 +73,7 @@ void GlBuffer::check_storage() {
 
 bool GlBuffer::aliases(const Buffer& other) const {
   const auto* too = dynamic_cast<const GlBuffer*>(&other);
-  const auto group = [](const Buffer& one) { return downcast<GlLink>(one.link()).context(); };
+  const auto group = [](const Buffer& one) { return downcast<GlHandoff>(one.handoff()).context(); };
   return too != nullptr && group(*too) == group(*this) && too->name() == name() &&
          offset_ < too->offset_ + too->layout_.bytes() && too->offset_ < offset_ + layout_.bytes();
 }

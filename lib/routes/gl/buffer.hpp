@@ -35,7 +35,7 @@ class GlBuffer : public Buffer {
   void upload(const void* source) override;
 
  protected:
-  GlBuffer(std::shared_ptr<Link> link, GlRange range);
+  GlBuffer(std::shared_ptr<Handoff> handoff, GlRange range);
 
  private:
   std::shared_ptr<gl::Name> name_;

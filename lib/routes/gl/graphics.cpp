@@ -98,13 +98,15 @@ GlGraphics::GlGraphics(Pairing pairing, std::shared_ptr<gl::Context> context,
     : Graphics(std::move(pairing)), context_(std::move(context)) {
   const gpb_route route = this->pairing().route;
   const bool copies = route == GPB_ROUTE_HOST || route == GPB_ROUTE_STAGED;
-  wrapping_ =
-      copies ? create_host_link(*this, context_) : create_registered_link(*this, context_, relay_);
-  if (route == GPB_ROUTE_SHARED) shared_ = create_shared_link(*this, context_, std::move(exporter));
+  wrapping_ = copies ? create_host_handoff(*this, context_)
+                     : create_registered_handoff(*this, context_, pixel_staging_);
+  if (route == GPB_ROUTE_SHARED)
+    shared_ = create_shared_handoff(*this, context_, std::move(exporter));
 }
 
-std::shared_ptr<GlLink> GlGraphics::own_link() {
-  return shared_ ? std::shared_ptr<GlLink>(shared_from_this(), shared_.get()) : wrapping_link();
+std::shared_ptr<GlHandoff> GlGraphics::own_handoff() {
+  return shared_ ? std::shared_ptr<GlHandoff>(shared_from_this(), shared_.get())
+                 : wrapping_handoff();
 }
 
 std::shared_ptr<Buffer> GlGraphics::create_buffer(const Layout& layout,
@@ -113,14 +115,14 @@ std::shared_ptr<Buffer> GlGraphics::create_buffer(const Layout& layout,
     throw Error(GPB_ERROR_INVALID_ARGUMENT, "host visibility and usage are for Vulkan buffers");
   }
   require_context();
-  const std::shared_ptr<GlLink> link = own_link();
-  return link->create_buffer(link, layout);
+  const std::shared_ptr<GlHandoff> handoff = own_handoff();
+  return handoff->create_buffer(handoff, layout);
 }
 
 std::shared_ptr<Buffer> GlGraphics::wrap_buffer(GLuint name, const gpb_layout& layout,
                                                 uint64_t offset) {
   require_context();
-  return wrapping_->wrap_buffer(wrapping_link(), GlRange::wrap(context_, name, layout, offset));
+  return wrapping_->wrap_buffer(wrapping_handoff(), GlRange::wrap(context_, name, layout, offset));
 }
 
 std::shared_ptr<Image> GlGraphics::create_image(const ImageShape& shape) {
@@ -129,14 +131,14 @@ std::shared_ptr<Image> GlGraphics::create_image(const ImageShape& shape) {
   }
   require_context();
   // GL cannot lay a renderbuffer over imported memory.
-  const std::shared_ptr<GlLink> link =
-      shape->kind == GPB_IMAGE_RENDERBUFFER ? wrapping_link() : own_link();
-  return link->create_image(link, shape);
+  const std::shared_ptr<GlHandoff> handoff =
+      shape->kind == GPB_IMAGE_RENDERBUFFER ? wrapping_handoff() : own_handoff();
+  return handoff->create_image(handoff, shape);
 }
 
 std::shared_ptr<Image> GlGraphics::wrap_image(GLuint name, bool renderbuffer) {
   require_context();
-  return wrapping_->wrap_image(wrapping_link(), GlPicture::wrap(context_, name, renderbuffer));
+  return wrapping_->wrap_image(wrapping_handoff(), GlPicture::wrap(context_, name, renderbuffer));
 }
 
 gpb_image_desc GlGraphics::describe_framebuffer(GLuint framebuffer, int32_t attachment) {
@@ -154,7 +156,8 @@ void GlGraphics::read_framebuffer(GLuint framebuffer, int32_t attachment, const 
     const auto read = [&](const PixelPlan& box, GLuint buffer) { source.read(box, buffer); };
     PixelPlan plan = source.shape().plan(out.array(), desc, false);
     plan.stored_channels = source.shape()->channels;
-    out.staging().move(plan, [&](const PixelPlan& piece) { relay_.move(piece, stream, read); });
+    out.staging().move(plan,
+                       [&](const PixelPlan& piece) { pixel_staging_.move(piece, stream, read); });
   }
   out.finish();
 }

@@ -10,7 +10,7 @@
 namespace gpb::routes {
 
 class GlGraphics final : public Graphics,
-                         public Sharing::Owner,
+                         public MemoryImporter::Owner,
                          public std::enable_shared_from_this<GlGraphics> {
  public:
   static constexpr const char* kNoun = "a GL graphics object";
@@ -41,21 +41,21 @@ class GlGraphics final : public Graphics,
   void read_framebuffer(GLuint framebuffer, int32_t attachment, const gpb_array& array,
                         const gpb_transfer_desc& desc, Stream stream);
 
-  std::shared_ptr<Sharing> sharing() override {
-    return std::dynamic_pointer_cast<Sharing>(own_link());
+  std::shared_ptr<MemoryImporter> memory_importer() override {
+    return std::dynamic_pointer_cast<MemoryImporter>(own_handoff());
   }
 
  private:
-  /// The link of the objects that we allocate. Keeps this object alive.
-  std::shared_ptr<GlLink> own_link();
-  std::shared_ptr<GlLink> wrapping_link() { return {shared_from_this(), wrapping_.get()}; }
+  /// The handoff of the objects that we allocate. Keeps this object alive.
+  std::shared_ptr<GlHandoff> own_handoff();
+  std::shared_ptr<GlHandoff> wrapping_handoff() { return {shared_from_this(), wrapping_.get()}; }
 
   std::shared_ptr<gl::Context> context_;
-  std::unique_ptr<GlWrappingLink> wrapping_;
-  std::unique_ptr<GlLink> shared_;
-  // Last, because its buffer travels on a link above.
-  GlRelay relay_{[this](const Layout& layout) {
-    return wrapping_->create_relay_buffer({std::shared_ptr<void>(), wrapping_.get()}, layout);
+  std::unique_ptr<GlWrappingHandoff> wrapping_;
+  std::unique_ptr<GlHandoff> shared_;
+  // Last, because its buffer travels on a handoff above.
+  PixelStagingBuffer pixel_staging_{[this](const Layout& layout) {
+    return wrapping_->create_pixel_staging({std::shared_ptr<void>(), wrapping_.get()}, layout);
   }};
 };
 

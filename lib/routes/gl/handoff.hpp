@@ -14,20 +14,20 @@ class Context;
 
 namespace gpb::routes {
 
-class GlLink : public Link {
+class GlHandoff : public Handoff {
  public:
   Graphics* graphics() const final { return graphics_; }
   const std::shared_ptr<gl::Context>& context() const { return context_; }
 
-  /// `self` is this link, with whatever keeps it alive.
-  virtual std::shared_ptr<Buffer> create_buffer(std::shared_ptr<GlLink> self,
+  /// `self` is this handoff, with whatever keeps it alive.
+  virtual std::shared_ptr<Buffer> create_buffer(std::shared_ptr<GlHandoff> self,
                                                 const Layout& layout) = 0;
-  virtual std::shared_ptr<Image> create_image(std::shared_ptr<GlLink> self,
+  virtual std::shared_ptr<Image> create_image(std::shared_ptr<GlHandoff> self,
                                               const ImageShape& shape) = 0;
 
  protected:
-  GlLink(gpb_route route, Graphics& graphics, std::shared_ptr<gl::Context> context)
-      : Link(route, graphics.device()), graphics_(&graphics), context_(std::move(context)) {}
+  GlHandoff(gpb_route route, Graphics& graphics, std::shared_ptr<gl::Context> context)
+      : Handoff(route, graphics.device()), graphics_(&graphics), context_(std::move(context)) {}
 
  private:
   Graphics* graphics_;
@@ -35,33 +35,35 @@ class GlLink : public Link {
 };
 
 /// A route that can also carry the objects that the caller made.
-class GlWrappingLink : public GlLink {
+class GlWrappingHandoff : public GlHandoff {
  public:
-  virtual std::shared_ptr<Buffer> wrap_buffer(std::shared_ptr<GlLink> self, GlRange range) = 0;
-  virtual std::shared_ptr<Image> wrap_image(std::shared_ptr<GlLink> self, GlPicture picture) = 0;
+  virtual std::shared_ptr<Buffer> wrap_buffer(std::shared_ptr<GlHandoff> self, GlRange range) = 0;
+  virtual std::shared_ptr<Image> wrap_image(std::shared_ptr<GlHandoff> self, GlPicture picture) = 0;
 
-  /// For GlRelay. A shared buffer would not do: where NVIDIA's driver converts pixels on the CPU,
-  /// it reads them from a cache that CUDA's writes do not refresh.
-  virtual std::shared_ptr<Buffer> create_relay_buffer(std::shared_ptr<GlLink> self,
-                                                      const Layout& layout) {
+  /// For PixelStagingBuffer. A shared buffer would not do: where NVIDIA's driver converts pixels on
+  /// the CPU, it reads them from a cache that CUDA's writes do not refresh.
+  virtual std::shared_ptr<Buffer> create_pixel_staging(std::shared_ptr<GlHandoff> self,
+                                                       const Layout& layout) {
     return create_buffer(std::move(self), layout);
   }
 
-  std::shared_ptr<Image> create_image(std::shared_ptr<GlLink> self, const ImageShape& shape) final {
+  std::shared_ptr<Image> create_image(std::shared_ptr<GlHandoff> self,
+                                      const ImageShape& shape) final {
     return wrap_image(std::move(self), GlPicture::create(context(), shape));
   }
 
  protected:
-  using GlLink::GlLink;
+  using GlHandoff::GlHandoff;
 };
 
-std::unique_ptr<GlLink> create_shared_link(Graphics& graphics, std::shared_ptr<gl::Context> context,
-                                           std::shared_ptr<vulkan::Context> exporter);
-std::unique_ptr<GlWrappingLink> create_registered_link(Graphics& graphics,
-                                                       std::shared_ptr<gl::Context> context,
-                                                       GlRelay& relay);
+std::unique_ptr<GlHandoff> create_shared_handoff(Graphics& graphics,
+                                                 std::shared_ptr<gl::Context> context,
+                                                 std::shared_ptr<vulkan::Context> exporter);
+std::unique_ptr<GlWrappingHandoff> create_registered_handoff(Graphics& graphics,
+                                                             std::shared_ptr<gl::Context> context,
+                                                             PixelStagingBuffer& pixel_staging);
 /// For the host and staged routes.
-std::unique_ptr<GlWrappingLink> create_host_link(Graphics& graphics,
-                                                 std::shared_ptr<gl::Context> context);
+std::unique_ptr<GlWrappingHandoff> create_host_handoff(Graphics& graphics,
+                                                       std::shared_ptr<gl::Context> context);
 
 }  // namespace gpb::routes

@@ -14,8 +14,8 @@ namespace {
 /// GL and the host device address the same bytes.
 class MappedBuffer final : public GlBuffer {
  public:
-  MappedBuffer(std::shared_ptr<GlLink> link, const Layout& layout, gl::HostBuffer made)
-      : GlBuffer(std::move(link), {std::move(made.name), layout}) {
+  MappedBuffer(std::shared_ptr<GlHandoff> handoff, const Layout& layout, gl::HostBuffer made)
+      : GlBuffer(std::move(handoff), {std::move(made.name), layout}) {
     storage_ = std::move(made.memory);
   }
 };
@@ -24,8 +24,8 @@ class MappedBuffer final : public GlBuffer {
 /// turn points at memory of ours, not at a mapping that is gone.
 class CopiedBuffer final : public GlBuffer {
  public:
-  CopiedBuffer(std::shared_ptr<GlLink> link, GlRange range)
-      : GlBuffer(std::move(link), std::move(range)) {
+  CopiedBuffer(std::shared_ptr<GlHandoff> handoff, GlRange range)
+      : GlBuffer(std::move(handoff), std::move(range)) {
     follow_storage();
   }
 
@@ -71,7 +71,7 @@ class CopiedBuffer final : public GlBuffer {
   }
 
  private:
-  gl::Context& context() const { return *downcast<GlLink>(link()).context(); }
+  gl::Context& context() const { return *downcast<GlHandoff>(handoff()).context(); }
   BufferCopy::Range range() const { return {offset_, layout_.bytes()}; }
 
   void use(std::shared_ptr<BufferCopy> copy) {
@@ -121,13 +121,13 @@ size_t fingerprint(const ImageShape& shape, const UnsentWrites::Move& move) {
 /// that they need no context.
 class CopiedImage final : public GlImage {
  public:
-  CopiedImage(const std::shared_ptr<GlLink>& link, GlPicture picture)
-      : GlImage(link, std::move(picture)) {}
+  CopiedImage(const std::shared_ptr<GlHandoff>& handoff, GlPicture picture)
+      : GlImage(handoff, std::move(picture)) {}
 
   ~CopiedImage() override {
     if (!wrapped() || unsent_.empty()) return;
     best_effort("queue a closed image's last turn", [&] {
-      gl_link_.context()->delete_soon(
+      gl_handoff_.context()->delete_soon(
           [move = mover(), unsent = std::move(unsent_)]() mutable { unsent.send(move); },
           [shape = shape_, move = mover(), before = fingerprint_] {
             if (!before || before == fingerprint(shape, move)) return true;
@@ -139,9 +139,9 @@ class CopiedImage final : public GlImage {
   }
 
   void move(PixelPlan plan, Stream stream) override {
-    if (!plan.writes_image) gl_link_.context()->require_current();
+    if (!plan.writes_image) gl_handoff_.context()->require_current();
     move_through_host(plan, stream, [&](const PixelPlan& box, std::byte* packed) {
-      if (box.writes_image && !(implied && gl_link_.context()->is_current())) {
+      if (box.writes_image && !(implied && gl_handoff_.context()->is_current())) {
         unsent_.add(shape_, box, packed);
         return;
       }
@@ -169,12 +169,12 @@ class CopiedImage final : public GlImage {
   std::optional<size_t> fingerprint_;
 };
 
-class HostLink final : public GlWrappingLink {
+class HostHandoff final : public GlWrappingHandoff {
  public:
-  HostLink(Graphics& graphics, std::shared_ptr<gl::Context> context)
-      : GlWrappingLink(graphics.pairing().route, graphics, std::move(context)) {}
+  HostHandoff(Graphics& graphics, std::shared_ptr<gl::Context> context)
+      : GlWrappingHandoff(graphics.pairing().route, graphics, std::move(context)) {}
 
-  std::shared_ptr<Buffer> create_buffer(std::shared_ptr<GlLink> self,
+  std::shared_ptr<Buffer> create_buffer(std::shared_ptr<GlHandoff> self,
                                         const Layout& layout) override {
     if (!device().is_host()) {
       return wrap_buffer(self, GlRange::whole(gl::create_buffer(context(), layout.room()), layout));
@@ -183,11 +183,11 @@ class HostLink final : public GlWrappingLink {
                                           gl::create_host_buffer(context(), layout.room()));
   }
 
-  std::shared_ptr<Buffer> wrap_buffer(std::shared_ptr<GlLink> self, GlRange range) override {
+  std::shared_ptr<Buffer> wrap_buffer(std::shared_ptr<GlHandoff> self, GlRange range) override {
     return std::make_shared<CopiedBuffer>(self, std::move(range));
   }
 
-  std::shared_ptr<Image> wrap_image(std::shared_ptr<GlLink> self, GlPicture picture) override {
+  std::shared_ptr<Image> wrap_image(std::shared_ptr<GlHandoff> self, GlPicture picture) override {
     return std::make_shared<CopiedImage>(self, std::move(picture));
   }
 
@@ -202,9 +202,9 @@ class HostLink final : public GlWrappingLink {
 
 }  // namespace
 
-std::unique_ptr<GlWrappingLink> create_host_link(Graphics& graphics,
-                                                 std::shared_ptr<gl::Context> context) {
-  return std::make_unique<HostLink>(graphics, std::move(context));
+std::unique_ptr<GlWrappingHandoff> create_host_handoff(Graphics& graphics,
+                                                       std::shared_ptr<gl::Context> context) {
+  return std::make_unique<HostHandoff>(graphics, std::move(context));
 }
 
 }  // namespace gpb::routes

@@ -20,10 +20,10 @@ GlPicture GlPicture::wrap(const std::shared_ptr<gl::Context>& context, GLuint na
                                              : gl::texture_kind(name))};
 }
 
-GlImage::GlImage(const std::shared_ptr<GlLink>& link, GlPicture picture)
-    : Image(link, ImageShape(picture.facts.desc),
-            picture.name.owned() ? State::kNew : State::kAmbient),
-      gl_link_(*link),
+GlImage::GlImage(const std::shared_ptr<GlHandoff>& handoff, GlPicture picture)
+    : Image(handoff, ImageShape(picture.facts.desc),
+            picture.name.owned() ? State::kNew : State::kImplicitlyGraphics),
+      gl_handoff_(*handoff),
       name_(std::move(picture.name)),
       facts_(picture.facts) {}
 
@@ -50,11 +50,11 @@ void GlImage::check_storage() {
 }
 
 void GlImage::move_pixels(const PixelPlan& box, GLuint buffer, std::byte* packed) {
-  gl::move_packed(gl_link_.context(), name(), shape_, facts_.pixel_format, box, buffer, packed);
+  gl::move_packed(gl_handoff_.context(), name(), shape_, facts_.pixel_format, box, buffer, packed);
 }
 
 std::function<void(const PixelPlan&, std::byte*)> GlImage::mover() const {
-  return [context = std::weak_ptr(gl_link_.context()), name = name(), shape = shape_,
+  return [context = std::weak_ptr(gl_handoff_.context()), name = name(), shape = shape_,
           format = facts_.pixel_format](const PixelPlan& box, std::byte* packed) {
     gl::move_packed(context.lock(), name, shape, format, box, 0, packed);
   };

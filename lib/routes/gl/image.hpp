@@ -8,7 +8,7 @@
 
 namespace gpb::routes {
 
-class GlLink;
+class GlHandoff;
 
 /// A GL image, and what it is.
 struct GlPicture {
@@ -29,7 +29,7 @@ class GlImage : public Image {
   void check_storage() final;
 
  protected:
-  GlImage(const std::shared_ptr<GlLink>& link, GlPicture picture);
+  GlImage(const std::shared_ptr<GlHandoff>& handoff, GlPicture picture);
 
   uint32_t packed_channels() const final { return shape_->channels; }
   void move_packed(const PixelPlan& box, std::byte* packed) override {
@@ -41,7 +41,7 @@ class GlImage : public Image {
   /// A `move_packed` that may be called after this is gone.
   std::function<void(const PixelPlan&, std::byte*)> mover() const;
 
-  GlLink& gl_link_;
+  GlHandoff& gl_handoff_;
 
  private:
   gl::Name name_;

@@ -6,11 +6,11 @@
 
 namespace gpb::routes {
 
-void GlRelay::move(const PixelPlan& plan, Stream stream,
-                   const std::function<void(const PixelPlan&, GLuint)>& in_gl) {
+void PixelStagingBuffer::move(const PixelPlan& plan, Stream stream,
+                              const std::function<void(const PixelPlan&, GLuint)>& in_gl) {
   const std::scoped_lock lock(mutex_);
   const uint64_t bytes = std::min(packed_bytes(plan), kGraphicsPiece);
-  const uint64_t room = buffer_ ? buffer_->extent().layout.bytes() : 0;
+  const uint64_t room = buffer_ ? buffer_->view().layout.bytes() : 0;
   if (room < bytes || room / 16 > bytes) {
     buffer_.reset();
     buffer_ = create_(Layout::of_bytes(bytes));
@@ -23,7 +23,7 @@ void GlRelay::move(const PixelPlan& plan, Stream stream,
       Operation operation({buffer_}, stream);
       operation.begin();
       Device& device = operation.device();
-      device.converter().run(box, buffer_->extent_while_locked().compute.get(), stream);
+      device.converter().run(box, buffer_->view_while_locked().compute.get(), stream);
       (device.is_host() ? stats::host_bytes : stats::device_bytes).add(2 * packed_bytes(box));
       operation.end();
     }

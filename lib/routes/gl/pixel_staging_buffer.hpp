@@ -12,10 +12,10 @@
 
 namespace gpb::routes {
 
-class GlRelay : Immovable {
+class PixelStagingBuffer : Immovable {
  public:
-  /// `create` makes a buffer that does not keep the relay's owner alive.
-  explicit GlRelay(std::function<std::shared_ptr<Buffer>(const Layout&)> create)
+  /// `create` makes a buffer that does not keep this object's owner alive.
+  explicit PixelStagingBuffer(std::function<std::shared_ptr<Buffer>(const Layout&)> create)
       : create_(std::move(create)) {}
 
   /// `in_gl` moves a box to or from the start of a GL buffer. Needs the context current.

@@ -8,8 +8,8 @@ namespace {
 
 class RegisteredBuffer final : public GlBuffer {
  public:
-  RegisteredBuffer(const std::shared_ptr<GlLink>& link, GlRange range, bool lasting_address)
-      : GlBuffer(link, std::move(range)), context_(*link->context()) {
+  RegisteredBuffer(const std::shared_ptr<GlHandoff>& handoff, GlRange range, bool lasting_address)
+      : GlBuffer(handoff, std::move(range)), context_(*handoff->context()) {
     if (lasting_address) add_mirror();
     transient_ = !lasting_address;
     follow_storage();
@@ -50,14 +50,15 @@ class RegisteredBuffer final : public GlBuffer {
 
 class RegisteredImage final : public GlImage {
  public:
-  RegisteredImage(const std::shared_ptr<GlLink>& link, GlPicture picture, GlRelay& relay)
-      : GlImage(link, std::move(picture)), relay_(relay) {
+  RegisteredImage(const std::shared_ptr<GlHandoff>& handoff, GlPicture picture,
+                  PixelStagingBuffer& pixel_staging)
+      : GlImage(handoff, std::move(picture)), pixel_staging_(pixel_staging) {
     follow_storage();
   }
 
   ~RegisteredImage() override {
     best_effort("wait for a registered image's last turn", [&] { finish_last_turn(); });
-    gl_link_.context()->delete_soon([registration = std::move(registration_)] {});
+    gl_handoff_.context()->delete_soon([registration = std::move(registration_)] {});
   }
 
   /// Null if CUDA cannot use the image's format.
@@ -68,29 +69,30 @@ class RegisteredImage final : public GlImage {
       registration_->level(shape_, plan.level).move(plan, stream);
       return;
     }
-    gl_link_.context()->require_current();
+    gl_handoff_.context()->require_current();
     plan.stored_channels = packed_channels();
-    relay_.move(plan, stream,
-                [&](const PixelPlan& box, GLuint buffer) { move_pixels(box, buffer, nullptr); });
+    pixel_staging_.move(plan, stream, [&](const PixelPlan& box, GLuint buffer) {
+      move_pixels(box, buffer, nullptr);
+    });
   }
 
   /// After the unmapping.
   void left_compute(Stream stream) {
     if (!registration_) return;
     if (standing_) {
-      last_turn_ = link().device().fence(stream);
+      last_turn_ = handoff().device().fence(stream);
       return;
     }
-    link().device().synchronize(stream);
+    handoff().device().synchronize(stream);
     registration_.reset();
   }
 
   gpb_image_cuda cuda_handles(uint32_t level) override {
     if (!standing_ && !registration_) {
-      gl_link_.context()->require_current();
-      register_and_map(link().device().inspect(streams.front()));
+      gl_handoff_.context()->require_current();
+      register_and_map(handoff().device().inspect(streams.front()));
       for (gpb_stream other : std::span(streams).subspan(1))
-        link().device().order(streams.front(), other);
+        handoff().device().order(streams.front(), other);
     }
     return registration_ ? registration_->level(shape_, level).handles()
                          : GlImage::cuda_handles(level);
@@ -100,8 +102,8 @@ class RegisteredImage final : public GlImage {
   /// Some formats do not register, and others do but are not what GL says. Those get none.
   void register_and_map(Stream stream) {
     try {
-      auto made = link().device().interop().register_image(name(), gl::target_of(shape_->kind));
-      link().device().interop().set_mapped(std::array{made.get()}, true, stream);
+      auto made = handoff().device().interop().register_image(name(), gl::target_of(shape_->kind));
+      handoff().device().interop().set_mapped(std::array{made.get()}, true, stream);
       for (uint32_t level = 0; level < shape_->levels; ++level) made->level(shape_, level);
       registration_ = std::move(made);
     } catch (const Error& error) {
@@ -121,42 +123,44 @@ class RegisteredImage final : public GlImage {
     registration_.reset();
     standing_ = !wrapped() || !gl::can_be_respecified(name(), shape_->kind);
     if (!standing_) return;
-    Stream stream = link().device().own_stream();
+    Stream stream = handoff().device().own_stream();
     register_and_map(stream);
     if (registration_)
-      link().device().interop().set_mapped(std::array{registration_.get()}, false, stream);
+      handoff().device().interop().set_mapped(std::array{registration_.get()}, false, stream);
   }
 
   /// Whether the registration lasts between turns. While an image is registered, NVIDIA's driver
   /// refuses its owner's glTexImage, so one that can be respecified is registered only for a turn
   /// in which a kernel asks for it.
   bool standing_ = false;
-  GlRelay& relay_;
+  PixelStagingBuffer& pixel_staging_;
   std::shared_ptr<GlRegistration> registration_;
   std::shared_ptr<Fence> last_turn_;
 };
 
-class RegisteredLink final : public GlWrappingLink {
+class RegisteredHandoff final : public GlWrappingHandoff {
  public:
-  RegisteredLink(Graphics& graphics, std::shared_ptr<gl::Context> context, GlRelay& relay)
-      : GlWrappingLink(GPB_ROUTE_REGISTERED, graphics, std::move(context)), relay_(relay) {}
+  RegisteredHandoff(Graphics& graphics, std::shared_ptr<gl::Context> context,
+                    PixelStagingBuffer& pixel_staging)
+      : GlWrappingHandoff(GPB_ROUTE_REGISTERED, graphics, std::move(context)),
+        pixel_staging_(pixel_staging) {}
 
-  std::shared_ptr<Buffer> create_buffer(std::shared_ptr<GlLink> self,
+  std::shared_ptr<Buffer> create_buffer(std::shared_ptr<GlHandoff> self,
                                         const Layout& layout) override {
     return allocate(self, layout, true);
   }
 
-  std::shared_ptr<Buffer> create_relay_buffer(std::shared_ptr<GlLink> self,
-                                              const Layout& layout) override {
+  std::shared_ptr<Buffer> create_pixel_staging(std::shared_ptr<GlHandoff> self,
+                                               const Layout& layout) override {
     return allocate(self, layout, false);
   }
 
-  std::shared_ptr<Buffer> wrap_buffer(std::shared_ptr<GlLink> self, GlRange range) override {
+  std::shared_ptr<Buffer> wrap_buffer(std::shared_ptr<GlHandoff> self, GlRange range) override {
     return std::make_shared<RegisteredBuffer>(self, std::move(range), false);
   }
 
-  std::shared_ptr<Image> wrap_image(std::shared_ptr<GlLink> self, GlPicture picture) override {
-    return std::make_shared<RegisteredImage>(self, std::move(picture), relay_);
+  std::shared_ptr<Image> wrap_image(std::shared_ptr<GlHandoff> self, GlPicture picture) override {
+    return std::make_shared<RegisteredImage>(self, std::move(picture), pixel_staging_);
   }
 
   void acquire(Group group, Stream stream) override {
@@ -166,28 +170,28 @@ class RegisteredLink final : public GlWrappingLink {
   void release(Group group, Stream stream) override {
     device().interop().set_mapped(Registrations(group), false, stream);
     for (Resource* resource : group) {
-      if (resource->as_linear() == nullptr)
+      if (resource->as_addressable() == nullptr)
         downcast<RegisteredImage>(*resource).left_compute(stream);
     }
   }
 
   // Unmapping made GL wait for the stream, so GL's being done covers both sides.
-  void wait_unmarked(const Deadline& deadline) override {
+  void wait_without_sync_point(const Deadline& deadline) override {
     context()->require_current();
     gl::finish(deadline);
   }
 
  private:
-  std::shared_ptr<Buffer> allocate(const std::shared_ptr<GlLink>& self, const Layout& layout,
+  std::shared_ptr<Buffer> allocate(const std::shared_ptr<GlHandoff>& self, const Layout& layout,
                                    bool lasting_address) {
     return std::make_shared<RegisteredBuffer>(
         self, GlRange::whole(gl::create_buffer(context(), layout.room()), layout), lasting_address);
   }
 
-  struct Registrations : Scratch<GlRegistration*> {
+  struct Registrations : SmallVector<GlRegistration*> {
     explicit Registrations(Group group) {
       for (Resource* resource : group) {
-        GlRegistration* registration = resource->as_linear() != nullptr
+        GlRegistration* registration = resource->as_addressable() != nullptr
                                            ? downcast<RegisteredBuffer>(*resource).registration()
                                            : downcast<RegisteredImage>(*resource).registration();
         if (registration != nullptr) push_back(registration);
@@ -195,15 +199,15 @@ class RegisteredLink final : public GlWrappingLink {
     }
   };
 
-  GlRelay& relay_;
+  PixelStagingBuffer& pixel_staging_;
 };
 
 }  // namespace
 
-std::unique_ptr<GlWrappingLink> create_registered_link(Graphics& graphics,
-                                                       std::shared_ptr<gl::Context> context,
-                                                       GlRelay& relay) {
-  return std::make_unique<RegisteredLink>(graphics, std::move(context), relay);
+std::unique_ptr<GlWrappingHandoff> create_registered_handoff(Graphics& graphics,
+                                                             std::shared_ptr<gl::Context> context,
+                                                             PixelStagingBuffer& pixel_staging) {
+  return std::make_unique<RegisteredHandoff>(graphics, std::move(context), pixel_staging);
 }
 
 }  // namespace gpb::routes

@@ -29,19 +29,19 @@ std::shared_ptr<gl::Name> import_buffer(const std::shared_ptr<gl::Context>& cont
 class SharedBuffer final : public GlBuffer {
  public:
   /// `exported` is null if the memory is someone else's.
-  SharedBuffer(const std::shared_ptr<GlLink>& link, GlRange range, Memory compute,
+  SharedBuffer(const std::shared_ptr<GlHandoff>& handoff, GlRange range, Memory compute,
                std::unique_ptr<vulkan::Buffer> exported)
-      : GlBuffer(link, std::move(range)), exported_(std::move(exported)) {
+      : GlBuffer(handoff, std::move(range)), exported_(std::move(exported)) {
     storage_ = std::move(compute);
   }
 
   ~SharedBuffer() override {
-    best_effort("wait for a GL buffer's last turn", [&] { mark.wait(); });
+    best_effort("wait for a GL buffer's last turn", [&] { sync_point.wait(); });
   }
 
   void download(void* destination) override {
-    gl::read_buffer_uncached(downcast<GlLink>(link()).context(), name(), offset_, layout_.bytes(),
-                             destination);
+    gl::read_buffer_uncached(downcast<GlHandoff>(handoff()).context(), name(), offset_,
+                             layout_.bytes(), destination);
   }
   void upload(const void* source) override {
     gl::write_buffer_by_copy(name(), offset_, layout_.bytes(), source);
@@ -57,15 +57,15 @@ class SharedBuffer final : public GlBuffer {
 
 class SharedImage final : public GlImage {
  public:
-  SharedImage(const std::shared_ptr<GlLink>& link, const ImageShape& shape,
+  SharedImage(const std::shared_ptr<GlHandoff>& handoff, const ImageShape& shape,
               std::unique_ptr<vulkan::Image> exported, gl::Name memory)
-      : GlImage(link, GlPicture::create(link->context(), shape, memory.get())),
+      : GlImage(handoff, GlPicture::create(handoff->context(), shape, memory.get())),
         exported_(std::move(exported)),
         memory_(std::move(memory)),
-        mapped_(map_image(link->device(), *exported_, shape)) {}
+        mapped_(map_image(handoff->device(), *exported_, shape)) {}
 
   ~SharedImage() override {
-    best_effort("wait for a texture's last turn", [&] { mark.wait(); });
+    best_effort("wait for a texture's last turn", [&] { sync_point.wait(); });
   }
 
   bool has_lasting_address() const override { return true; }
@@ -82,7 +82,7 @@ class SharedImage final : public GlImage {
     if (box.writes_image) {
       GlImage::move_packed(box, packed);
     } else {
-      gl::read_uncached(gl_link_.context(), name(), shape_, box, packed);
+      gl::read_uncached(gl_handoff_.context(), name(), shape_, box, packed);
     }
   }
 
@@ -91,15 +91,15 @@ class SharedImage final : public GlImage {
   std::unique_ptr<MappedImage> mapped_;
 };
 
-class SharedLink final : public GlLink, public Sharing {
+class SharedHandoff final : public GlHandoff, public MemoryImporter {
  public:
-  SharedLink(Graphics& graphics, std::shared_ptr<gl::Context> context,
-             std::shared_ptr<vulkan::Context> exporter)
-      : GlLink(GPB_ROUTE_SHARED, graphics, std::move(context)),
+  SharedHandoff(Graphics& graphics, std::shared_ptr<gl::Context> context,
+                std::shared_ptr<vulkan::Context> exporter)
+      : GlHandoff(GPB_ROUTE_SHARED, graphics, std::move(context)),
         exporter_(std::move(exporter)),
         compute_(exporter_, device()) {}
 
-  std::shared_ptr<Buffer> create_buffer(std::shared_ptr<GlLink> self,
+  std::shared_ptr<Buffer> create_buffer(std::shared_ptr<GlHandoff> self,
                                         const Layout& layout) override {
     auto exported = std::make_unique<vulkan::Buffer>(exporter_, layout.room(),
                                                      vulkan::buffer_usage(0), false, true);
@@ -113,7 +113,7 @@ class SharedLink final : public GlLink, public Sharing {
                                           std::move(compute), std::move(exported));
   }
 
-  std::shared_ptr<Image> create_image(std::shared_ptr<GlLink> self,
+  std::shared_ptr<Image> create_image(std::shared_ptr<GlHandoff> self,
                                       const ImageShape& shape) override {
     vulkan::Commands commands(exporter_);
     auto exported = std::make_unique<vulkan::Image>(exporter_, shape, commands, true);
@@ -128,29 +128,30 @@ class SharedLink final : public GlLink, public Sharing {
     return import_buffer(context(), memory, bytes);
   }
 
-  std::shared_ptr<Buffer> lay_over(const std::shared_ptr<Sharing>& self, const std::any& storage,
-                                   uint64_t offset, const Layout& layout, Memory compute) override {
+  std::shared_ptr<Buffer> lay_over(const std::shared_ptr<MemoryImporter>& self,
+                                   const std::any& storage, uint64_t offset, const Layout& layout,
+                                   Memory compute) override {
     return std::make_shared<SharedBuffer>(
-        std::shared_ptr<GlLink>(self, this),
+        std::shared_ptr<GlHandoff>(self, this),
         GlRange{std::any_cast<std::shared_ptr<gl::Name>>(storage), layout, offset},
         std::move(compute), nullptr);
   }
 
-  std::shared_ptr<Image> import_image(const std::shared_ptr<Sharing>& self,
+  std::shared_ptr<Image> import_image(const std::shared_ptr<MemoryImporter>& self,
                                       const vulkan::Exported& memory,
                                       const ImageShape& shape) override {
     if (shape.has(GPB_IMAGE_BGRA))
       throw Error(GPB_ERROR_UNSUPPORTED, "GL cannot import a BGRA image");
     auto twin = std::make_unique<vulkan::Image>(exporter_, shape, memory);
     gl::Name imported = import(twin->allocation());
-    return std::make_shared<SharedImage>(std::shared_ptr<GlLink>(self, this), shape,
+    return std::make_shared<SharedImage>(std::shared_ptr<GlHandoff>(self, this), shape,
                                          std::move(twin), std::move(imported));
   }
 
-  void signal(Resource& resource, const Mark& mark) override {
+  void signal(Resource& resource, const SyncPoint& sync_point) override {
     const Names names(std::array{&resource});
     const std::scoped_lock lock(mutex_);
-    signal(mark, names);
+    signal(sync_point, names);
   }
 
   void acquire(Group group, Stream stream) override { compute_.acquire(group, stream); }
@@ -158,15 +159,15 @@ class SharedLink final : public GlLink, public Sharing {
 
   void begin(Group group) override {
     const uint64_t id = gl::Context::current_id();
-    Scratch<Mark, 4> marks;
-    collect_marks(marks, group, id);
-    if (marks.empty()) return;
+    SmallVector<SyncPoint, 4> sync_points;
+    collect_sync_points(sync_points, group, id);
+    if (sync_points.empty()) return;
     const Names names(group);
     const std::scoped_lock lock(mutex_);
-    for (const Mark& mark : marks) {
-      imported(mark.timeline).wait(mark.value, names);
+    for (const SyncPoint& sync_point : sync_points) {
+      imported(sync_point.timeline).wait(sync_point.value, names);
     }
-    for (Resource* resource : group) resource->mark_seen_by = id;
+    for (Resource* resource : group) resource->sync_point_seen_by = id;
   }
 
   void end(Group group) override {
@@ -174,19 +175,19 @@ class SharedLink final : public GlLink, public Sharing {
     const uint64_t id = gl::Context::current_id();
     const Names names(group);
     const std::scoped_lock lock(mutex_);
-    std::shared_ptr<Lane>& lane = context_lanes_[id];
-    if (!lane) lane = std::make_shared<Lane>(exporter_, &device());
-    const Mark mark{lane, lane->submitted + 1};
-    signal(mark, names);
-    lane->submitted = mark.value;
-    set_marks(group, mark, id);
+    std::shared_ptr<SharedTimeline>& timeline = context_timelines_[id];
+    if (!timeline) timeline = std::make_shared<SharedTimeline>(exporter_, &device());
+    const SyncPoint sync_point{timeline, timeline->submitted + 1};
+    signal(sync_point, names);
+    timeline->submitted = sync_point.value;
+    set_sync_points(group, sync_point, id);
   }
 
  private:
   struct Names : gl::Contents {
     explicit Names(Group group) {
       for (Resource* resource : group) {
-        if (resource->as_linear() != nullptr) {
+        if (resource->as_addressable() != nullptr) {
           buffers.push_back(downcast<SharedBuffer>(*resource).name());
         } else {
           textures.push_back(downcast<SharedImage>(*resource).name());
@@ -197,13 +198,13 @@ class SharedLink final : public GlLink, public Sharing {
   };
 
   /// An error does not say whether GL will signal all the same, and a value must not come twice.
-  void signal(const Mark& mark, const Names& names) {
-    const gl::Semaphore& semaphore = imported(mark.timeline);
+  void signal(const SyncPoint& sync_point, const Names& names) {
+    const gl::Semaphore& semaphore = imported(sync_point.timeline);
     try {
-      semaphore.signal(mark.value, names);
+      semaphore.signal(sync_point.value, names);
     } catch (const Error&) {
       gl::finish(Deadline());
-      if (mark.timeline->reached() < mark.value) throw;
+      if (sync_point.timeline->reached() < sync_point.value) throw;
       log::failure(GPB_LOG_WARNING, "signal from GL without an error");
     }
   }
@@ -213,27 +214,30 @@ class SharedLink final : public GlLink, public Sharing {
                              allocation.dedicated());
   }
 
-  /// The key holds the lane's control block, so a later lane cannot be mistaken for it.
-  const gl::Semaphore& imported(const std::shared_ptr<Timeline>& lane) {
-    const auto found = imports_.find(lane);
+  /// The key holds the timeline's control block, so a later timeline cannot be mistaken for it.
+  const gl::Semaphore& imported(const std::shared_ptr<Timeline>& timeline) {
+    const auto found = imports_.find(timeline);
     if (found != imports_.end()) return found->second;
     std::erase_if(imports_, [](const auto& entry) { return entry.first.expired(); });
-    return imports_.try_emplace(lane, context(), downcast<Lane>(*lane).export_fd()).first->second;
+    return imports_
+        .try_emplace(timeline, context(), downcast<SharedTimeline>(*timeline).export_fd())
+        .first->second;
   }
 
   std::shared_ptr<vulkan::Context> exporter_;
   std::mutex mutex_;
-  std::map<uint64_t, std::shared_ptr<Lane>> context_lanes_;
+  std::map<uint64_t, std::shared_ptr<SharedTimeline>> context_timelines_;
   std::map<std::weak_ptr<Timeline>, gl::Semaphore, std::owner_less<>> imports_;
-  // Last, so that streams finish with the lanes above before those are destroyed.
-  ComputeLanes compute_;
+  // Last, so that streams finish with the timelines above before those are destroyed.
+  StreamTimelines compute_;
 };
 
 }  // namespace
 
-std::unique_ptr<GlLink> create_shared_link(Graphics& graphics, std::shared_ptr<gl::Context> context,
-                                           std::shared_ptr<vulkan::Context> exporter) {
-  return std::make_unique<SharedLink>(graphics, std::move(context), std::move(exporter));
+std::unique_ptr<GlHandoff> create_shared_handoff(Graphics& graphics,
+                                                 std::shared_ptr<gl::Context> context,
+                                                 std::shared_ptr<vulkan::Context> exporter) {
+  return std::make_unique<SharedHandoff>(graphics, std::move(context), std::move(exporter));
 }
 
 }  // namespace gpb::routes

@@ -9,40 +9,43 @@ namespace gpb::routes {
 
 /// Both have the same GPU memory. An object's turns follow one another, whoever has them, so one
 /// timeline serves all of its signallers.
-class GpuBaton final : public Baton {
+class GpuPeerLock final : public PeerLock {
  public:
-  GpuBaton(std::shared_ptr<Meeting> meeting, uint32_t index, Sharing& link,
-           std::shared_ptr<Lane> lane)
-      : Baton(std::move(meeting), index), link_(link), lane_(std::move(lane)) {}
+  GpuPeerLock(std::shared_ptr<PeerConnection> connection, uint32_t index, MemoryImporter& importer,
+              std::shared_ptr<SharedTimeline> timeline)
+      : PeerLock(std::move(connection), index),
+        importer_(importer),
+        timeline_(std::move(timeline)) {}
 
-  os::Handle export_fd() const { return lane_->export_fd(); }
+  os::Handle export_fd() const { return timeline_->export_fd(); }
 
   void left(Resource& resource, Turn turn) override {
-    const Mark mark{lane_, next_turn()};
-    turn ? lane_->device_side().signal(mark.value, *turn) : link_.signal(resource, mark);
-    resource.mark = mark;
-    publish(mark.value);
+    const SyncPoint sync_point{timeline_, next_turn()};
+    turn ? timeline_->device_side().signal(sync_point.value, *turn)
+         : importer_.signal(resource, sync_point);
+    resource.sync_point = sync_point;
+    publish(sync_point.value);
   }
 
  private:
-  bool has_run(uint64_t turn) override { return lane_->reached() >= turn; }
+  bool has_run(uint64_t turn) override { return timeline_->reached() >= turn; }
   // The wait is over before it is queued, but it is what makes the other's writes visible.
   void follow(Resource& resource, uint64_t turn) override {
-    set_marks(std::array{&resource}, {lane_, turn}, 0);
+    set_sync_points(std::array{&resource}, {timeline_, turn}, 0);
   }
 
-  Sharing& link_;
-  std::shared_ptr<Lane> lane_;
+  MemoryImporter& importer_;
+  std::shared_ptr<SharedTimeline> timeline_;
 };
 
-/// Each has a buffer of its own, and the bytes cross in the meeting's memory.
-class HostBaton final : public Baton {
+/// Each has a buffer of its own, and the bytes cross in the connection's memory.
+class HostPeerLock final : public PeerLock {
  public:
   /// Without `graphics_writes`, as in a ring, nothing is copied back after a draw.
-  HostBaton(const std::shared_ptr<Meeting>& meeting, uint32_t index, uint64_t bytes,
-            bool graphics_writes)
-      : Baton(meeting, index),
-        contents_(meeting->payload() + (index * bytes), bytes),
+  HostPeerLock(const std::shared_ptr<PeerConnection>& connection, uint32_t index, uint64_t bytes,
+               bool graphics_writes)
+      : PeerLock(connection, index),
+        contents_(connection->payload() + (index * bytes), bytes),
         graphics_writes_(graphics_writes) {}
 
   /// The next turn copies the contents out, whoever has it.

@@ -15,21 +15,22 @@ class HostWrites : Immovable {
   explicit HostWrites(Device& device)
       : device_(device),
         context_(vulkan::Context::utility(device.uuid())),
-        lane_(std::make_shared<Lane>(context_, &device)),
-        commands_(context_, lane_) {}
+        timeline_(std::make_shared<SharedTimeline>(context_, &device)),
+        commands_(context_, timeline_) {}
 
   /// Work that is queued on `stream` from now on sees all that the CPU has written so far.
   void expose(Stream stream) {
-    const Mark mark = commands_.submit({}, [](const vulkan::Recorder& to) { to.barrier(); });
-    const DeviceSemaphore::Point point{&lane_->device_side(), mark.value};
+    const SyncPoint sync_point =
+        commands_.submit({}, [](const vulkan::Recorder& to) { to.barrier(); });
+    const DeviceSemaphore::Point point{&timeline_->device_side(), sync_point.value};
     device_.interop().wait({&point, 1}, stream);
-    device_.keep_until_done(lane_, stream);
+    device_.keep_until_done(timeline_, stream);
   }
 
  private:
   Device& device_;
   std::shared_ptr<vulkan::Context> context_;
-  std::shared_ptr<Lane> lane_;
+  std::shared_ptr<SharedTimeline> timeline_;
   vulkan::Commands commands_;
 };
 

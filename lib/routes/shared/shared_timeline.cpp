@@ -8,67 +8,70 @@ namespace gpb::routes {
 namespace {
 
 /// Each costs a descriptor. CUDA has no more hardware queues than this to keep streams apart.
-constexpr size_t kMostLanes = 32;
+constexpr size_t kMostTimelines = 32;
 
 }  // namespace
 
-Lane::Lane(std::shared_ptr<vulkan::Context> context, Device* device, const os::Handle* import)
+SharedTimeline::SharedTimeline(std::shared_ptr<vulkan::Context> context, Device* device,
+                               const os::Handle* import)
     : vulkan::Semaphore(std::move(context), true) {
   if (import != nullptr) import_fd(*import);
   if (device != nullptr) on_device_ = device->interop().import_semaphore(export_fd(), true);
 }
 
-ComputeLanes::~ComputeLanes() {
+StreamTimelines::~StreamTimelines() {
   for (const Assignment& assignment : assignments_) {
     best_effort("wait for a stream's last signal",
-                [&] { assignment.lane->wait(assignment.lane->submitted, Deadline()); });
+                [&] { assignment.timeline->wait(assignment.timeline->submitted, Deadline()); });
   }
 }
 
-void ComputeLanes::acquire(Group group, Stream stream) {
-  Scratch<Mark, 4> marks;
-  collect_marks(marks, group, id_of(stream));
-  Scratch<DeviceSemaphore::Point, 4> points;
-  for (const Mark& mark : marks) {
-    points.push_back({&downcast<Lane>(*mark.timeline).device_side(), mark.value});
+void StreamTimelines::acquire(Group group, Stream stream) {
+  SmallVector<SyncPoint, 4> sync_points;
+  collect_sync_points(sync_points, group, id_of(stream));
+  SmallVector<DeviceSemaphore::Point, 4> points;
+  for (const SyncPoint& sync_point : sync_points) {
+    points.push_back(
+        {&downcast<SharedTimeline>(*sync_point.timeline).device_side(), sync_point.value});
   }
   device_.interop().wait(points, stream);
 }
 
-void ComputeLanes::release(Group group, Stream stream) {
+void StreamTimelines::release(Group group, Stream stream) {
   const uint64_t id = id_of(stream);
   const std::scoped_lock lock(mutex_);
-  const std::shared_ptr<Lane>& lane = lane_for(id, stream);
-  lane->device_side().signal(lane->submitted + 1, stream);
-  set_marks(group, {lane, ++lane->submitted}, id);
+  const std::shared_ptr<SharedTimeline>& timeline = timeline_for(id, stream);
+  timeline->device_side().signal(timeline->submitted + 1, stream);
+  set_sync_points(group, {timeline, ++timeline->submitted}, id);
 }
 
-void ComputeLanes::signal_what_is_owed() {
+void StreamTimelines::signal_what_is_owed() {
   const std::scoped_lock lock(mutex_);
   for (const Assignment& assignment : assignments_) {
-    assignment.lane->stand_in(assignment.lane->submitted);
+    assignment.timeline->stand_in(assignment.timeline->submitted);
   }
 }
 
-const std::shared_ptr<Lane>& ComputeLanes::lane_for(uint64_t stream_id, Stream stream) {
+const std::shared_ptr<SharedTimeline>& StreamTimelines::timeline_for(uint64_t stream_id,
+                                                                     Stream stream) {
   auto found = std::ranges::find(assignments_, stream_id, &Assignment::stream_id);
-  if (found != assignments_.end()) return found->lane;
-  // A lane whose signals have all run can change hands, so passing streams do not pile them up.
+  if (found != assignments_.end()) return found->timeline;
+  // A timeline whose signals have all run can change hands, so passing streams do not pile them up.
   found = std::ranges::find_if(assignments_, [](const Assignment& assignment) {
-    return assignment.lane->reached() == assignment.lane->submitted;
+    return assignment.timeline->reached() == assignment.timeline->submitted;
   });
-  if (found == assignments_.end() && assignments_.size() < kMostLanes) {
-    assignments_.push_back({stream_id, std::make_shared<Lane>(context_, &device_)});
-    return assignments_.back().lane;
+  if (found == assignments_.end() && assignments_.size() < kMostTimelines) {
+    assignments_.push_back({stream_id, std::make_shared<SharedTimeline>(context_, &device_)});
+    return assignments_.back().timeline;
   }
   if (found == assignments_.end()) {
-    // A busy lane can change hands too, if its new stream runs after its last signal.
-    found = assignments_.begin() + static_cast<ptrdiff_t>(next_shared_++ % kMostLanes);
-    const DeviceSemaphore::Point last{&found->lane->device_side(), found->lane->submitted};
+    // A busy timeline can change hands too, if its new stream runs after its last signal.
+    found = assignments_.begin() + static_cast<ptrdiff_t>(next_reused_++ % kMostTimelines);
+    const DeviceSemaphore::Point last{&found->timeline->device_side(), found->timeline->submitted};
     device_.interop().wait({&last, 1}, stream);
   }
   found->stream_id = stream_id;
-  return found->lane;
+  return found->timeline;
 }
 
 }  // namespace gpb::routes

@@ -1,5 +1,5 @@
 // The timelines of the shared route. Values of a timeline must be signalled in order, and streams
-// run in no order, so each stream that signals has a lane of its own.
+// run in no order, so each stream that signals has a timeline of its own.
 #pragma once
 
 #include <memory>
@@ -12,11 +12,11 @@
 namespace gpb::routes {
 
 /// A Vulkan timeline that CUDA has imported too, if `device` is not null.
-class Lane final : public vulkan::Semaphore {
+class SharedTimeline final : public vulkan::Semaphore {
  public:
   /// With `import` it is the timeline of another process.
-  Lane(std::shared_ptr<vulkan::Context> context, Device* device,
-       const os::Handle* import = nullptr);
+  SharedTimeline(std::shared_ptr<vulkan::Context> context, Device* device,
+                 const os::Handle* import = nullptr);
 
   const DeviceSemaphore& device_side() const { return *on_device_; }
 
@@ -27,12 +27,12 @@ class Lane final : public vulkan::Semaphore {
   std::shared_ptr<DeviceSemaphore> on_device_;
 };
 
-/// Compute's half of a link on the shared route.
-class ComputeLanes : Immovable {
+/// Compute's half of a handoff on the shared route.
+class StreamTimelines : Immovable {
  public:
-  ComputeLanes(std::shared_ptr<vulkan::Context> context, Device& device)
+  StreamTimelines(std::shared_ptr<vulkan::Context> context, Device& device)
       : context_(std::move(context)), device_(device) {}
-  ~ComputeLanes();
+  ~StreamTimelines();
 
   void acquire(Group group, Stream stream);
   void release(Group group, Stream stream);
@@ -40,19 +40,19 @@ class ComputeLanes : Immovable {
  private:
   struct Assignment {
     uint64_t stream_id;
-    std::shared_ptr<Lane> lane;
+    std::shared_ptr<SharedTimeline> timeline;
   };
 
   /// Odd, which sets it apart from the address that identifies a GL context.
   static uint64_t id_of(Stream stream) { return stream.id << 1U | 1U; }
-  const std::shared_ptr<Lane>& lane_for(uint64_t stream_id, Stream stream);
+  const std::shared_ptr<SharedTimeline>& timeline_for(uint64_t stream_id, Stream stream);
   void signal_what_is_owed();
 
   std::shared_ptr<vulkan::Context> context_;
   Device& device_;
   std::mutex mutex_;
   std::vector<Assignment> assignments_;
-  size_t next_shared_ = 0;
+  size_t next_reused_ = 0;
   std::shared_ptr<void> watch_ = device_.interop().when_lost([this] { signal_what_is_owed(); });
 };
 

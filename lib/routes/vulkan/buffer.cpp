@@ -7,42 +7,43 @@
 
 namespace gpb::routes {
 
-VulkanBuffer::VulkanBuffer(const std::shared_ptr<VulkanLink>& link, const Layout& layout,
+VulkanBuffer::VulkanBuffer(const std::shared_ptr<VulkanHandoff>& handoff, const Layout& layout,
                            const gpb_buffer_desc& desc)
-    : Buffer(link, layout, State::kNew),
-      link_(*link),
+    : Buffer(handoff, layout, State::kNew),
+      handoff_(*handoff),
       buffer_(std::make_shared<vulkan::Buffer>(
-          link->context(), layout.room(), vulkan::buffer_usage(desc.vulkan_usage),
-          (desc.flags & GPB_BUFFER_HOST_VISIBLE) != 0 || link->route() != GPB_ROUTE_SHARED,
-          link->context()->memory_fd())) {
+          handoff->context(), layout.room(), vulkan::buffer_usage(desc.vulkan_usage),
+          (desc.flags & GPB_BUFFER_HOST_VISIBLE) != 0 || handoff->route() != GPB_ROUTE_SHARED,
+          handoff->context()->memory_fd())) {
   vulkan::Allocation& allocation = buffer_->allocation();
   if ((desc.flags & GPB_BUFFER_HOST_VISIBLE) != 0) mapping_ = allocation.mapping();
-  if (link->route() == GPB_ROUTE_SHARED) {
+  if (handoff->route() == GPB_ROUTE_SHARED) {
     storage_ = map_new_memory(device(), allocation);
-    if (host_visible()) link->host_writes();  // now, so that no turn has to block for it
+    if (host_visible()) handoff->host_writes();  // now, so that no turn has to block for it
     return;
   }
   storage_ = allocation.mapping();
   std::memset(storage_.get(), 0, layout.bytes());
-  if (link->route() != GPB_ROUTE_STAGED) return;
+  if (handoff->route() != GPB_ROUTE_STAGED) return;
   add_mirror();
   // Where a driver's mapping cannot be pinned, CUDA copies through pinned memory of its own.
   if_possible("pin Vulkan's mapping",
               [&] { pin_.emplace(device(), std::span(storage_.get(), layout.room()), false); });
 }
 
-VulkanBuffer::VulkanBuffer(const std::shared_ptr<VulkanLink>& link, const Layout& layout,
+VulkanBuffer::VulkanBuffer(const std::shared_ptr<VulkanHandoff>& handoff, const Layout& layout,
                            std::shared_ptr<vulkan::Buffer> whole, uint64_t offset, Memory compute)
-    : Buffer(link, layout, State::kFree), link_(*link), buffer_(std::move(whole)) {
+    : Buffer(handoff, layout, State::kHandedOver), handoff_(*handoff), buffer_(std::move(whole)) {
   offset_ = offset;
   storage_ = std::move(compute);
 }
 
-VulkanBuffer::~VulkanBuffer() { link_.finish_with(*this); }
+VulkanBuffer::~VulkanBuffer() { handoff_.finish_with(*this); }
 
 std::unique_ptr<vulkan::Buffer> VulkanBuffer::create_staging() const {
   using enum vk::BufferUsageFlagBits;
-  return std::make_unique<vulkan::Buffer>(link_.context(), std::min(layout_.room(), kGraphicsPiece),
+  return std::make_unique<vulkan::Buffer>(handoff_.context(),
+                                          std::min(layout_.room(), kGraphicsPiece),
                                           eTransferSrc | eTransferDst, true, false);
 }
 
@@ -53,7 +54,7 @@ void VulkanBuffer::copy(const vulkan::Buffer& destination, const vulkan::Buffer&
     recorder.copy(destination.handle(), source.handle(), region);
     recorder.barrier();
   };
-  link_.commands().run(record);
+  handoff_.commands().run(record);
 }
 
 void VulkanBuffer::download(void* destination) {

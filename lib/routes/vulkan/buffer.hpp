@@ -12,10 +12,10 @@ namespace gpb::routes {
 
 class VulkanBuffer final : public Buffer {
  public:
-  VulkanBuffer(const std::shared_ptr<VulkanLink>& link, const Layout& layout,
+  VulkanBuffer(const std::shared_ptr<VulkanHandoff>& handoff, const Layout& layout,
                const gpb_buffer_desc& desc);
   /// Over a range of someone else's memory.
-  VulkanBuffer(const std::shared_ptr<VulkanLink>& link, const Layout& layout,
+  VulkanBuffer(const std::shared_ptr<VulkanHandoff>& handoff, const Layout& layout,
                std::shared_ptr<vulkan::Buffer> whole, uint64_t offset, Memory compute);
   ~VulkanBuffer() override;
 
@@ -35,7 +35,7 @@ class VulkanBuffer final : public Buffer {
   void copy(const vulkan::Buffer& destination, const vulkan::Buffer& source,
             const vk::BufferCopy& region);
 
-  VulkanLink& link_;
+  VulkanHandoff& handoff_;
   std::shared_ptr<vulkan::Buffer> buffer_;
   std::optional<Pin> pin_;
 };

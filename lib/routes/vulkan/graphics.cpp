@@ -33,9 +33,9 @@ std::shared_ptr<VulkanGraphics> VulkanGraphics::create(std::shared_ptr<vulkan::C
   return std::make_shared<VulkanGraphics>(std::move(pairing), std::move(context));
 }
 
-std::shared_ptr<VulkanGraphics> VulkanGraphics::attach(const gpb_vulkan_device& borrowed,
+std::shared_ptr<VulkanGraphics> VulkanGraphics::attach(const gpb_vulkan_device& attached,
                                                        const Request& request) {
-  return create(std::make_shared<vulkan::Context>(vulkan::Gpu::borrow(borrowed), borrowed),
+  return create(std::make_shared<vulkan::Context>(vulkan::Gpu::attach(attached), attached),
                 request);
 }
 
@@ -44,9 +44,9 @@ std::shared_ptr<VulkanGraphics> VulkanGraphics::create_headless(const Request& r
   return create(std::make_shared<vulkan::Context>(vulkan::Gpu::choose(wanted)), request);
 }
 
-gpb_vulkan_requirements VulkanGraphics::requirements(const gpb_vulkan_device& borrowed,
+gpb_vulkan_requirements VulkanGraphics::requirements(const gpb_vulkan_device& attached,
                                                      const Request& request) {
-  const vulkan::Gpu gpu = vulkan::Gpu::borrow(borrowed);
+  const vulkan::Gpu gpu = vulkan::Gpu::attach(attached);
   gpb_vulkan_requirements needed{};
   needed.api_version = vulkan::kApiVersion;
   needed.features = GPB_VULKAN_TIMELINE_SEMAPHORE;
@@ -59,19 +59,19 @@ gpb_vulkan_requirements VulkanGraphics::requirements(const gpb_vulkan_device& bo
 // The caller may destroy the device next, so no borrowed array that was given back may outlast
 // this.
 void VulkanGraphics::on_close() noexcept {
-  if (pairing().route != GPB_ROUTE_SHARED || !context().borrowed() || !device().may_keep_anything())
+  if (pairing().route != GPB_ROUTE_SHARED || !context().attached() || !device().may_keep_anything())
     return;
   best_effort("wait for borrowed arrays", [&] { device().synchronize_all(); });
 }
 
 std::shared_ptr<Buffer> VulkanGraphics::create_buffer(const Layout& layout,
                                                       const gpb_buffer_desc& desc) {
-  return std::make_shared<VulkanBuffer>(link(), layout, desc);
+  return std::make_shared<VulkanBuffer>(handoff(), layout, desc);
 }
 
 std::shared_ptr<Image> VulkanGraphics::create_image(const ImageShape& shape) {
   vulkan::check_image(shape);
-  return std::make_shared<VulkanImage>(link(), shape);
+  return std::make_shared<VulkanImage>(handoff(), shape);
 }
 
 }  // namespace gpb::routes

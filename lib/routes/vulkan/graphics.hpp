@@ -9,7 +9,7 @@
 namespace gpb::routes {
 
 class VulkanGraphics final : public Graphics,
-                             public Sharing::Owner,
+                             public MemoryImporter::Owner,
                              public std::enable_shared_from_this<VulkanGraphics> {
  public:
   static constexpr const char* kNoun = "a Vulkan graphics object";
@@ -17,20 +17,20 @@ class VulkanGraphics final : public Graphics,
 
   static std::shared_ptr<VulkanGraphics> create(std::shared_ptr<vulkan::Context> context,
                                                 const Request& request);
-  static std::shared_ptr<VulkanGraphics> attach(const gpb_vulkan_device& borrowed,
+  static std::shared_ptr<VulkanGraphics> attach(const gpb_vulkan_device& attached,
                                                 const Request& request);
   static std::shared_ptr<VulkanGraphics> create_headless(const Request& request);
-  static gpb_vulkan_requirements requirements(const gpb_vulkan_device& borrowed,
+  static gpb_vulkan_requirements requirements(const gpb_vulkan_device& attached,
                                               const Request& request);
 
   VulkanGraphics(Pairing pairing, std::shared_ptr<vulkan::Context> context)
-      : Graphics(std::move(pairing)), link_(*this, std::move(context)) {}
+      : Graphics(std::move(pairing)), handoff_(*this, std::move(context)) {}
 
   /// Keeps this object alive.
-  std::shared_ptr<VulkanLink> link() { return {shared_from_this(), &link_}; }
-  vulkan::Context& context() const { return *link_.context(); }
+  std::shared_ptr<VulkanHandoff> handoff() { return {shared_from_this(), &handoff_}; }
+  vulkan::Context& context() const { return *handoff_.context(); }
 
-  std::shared_ptr<Sharing> sharing() override { return link(); }
+  std::shared_ptr<MemoryImporter> memory_importer() override { return handoff(); }
   void on_close() noexcept override;
   void lock() override { context().lock(); }
   void unlock() override { context().unlock(); }
@@ -40,7 +40,7 @@ class VulkanGraphics final : public Graphics,
   std::shared_ptr<Image> create_image(const ImageShape& shape) override;
 
  private:
-  VulkanLink link_;
+  VulkanHandoff handoff_;
 };
 
 }  // namespace gpb::routes

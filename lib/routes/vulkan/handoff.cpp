@@ -8,45 +8,47 @@
 
 namespace gpb::routes {
 
-VulkanLink::VulkanLink(Graphics& graphics, std::shared_ptr<vulkan::Context> context)
-    : Link(graphics.pairing().route, graphics.device()),
+VulkanHandoff::VulkanHandoff(Graphics& graphics, std::shared_ptr<vulkan::Context> context)
+    : Handoff(graphics.pairing().route, graphics.device()),
       graphics_(graphics),
       context_(std::move(context)),
-      commands_(context_, new_lane()) {
+      commands_(context_, new_timeline()) {
   if (route() == GPB_ROUTE_SHARED) compute_.emplace(context_, device());
 }
 
-VulkanLink::~VulkanLink() {
-  // Vulkan may still be waiting on compute's lanes, which are destroyed first.
+VulkanHandoff::~VulkanHandoff() {
+  // Vulkan may still be waiting on compute's timelines, which are destroyed first.
   best_effort("wait for Vulkan's last hand-offs", [&] {
     commands_.finish();
-    for (const auto& lane : spare_lanes_) lane->wait(lane->submitted, Deadline());
+    for (const auto& timeline : spare_timelines_) timeline->wait(timeline->submitted, Deadline());
   });
 }
 
-std::shared_ptr<Lane> VulkanLink::new_lane() const {
-  return std::make_shared<Lane>(context_, route() == GPB_ROUTE_SHARED ? &device() : nullptr);
+std::shared_ptr<SharedTimeline> VulkanHandoff::new_timeline() const {
+  return std::make_shared<SharedTimeline>(context_,
+                                          route() == GPB_ROUTE_SHARED ? &device() : nullptr);
 }
 
-HostWrites& VulkanLink::host_writes() {
+HostWrites& VulkanHandoff::host_writes() {
   const std::scoped_lock lock(mutex_);
   if (!host_writes_) host_writes_ = std::make_unique<HostWrites>(device());
   return *host_writes_;
 }
 
-void VulkanLink::acquire(Group group, Stream stream) {
+void VulkanHandoff::acquire(Group group, Stream stream) {
   if (compute_) {
     const auto host_visible = [](Resource* resource) {
-      return resource->as_linear() != nullptr && downcast<VulkanBuffer>(*resource).host_visible();
+      return resource->as_addressable() != nullptr &&
+             downcast<VulkanBuffer>(*resource).host_visible();
     };
     compute_->acquire(group, stream);
     if (std::ranges::any_of(group, host_visible)) host_writes().expose(stream);
   } else {
-    for (const Resource* resource : group) resource->mark.wait_or_repeat();
+    for (const Resource* resource : group) resource->sync_point.wait_or_repeat();
   }
 }
 
-void VulkanLink::release(Group group, Stream stream) {
+void VulkanHandoff::release(Group group, Stream stream) {
   if (compute_) {
     compute_->release(group, stream);
   } else {
@@ -54,60 +56,60 @@ void VulkanLink::release(Group group, Stream stream) {
   }
 }
 
-void VulkanLink::begin(Group group) {
-  Scratch<Mark, 4> waits;
-  collect_marks(waits, group, 0);
+void VulkanHandoff::begin(Group group) {
+  SmallVector<SyncPoint, 4> waits;
+  collect_sync_points(waits, group, 0);
   const auto record = [&](const auto& to) { record_barriers(to, group, Towards::kGraphics); };
-  set_marks(group, commands_.submit(waits, record), 0);
+  set_sync_points(group, commands_.submit(waits, record), 0);
 }
 
-void VulkanLink::end(Group group) {
+void VulkanHandoff::end(Group group) {
   const auto record = [&](const auto& to) { record_barriers(to, group, Towards::kCompute); };
-  set_marks(group, commands_.submit({}, record), 0);
+  set_sync_points(group, commands_.submit({}, record), 0);
 }
 
-void VulkanLink::signal(Resource& /*resource*/, const Mark& mark) {
-  commands_.submit({}, [](const vulkan::Recorder& /*nothing*/) {}, mark);
+void VulkanHandoff::signal(Resource& /*resource*/, const SyncPoint& sync_point) {
+  commands_.submit({}, [](const vulkan::Recorder& /*nothing*/) {}, sync_point);
 }
 
-std::any VulkanLink::import_storage(const vulkan::Exported& memory, uint64_t bytes,
-                                    uint32_t vulkan_usage) {
+std::any VulkanHandoff::import_storage(const vulkan::Exported& memory, uint64_t bytes,
+                                       uint32_t vulkan_usage) {
   return std::make_shared<vulkan::Buffer>(context_, bytes, vulkan::buffer_usage(vulkan_usage),
                                           false, true, &memory);
 }
 
-std::shared_ptr<Buffer> VulkanLink::lay_over(const std::shared_ptr<Sharing>& self,
-                                             const std::any& storage, uint64_t offset,
-                                             const Layout& layout, Memory compute) {
-  return std::make_shared<VulkanBuffer>(std::shared_ptr<VulkanLink>(self, this), layout,
+std::shared_ptr<Buffer> VulkanHandoff::lay_over(const std::shared_ptr<MemoryImporter>& self,
+                                                const std::any& storage, uint64_t offset,
+                                                const Layout& layout, Memory compute) {
+  return std::make_shared<VulkanBuffer>(std::shared_ptr<VulkanHandoff>(self, this), layout,
                                         std::any_cast<std::shared_ptr<vulkan::Buffer>>(storage),
                                         offset, std::move(compute));
 }
 
-std::shared_ptr<Image> VulkanLink::import_image(const std::shared_ptr<Sharing>& self,
-                                                const vulkan::Exported& memory,
-                                                const ImageShape& shape) {
-  return std::make_shared<VulkanImage>(std::shared_ptr<VulkanLink>(self, this), shape, memory);
+std::shared_ptr<Image> VulkanHandoff::import_image(const std::shared_ptr<MemoryImporter>& self,
+                                                   const vulkan::Exported& memory,
+                                                   const ImageShape& shape) {
+  return std::make_shared<VulkanImage>(std::shared_ptr<VulkanHandoff>(self, this), shape, memory);
 }
 
-void VulkanLink::finish_with(const Resource& resource) noexcept {
-  best_effort("wait for a Vulkan object's last turn", [&] { resource.mark.wait(); });
+void VulkanHandoff::finish_with(const Resource& resource) noexcept {
+  best_effort("wait for a Vulkan object's last turn", [&] { resource.sync_point.wait(); });
   best_effort("retire our Vulkan commands", [&] {
-    // A baton's signal may be seen before that of the submit which made it.
-    resource.baton ? commands_.finish() : commands_.retire();
+    // A peer lock's signal may be seen before that of the submit which made it.
+    resource.peer_lock ? commands_.finish() : commands_.retire();
   });
 }
 
-void VulkanLink::record_barriers(const vulkan::Recorder& recorder, Group group,
-                                 Towards towards) const {
+void VulkanHandoff::record_barriers(const vulkan::Recorder& recorder, Group group,
+                                    Towards towards) const {
   const bool inward = towards == Towards::kGraphics;
   const bool shared = route() == GPB_ROUTE_SHARED;
-  Scratch<vk::BufferMemoryBarrier> buffers;
-  Scratch<vk::ImageMemoryBarrier> owners;
-  Scratch<vk::ImageMemoryBarrier> layouts;
+  SmallVector<vk::BufferMemoryBarrier> buffers;
+  SmallVector<vk::ImageMemoryBarrier> owners;
+  SmallVector<vk::ImageMemoryBarrier> layouts;
   bool host_reads = false;
   for (Resource* resource : group) {
-    if (resource->as_linear() != nullptr) {
+    if (resource->as_addressable() != nullptr) {
       const auto& buffer = downcast<VulkanBuffer>(*resource);
       host_reads = host_reads || (!inward && buffer.host_visible());
       buffers.push_back({.buffer = buffer.buffer().handle(),
@@ -132,17 +134,17 @@ void VulkanLink::record_barriers(const vulkan::Recorder& recorder, Group group,
   if (inward) recorder.barrier({}, layouts);
 }
 
-std::shared_ptr<Lane> VulkanLink::take_lane() {
+std::shared_ptr<SharedTimeline> VulkanHandoff::take_timeline() {
   const std::scoped_lock lock(mutex_);
-  if (spare_lanes_.empty()) return new_lane();
-  std::shared_ptr<Lane> lane = std::move(spare_lanes_.back());
-  spare_lanes_.pop_back();
-  return lane;
+  if (spare_timelines_.empty()) return new_timeline();
+  std::shared_ptr<SharedTimeline> timeline = std::move(spare_timelines_.back());
+  spare_timelines_.pop_back();
+  return timeline;
 }
 
-void VulkanLink::give_back(std::shared_ptr<Lane> lane) {
+void VulkanHandoff::give_back(std::shared_ptr<SharedTimeline> timeline) {
   const std::scoped_lock lock(mutex_);
-  spare_lanes_.push_back(std::move(lane));
+  spare_timelines_.push_back(std::move(timeline));
 }
 
 }  // namespace gpb::routes

@@ -17,10 +17,10 @@ namespace gpb::routes {
 /// Which way a barrier moves resources.
 enum class Towards : uint8_t { kGraphics, kCompute };
 
-class VulkanLink final : public Link, public Sharing {
+class VulkanHandoff final : public Handoff, public MemoryImporter {
  public:
-  VulkanLink(Graphics& graphics, std::shared_ptr<vulkan::Context> context);
-  ~VulkanLink() override;
+  VulkanHandoff(Graphics& graphics, std::shared_ptr<vulkan::Context> context);
+  ~VulkanHandoff() override;
 
   Graphics* graphics() const override { return &graphics_; }
   const std::shared_ptr<vulkan::Context>& context() const { return context_; }
@@ -35,12 +35,13 @@ class VulkanLink final : public Link, public Sharing {
   void end(Group group) override;
 
   const std::shared_ptr<vulkan::Context>& vulkan() const override { return context_; }
-  void signal(Resource& resource, const Mark& mark) override;
+  void signal(Resource& resource, const SyncPoint& sync_point) override;
   std::any import_storage(const vulkan::Exported& memory, uint64_t bytes,
                           uint32_t vulkan_usage) override;
-  std::shared_ptr<Buffer> lay_over(const std::shared_ptr<Sharing>& self, const std::any& storage,
-                                   uint64_t offset, const Layout& layout, Memory compute) override;
-  std::shared_ptr<Image> import_image(const std::shared_ptr<Sharing>& self,
+  std::shared_ptr<Buffer> lay_over(const std::shared_ptr<MemoryImporter>& self,
+                                   const std::any& storage, uint64_t offset, const Layout& layout,
+                                   Memory compute) override;
+  std::shared_ptr<Image> import_image(const std::shared_ptr<MemoryImporter>& self,
                                       const vulkan::Exported& memory,
                                       const ImageShape& shape) override;
 
@@ -49,22 +50,22 @@ class VulkanLink final : public Link, public Sharing {
 
   void record_barriers(const vulkan::Recorder& recorder, Group group, Towards towards) const;
 
-  /// A lane for one submit of the caller's. Submissions may be confirmed in any order or never, so
-  /// no other can have it until it is given back.
-  std::shared_ptr<Lane> take_lane();
-  void give_back(std::shared_ptr<Lane> lane);
+  /// A timeline for one submit of the caller's. Submissions may be confirmed in any order or never,
+  /// so no other can have it until it is given back.
+  std::shared_ptr<SharedTimeline> take_timeline();
+  void give_back(std::shared_ptr<SharedTimeline> timeline);
 
  private:
-  std::shared_ptr<Lane> new_lane() const;
+  std::shared_ptr<SharedTimeline> new_timeline() const;
 
   Graphics& graphics_;
   std::shared_ptr<vulkan::Context> context_;
   std::mutex mutex_;
-  std::vector<std::shared_ptr<Lane>> spare_lanes_;
+  std::vector<std::shared_ptr<SharedTimeline>> spare_timelines_;
   vulkan::Commands commands_;
   std::unique_ptr<HostWrites> host_writes_;
-  // Last, so that streams finish with the lanes above before those are destroyed.
-  std::optional<ComputeLanes> compute_;
+  // Last, so that streams finish with the timelines above before those are destroyed.
+  std::optional<StreamTimelines> compute_;
 };
 
 }  // namespace gpb::routes

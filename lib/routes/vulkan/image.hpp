@@ -11,21 +11,22 @@ namespace gpb::routes {
 
 class VulkanImage final : public Image {
  public:
-  VulkanImage(const std::shared_ptr<VulkanLink>& link, const ImageShape& shape)
-      : Image(link, shape, State::kNew),
-        link_(*link),
-        image_(link->context(), shape, link->commands(), link->route() == GPB_ROUTE_SHARED),
-        mapped_(link->route() == GPB_ROUTE_SHARED ? map_image(link->device(), image_, shape)
-                                                  : nullptr) {}
+  VulkanImage(const std::shared_ptr<VulkanHandoff>& handoff, const ImageShape& shape)
+      : Image(handoff, shape, State::kNew),
+        handoff_(*handoff),
+        image_(handoff->context(), shape, handoff->commands(),
+               handoff->route() == GPB_ROUTE_SHARED),
+        mapped_(handoff->route() == GPB_ROUTE_SHARED ? map_image(handoff->device(), image_, shape)
+                                                     : nullptr) {}
 
-  VulkanImage(const std::shared_ptr<VulkanLink>& link, const ImageShape& shape,
+  VulkanImage(const std::shared_ptr<VulkanHandoff>& handoff, const ImageShape& shape,
               const vulkan::Exported& memory)
-      : Image(link, shape, State::kFree),
-        link_(*link),
-        image_(link->context(), shape, memory),
-        mapped_(map_image(link->device(), image_, shape)) {}
+      : Image(handoff, shape, State::kHandedOver),
+        handoff_(*handoff),
+        image_(handoff->context(), shape, memory),
+        mapped_(map_image(handoff->device(), image_, shape)) {}
 
-  ~VulkanImage() override { link_.finish_with(*this); }
+  ~VulkanImage() override { handoff_.finish_with(*this); }
 
   const vulkan::Image& image() const { return image_; }
   /// The layout that it has in graphics' turn.
@@ -49,16 +50,16 @@ class VulkanImage final : public Image {
       return;
     }
     move_through_host(plan, stream, [&](const PixelPlan& box, std::byte* packed) {
-      image_.move_packed(link_.commands(), vk::ImageLayout::eGeneral, box, packed);
+      image_.move_packed(handoff_.commands(), vk::ImageLayout::eGeneral, box, packed);
     });
   }
 
  private:
   void move_packed(const PixelPlan& box, std::byte* packed) override {
-    image_.move_packed(link_.commands(), drawing_layout(), box, packed);
+    image_.move_packed(handoff_.commands(), drawing_layout(), box, packed);
   }
 
-  VulkanLink& link_;
+  VulkanHandoff& handoff_;
   vulkan::Image image_;
   std::unique_ptr<MappedImage> mapped_;
 };

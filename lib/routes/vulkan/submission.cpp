@@ -5,25 +5,26 @@
 namespace gpb::routes {
 namespace {
 
-vulkan::Waits check_and_collect(Graphics& graphics, const Batch& batch, const Claims& claims) {
+vulkan::Waits check_and_collect(Graphics& graphics, const Batch& batch,
+                                const PeerLockGuard& peer_guard) {
   turns::check_begin(graphics, batch);
-  claims.take();
-  turns::pass_batons(batch.all());
-  Scratch<Mark, 4> marks;
-  collect_marks(marks, batch.all(), 0);
-  return vulkan::Waits(marks);
+  peer_guard.take();
+  turns::pass_peer_locks(batch.all());
+  SmallVector<SyncPoint, 4> sync_points;
+  collect_sync_points(sync_points, batch.all(), 0);
+  return vulkan::Waits(sync_points);
 }
 
 }  // namespace
 
-Submission::Submission(VulkanGraphics& graphics, const Batch& batch, const Claims& claims,
-                       VkCommandBuffer commands)
-    : link_(graphics.link()),
+Submission::Submission(VulkanGraphics& graphics, const Batch& batch,
+                       const PeerLockGuard& peer_guard, VkCommandBuffer commands)
+    : handoff_(graphics.handoff()),
       owners_(batch.owners().begin(), batch.owners().end()),
       resources_(batch.all().begin(), batch.all().end()),
-      waits_(check_and_collect(graphics, batch, claims)),
-      any_sent_(std::ranges::any_of(resources_,
-                                    [](const Resource* one) { return one->baton != nullptr; })) {
+      waits_(check_and_collect(graphics, batch, peer_guard)),
+      any_sent_(std::ranges::any_of(
+          resources_, [](const Resource* one) { return one->peer_lock != nullptr; })) {
   record(commands, Towards::kGraphics);
   turns::begin_submission(batch);
 }
@@ -34,13 +35,13 @@ Submission::~Submission() {
 
 void Submission::record(VkCommandBuffer commands, Towards towards) const {
   if (commands == nullptr) throw Error(GPB_ERROR_INVALID_ARGUMENT, "the command buffer is NULL");
-  link_->record_barriers(vulkan::Recorder(*link_->context(), commands), resources_, towards);
+  handoff_->record_barriers(vulkan::Recorder(*handoff_->context(), commands), resources_, towards);
 }
 
 gpb_vulkan_sync Submission::end(VkCommandBuffer commands) {
   const std::scoped_lock lock(mutex_);
   if (step_ != Step::kBegun) throw Error(GPB_ERROR_NOT_HELD, "the submission was ended already");
-  if (!lane_) lane_ = link_->take_lane();
+  if (!timeline_) timeline_ = handoff_->take_timeline();
   record(commands, Towards::kCompute);
   step_ = Step::kEnded;
 
@@ -49,8 +50,8 @@ gpb_vulkan_sync Submission::end(VkCommandBuffer commands) {
   sync.wait_semaphores = waits_.semaphores.data();
   sync.wait_values = waits_.values.data();
   sync.wait_stages = waits_.stages.data();
-  sync.signal_semaphore = lane_->handle();
-  sync.signal_value = lane_->submitted + 1;
+  sync.signal_semaphore = timeline_->handle();
+  sync.signal_value = timeline_->submitted + 1;
   return sync;
 }
 
@@ -62,20 +63,21 @@ void Submission::confirm() {
                                         : "the submission was confirmed already");
   }
   step_ = Step::kConfirmed;
-  const Mark signalled{lane_, ++lane_->submitted};
+  const SyncPoint signalled{timeline_, ++timeline_->submitted};
   finish(&signalled);
 }
 
-void Submission::finish(const Mark* signalled) {
+void Submission::finish(const SyncPoint* signalled) {
   {
-    const auto queue = lock_queue(any_sent_ && signalled != nullptr ? link_->graphics() : nullptr);
+    const auto queue =
+        lock_queue(any_sent_ && signalled != nullptr ? handoff_->graphics() : nullptr);
     const Batch batch(resources_);
-    const Claims claims(resources_);
-    if (signalled != nullptr) set_marks(resources_, *signalled, 0);
+    const PeerLockGuard peer_guard(resources_);
+    if (signalled != nullptr) set_sync_points(resources_, *signalled, 0);
     turns::end_submission(batch);
-    if (any_sent_ && signalled != nullptr) turns::pass_batons(resources_);
+    if (any_sent_ && signalled != nullptr) turns::pass_peer_locks(resources_);
   }
-  if (lane_) link_->give_back(std::move(lane_));
+  if (timeline_) handoff_->give_back(std::move(timeline_));
 }
 
 }  // namespace gpb::routes

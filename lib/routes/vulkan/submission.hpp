@@ -18,7 +18,7 @@ class Submission final : public Object {
   const char* noun() const override { return kNoun; }
   gpb_kind kind() const override { return GPB_KIND_SUBMISSION; }
 
-  Submission(VulkanGraphics& graphics, const Batch& batch, const Claims& claims,
+  Submission(VulkanGraphics& graphics, const Batch& batch, const PeerLockGuard& peer_guard,
              VkCommandBuffer commands);
   /// Cancels it unless it was confirmed.
   ~Submission() override;
@@ -31,14 +31,14 @@ class Submission final : public Object {
 
   void record(VkCommandBuffer commands, Towards towards) const;
   /// Ends the turn. `signalled` is null if nothing was submitted.
-  void finish(const Mark* signalled);
+  void finish(const SyncPoint* signalled);
 
-  std::shared_ptr<VulkanLink> link_;
+  std::shared_ptr<VulkanHandoff> handoff_;
   std::vector<std::shared_ptr<Resource>> owners_;
   std::vector<Resource*> resources_;
   vulkan::Waits waits_;
   bool any_sent_;
-  std::shared_ptr<Lane> lane_;
+  std::shared_ptr<SharedTimeline> timeline_;
   std::mutex mutex_;
   Step step_ = Step::kBegun;
 };
