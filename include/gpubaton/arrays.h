@@ -41,11 +41,11 @@ enum {
   GPB_TRANSFER_CAST = 1, /**< Allow any real conversion: by value, rounding and saturating. */
   GPB_TRANSFER_FLIP = 2, /**< The array's rows run the other way. */
   GPB_TRANSFER_CHANNELS_FIRST = 4, /**< The array's first axis has the channels. */
-  GPB_TRANSFER_CHANNELS_LAST = 8   /**< Its last has. With neither, the shape decides. */
+  GPB_TRANSFER_CHANNELS_LAST = 8   /**< Its last axis has them. With neither, the shape decides. */
 };
 
-/** How an array meets an object. All but GPB_TRANSFER_CAST is for images only. A NULL pointer to it
- * means all defaults. */
+/** How an array is copied to or from an object. All but GPB_TRANSFER_CAST is for images only. A
+ * NULL pointer to it means all defaults. */
 typedef struct gpb_transfer_desc {
   uint32_t struct_size; /**< `sizeof(gpb_transfer_desc)`. */
   uint32_t flags;       /**< GPB_TRANSFER_ flags. */
@@ -56,38 +56,72 @@ typedef struct gpb_transfer_desc {
   uint32_t x;        /**< The region's first column. */
   uint32_t y;        /**< Its first row. */
   uint32_t z;        /**< Its first slice, layer or face. */
-  uint32_t width;    /**< Its size. 0: up to the edge. */
-  uint32_t height;   /**< Likewise. */
-  uint32_t depth;    /**< Likewise. */
+  uint32_t width;    /**< Its width. 0: up to the edge. */
+  uint32_t height;   /**< Its height. 0: up to the edge. */
+  uint32_t depth;    /**< Its slices, layers or faces. 0: up to the last. */
   uint32_t reserved; /**< Zero. */
   double low;        /**< For a write: the array's value that becomes 0. */
   double high;       /**< The one that becomes 1. If it equals `low`, nothing is scaled. */
 } gpb_transfer_desc;
 
-/** Copies an array into a buffer, an image, pinned memory or an allocation, converting its type and
- * layout in the same pass. The shapes must match; a one-dimensional buffer takes any shape of its
- * length. Floats go into normalised images as GL has it, clamped to their range. A conversion that
- * is ambiguous or could clip an integer needs GPB_TRANSFER_CAST.
+/** Copies an array into a buffer, an image, pinned memory or an allocation, on `stream`. It
+ * converts the type and layout in the same pass. The shapes must match; a one-dimensional buffer
+ * takes any shape of its length. Floats go into normalised images as in GL, clamped to their range.
+ * A conversion that is ambiguous or could clip an integer needs GPB_TRANSFER_CAST.
  *
- * It runs on `stream`, within a turn as gpb_copy() does, and blocks no more than that; the first
- * kernel of a process blocks while it loads. An array on the CPU is copied before this returns,
- * through pinned memory. That blocks for the stream if the array is over 128 MiB, if 256 MiB of
- * such copies are queued there, or if the pinned pool is nearly full.
+ * An array on the device must last until the copy has run. One on the CPU is copied to pinned
+ * memory before this returns. If the array lies in pinned memory or an allocation of ours, the call
+ * runs after our earlier work on that whole object. For an array on the CPU, it blocks until then.
  *
- * If the array lies in pinned memory or an allocation of ours, the call is ordered as a gpb_copy()
- * of that object. So for one on the CPU, it first blocks as gpb_wait() on that whole object does.
- */
+ * If compute holds a buffer or image, `stream` joins that turn and must live until it ends.
+ * Otherwise the call takes a turn of its own. Graphics must then not hold the object, and the GL
+ * context must be current on the registered route or if GL may be using the object. On the
+ * registered route, a wrapped renderbuffer or mutable texture needs the context in either case, as
+ * does a format that CUDA cannot register.
+ *
+ * Blocks on the host and staged routes; for up to ten seconds while another process that shares the
+ * object has its turn; at the limit of gpb_set_backlog_limit(); to load our kernels, once in a
+ * process; and to take up new storage or allocate a staging buffer for a GL object. For an array on
+ * the CPU it also blocks for the stream if the array is over 128 MiB or has GPB_ARRAY_ON_STREAM, if
+ * 256 MiB of such copies are queued there, or if the pinned pool is nearly full.
+ *
+ * It can be captured in a CUDA graph, unless the array is on the CPU, or the object is a wrapped GL
+ * buffer or an image off the shared route. A captured call takes no turn, so launch the graph
+ * inside one. */
 GPB_API gpb_status gpb_write(gpb_object object, const gpb_array* array,
                              const gpb_transfer_desc* desc, gpb_stream stream);
 
-/** The reverse of gpb_write(). Blocks if the array is on the CPU. A GL image on the host or staged
- * route needs the context current. */
+/** Copies a buffer, an image, pinned memory or an allocation into an array, on `stream`. It
+ * converts the type and layout in the same pass. The shapes must match; a one-dimensional buffer
+ * fits any shape of its length. A conversion that is ambiguous or could clip an integer needs
+ * GPB_TRANSFER_CAST.
+ *
+ * An array on the device must last until the copy has run. If it lies in pinned memory or an
+ * allocation of ours, the copy runs after our earlier work on that whole object.
+ *
+ * If compute holds a buffer or image, `stream` joins that turn and must live until it ends.
+ * Otherwise the call takes a turn of its own. Graphics must then not hold the object, and the GL
+ * context must be current on the registered route or if GL may be using the object. A GL image on
+ * the host or staged route needs the context in either case. On the registered route, so does a
+ * wrapped renderbuffer or mutable texture, or a format that CUDA cannot register.
+ *
+ * Blocks until the copy has run if the array is on the CPU. Also blocks on the host and staged
+ * routes; for up to ten seconds while another process that shares the object has its turn; at the
+ * limit of gpb_set_backlog_limit(); to load our kernels, once in a process; and to take up new
+ * storage or allocate a staging buffer for a GL object.
+ *
+ * It can be captured in a CUDA graph, unless the array is on the CPU, or the object is a wrapped GL
+ * buffer or an image off the shared route. A captured call takes no turn, so launch the graph
+ * inside one. */
 GPB_API gpb_status gpb_read(gpb_object object, const gpb_array* array,
                             const gpb_transfer_desc* desc, gpb_stream stream);
 
-/** Bounds the bytes spanned by device arrays whose `release` is due, on each stream. gpb_write(),
- * gpb_read() and gpb_borrow() of such an array then block until it fits beside the earlier ones, or
- * those are done with. 0, the default, is no bound. A NULL `device` is the default device. */
+/** Limits how far the CPU can run ahead of the GPU. It bounds, for each stream, the bytes spanned
+ * by device arrays whose `release` has yet to be called. A call that takes one more such array,
+ * such as gpb_write(), gpb_read() or gpb_borrow(), then blocks until it fits or the earlier ones
+ * are done with. 0, the default, is no bound. A NULL `device` is the default device.
+ *
+ * This call itself does not block. Needs no GL context. */
 GPB_API gpb_status gpb_set_backlog_limit(gpb_device device, uint64_t bytes);
 
 #define GPB_MAX_COLUMNS 4 /**< The most columns that gpb_min_max() takes. */
@@ -107,7 +141,9 @@ typedef struct gpb_bounds {
 } gpb_bounds;
 
 /** Finds an array's bounds on `stream`, ignoring NaN. `columns` is 1 for the whole array, or the
- * length of its last axis. A NULL `device` is the default device. Blocks. */
+ * length of its last axis. A NULL `device` is the default device.
+ *
+ * Blocks until the stream has run. Needs no GL context. Cannot be captured in a CUDA graph. */
 GPB_API gpb_status gpb_min_max(gpb_device device, const gpb_array* array, uint32_t columns,
                                uint32_t flags, gpb_stream stream, gpb_bounds* bounds);
 

@@ -26,18 +26,25 @@ typedef struct gpb_buffer_desc {
   uint32_t reserved;     /**< Zero. */
 } gpb_buffer_desc;
 
-/** Allocates a buffer of zeros, whose pointer never changes. GL: needs the context current. */
+/** Allocates a buffer of zeros, whose pointer is the same in every turn.
+ *
+ * May block. GL: needs the context current. */
 GPB_API gpb_status gpb_buffer_create(gpb_graphics graphics, const gpb_buffer_desc* desc,
                                      gpb_buffer* buffer);
 
 /** Gives a buffer that we allocated new storage of zeros, with a new pointer and new GL or Vulkan
- * names. Neither side may hold it. Old arrays keep the old memory. GL: needs the context current.
- */
+ * names. Old arrays keep the old memory.
+ *
+ * Blocks, also until its last turn has run. Neither side may hold it, and it must not have been
+ * sent to another process. GL: needs the context current. Vulkan: takes the queue's lock. */
 GPB_API gpb_status gpb_buffer_resize(gpb_buffer buffer, const gpb_layout* layout);
 
 /** Gives a buffer that we allocated another shape or type, of at most the bytes that it was
  * allocated with. Its storage, pointer and names stay, and so does a turn that is open. Bytes past
- * the old size are undefined. */
+ * the old size are undefined.
+ *
+ * Does not block. Needs no GL context. Either side may hold the buffer, but it must not have been
+ * sent to another process. */
 GPB_API gpb_status gpb_buffer_reshape(gpb_buffer buffer, const gpb_layout* layout);
 
 /** Flags of gpb_memory_info. */
@@ -58,18 +65,32 @@ typedef struct gpb_memory_info {
   uint32_t reserved;    /**< Zero. */
 } gpb_memory_info;
 
-/** Describes a buffer, pinned memory or an allocation. */
+/** Describes a buffer, pinned memory or an allocation.
+ *
+ * Needs no GL context, and either side may hold the object. Blocks only to take up a wrapped
+ * buffer's new storage, which it looks for if the context is current. */
 GPB_API gpb_status gpb_get_memory_info(gpb_object object, gpb_memory_info* info);
 
-/** The address for compute. That of a wrapped GL buffer is good for the present turn only, and is
- * refused outside one. */
+/** Gives the address at which compute reaches a buffer, pinned memory or an allocation.
+ *
+ * Compute must hold a wrapped GL buffer, whose address is good for that turn only. Either side may
+ * hold any other. Does not block. Needs no GL context. */
 GPB_API gpb_status gpb_get_pointer(gpb_object object, void** pointer);
 
-/** Reads a whole buffer through the graphics API into `size` bytes of host memory. Blocks.
- * Compute must not hold it. GL: needs the context current. */
+/** Reads a whole buffer through the graphics API into host memory. `size` must be the buffer's, in
+ * bytes. Imported memory has no graphics side, and is refused.
+ *
+ * Blocks until the last turn and the copy have run, and for up to ten seconds while another process
+ * that shares the buffer has its turn. Compute must not hold it, nor may an open Vulkan submission.
+ * GL: needs the context current. Vulkan: submits to the queue. */
 GPB_API gpb_status gpb_buffer_download(gpb_buffer buffer, void* destination, uint64_t size);
 
-/** Writes a whole buffer through the graphics API; otherwise as gpb_buffer_download(). */
+/** Writes a whole buffer through the graphics API from host memory. `size` must be the buffer's, in
+ * bytes. Imported memory has no graphics side, and is refused.
+ *
+ * Blocks until the last turn has run and `source` has been read, and for up to ten seconds while
+ * another process that shares the buffer has its turn. Compute must not hold it, nor may an open
+ * Vulkan submission. GL: needs the context current. Vulkan: submits to the queue. */
 GPB_API gpb_status gpb_buffer_upload(gpb_buffer buffer, const void* source, uint64_t size);
 
 #ifdef __cplusplus

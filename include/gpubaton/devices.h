@@ -27,13 +27,19 @@ typedef struct gpb_device_info {
   uint8_t uuid[GPB_UUID_SIZE]; /**< Zero for the host. */
 } gpb_device_info;
 
-/** Counts the CUDA devices: 0 where there is no driver. Starts the driver, so it may block. */
+/** Counts the CUDA devices: 0 where there is no driver.
+ *
+ * Blocks the first time, to start the driver. Needs no GL context. */
 GPB_API gpb_status gpb_device_count(uint32_t* count);
 
-/** Opens a device. Its primary context is retained until the process ends. */
+/** Opens a device. Its primary context is retained until the process ends.
+ *
+ * Blocks the first time, to start the driver and that context. Needs no GL context. */
 GPB_API gpb_status gpb_device_open(int32_t index, gpb_device* device);
 
-/** Describes a device. */
+/** Describes a device.
+ *
+ * Does not block. Needs no GL context. */
 GPB_API gpb_status gpb_device_get_info(gpb_device device, gpb_device_info* info);
 
 /** How an object gets from one side to the other. */
@@ -47,7 +53,9 @@ enum {
   GPB_ROUTE_HOST = 4        /**< The device is the host. */
 };
 
-/** "shared", "registered", "staged", "host" or "auto". The string is static. */
+/** The name of a route: "shared", "registered", "staged", "host" or "auto". The string is static.
+ *
+ * Does not block. Needs no GL context. */
 GPB_API const char* gpb_route_name(gpb_route route);
 
 /** Flags of gpb_graphics_desc. */
@@ -76,7 +84,9 @@ typedef struct gpb_graphics_info {
   uint8_t uuid[GPB_UUID_SIZE]; /**< Zero if the driver gives none. */
 } gpb_graphics_info;
 
-/** Describes a graphics object. */
+/** Describes a graphics object.
+ *
+ * Does not block. Needs no GL context. */
 GPB_API gpb_status gpb_graphics_get_info(gpb_graphics graphics, gpb_graphics_info* info);
 
 /** What gpb_doctor() found. The strings last until this thread calls it again. */
@@ -87,8 +97,9 @@ typedef struct gpb_diagnosis {
   const char* json;        /**< The same for a program. */
 } gpb_diagnosis;
 
-/** Lists the CUDA, GL and Vulkan devices, and tries each route on each with a write and a read. It
- * includes the current GL context, if there is one. Blocks for some seconds. */
+/** Lists the CUDA, GL and Vulkan devices, and tries each route on each with a write and a read.
+ *
+ * Blocks for some seconds. Needs no GL context, but includes the current one if there is one. */
 GPB_API gpb_status gpb_doctor(gpb_diagnosis* diagnosis);
 
 #ifdef __cplusplus

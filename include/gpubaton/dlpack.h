@@ -19,15 +19,23 @@ enum {
   GPB_DLPACK_COPY = 8,          /**< Export a copy on the same device. */
   GPB_DLPACK_COPY_TO_HOST = 16, /**< Export a copy in host memory. Blocks. */
   /** `stream` will live until the deleter is called. Pinned memory or an allocation is then not
-   * reused before the work that is queued there, as well as that on the legacy stream, has run. */
+   * reused before the work that is queued there, as well as that on the legacy stream, has run.
+   * It has no effect with the per-thread default stream. */
   GPB_DLPACK_LASTING_STREAM = 32
 };
 
-/** Exports an object's memory as a DLPack tensor, and joins the consumer's `stream` to the turn as
- * gpb_join() does. The caller calls the tensor's deleter once, on any thread. Until then memory
- * that we allocated or imported stays alive, also after gpb_close(). Blocks for a copy, for a host
- * view of pinned memory as gpb_wait() does, and outside a buffer's turn until the last one has run.
- */
+/** Exports a buffer, pinned memory or an allocation as a DLPack tensor, for a consumer that works
+ * on `stream`. The caller calls the tensor's deleter once, on any thread. Until then memory that we
+ * allocated or imported stays alive, also after gpb_close().
+ *
+ * If compute holds a buffer, `stream` joins the turn and must live until that ends. A wrapped GL
+ * buffer can be exported only then. For pinned memory or an allocation, `stream` waits for our
+ * earlier work on it. With GPB_DLPACK_UNORDERED or GPB_DLPACK_HOST_VIEW, `stream` is ignored.
+ *
+ * Blocks for a copy; for a host view of pinned memory, until our work on it has run; and for a
+ * buffer that compute does not hold, until its last turn has run, unless `stream` is ignored. Needs
+ * no GL context. While `stream` is being captured it joins no turn, a copy is refused, and the call
+ * blocks for our earlier work on pinned memory or an allocation. */
 GPB_API gpb_status gpb_export_dlpack(gpb_object object, uint32_t flags, gpb_stream stream,
                                      void** tensor);
 
@@ -45,9 +53,11 @@ typedef struct gpb_dlpack_info {
   uint32_t reserved;    /**< Zero. */
 } gpb_dlpack_info;
 
-/** Describes a `DLManagedTensor`, or with the flag GPB_DLPACK_VERSIONED a
- * `DLManagedTensorVersioned`, which stays the caller's. It refuses a type or a kind of device that
- * gpubaton does not have. Does not block. */
+/** Describes a DLPack tensor in the terms of a gpb_array. `tensor` is a `DLManagedTensor`, or with
+ * the flag GPB_DLPACK_VERSIONED a `DLManagedTensorVersioned`, and stays the caller's. A type or a
+ * kind of device that gpubaton does not have is refused.
+ *
+ * Does not block. Needs no GL context. */
 GPB_API gpb_status gpb_describe_dlpack(const void* tensor, uint32_t flags, gpb_dlpack_info* info);
 
 #ifdef __cplusplus

@@ -46,7 +46,7 @@ enum {
   GPB_ERROR_INTERRUPTED = 21 /**< The gpb_wait_hook ended a wait. */
 };
 
-/** The parts of an error. The strings are never NULL, and last as gpb_error_message()'s does. */
+/** The parts of an error. The strings are never NULL, and last until this thread's next failure. */
 typedef struct gpb_error_info {
   uint32_t struct_size;  /**< `sizeof(gpb_error_info)`. */
   gpb_status status;     /**< What the call returned. */
@@ -57,13 +57,19 @@ typedef struct gpb_error_info {
   int64_t driver_code;   /**< That driver's own code. */
 } gpb_error_info;
 
-/** The name of a status, such as "GPB_ERROR_CLOSED". The string is static. */
+/** The name of a status, such as "GPB_ERROR_CLOSED". The string is static.
+ *
+ * Does not block. Needs no GL context. */
 GPB_API const char* gpb_status_name(gpb_status status);
 
-/** This thread's last failure in one line, or "". Valid until this thread's next failure. */
+/** This thread's last failure in one line, or "". Valid until this thread's next failure.
+ *
+ * Does not block. Needs no GL context. */
 GPB_API const char* gpb_error_message(void);
 
-/** This thread's last failure in parts. */
+/** Gives this thread's last failure in parts. It also works in a forked child.
+ *
+ * Does not block. Needs no GL context. */
 GPB_API gpb_status gpb_get_error_info(gpb_error_info* info);
 
 #ifdef __cplusplus

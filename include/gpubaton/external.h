@@ -51,24 +51,32 @@ typedef struct gpb_external_memory_desc {
 } gpb_external_memory_desc;
 
 /** Imports an allocation. A NULL `device` is the one with `desc->device_uuid`, else the default
- * device. The host imports through Vulkan, so the memory must be host-visible there. */
+ * device. The host device imports through Vulkan, so the memory must be host-visible there.
+ *
+ * May block. Needs no GL context. */
 GPB_API gpb_status gpb_external_memory_import(gpb_device device,
                                               const gpb_external_memory_desc* desc,
                                               gpb_external_memory* memory);
 
 /** Makes a buffer of the range at `offset` bytes, a multiple of the element's size. Buffers of one
- * memory share its turn: the first gpb_acquire() waits, and the last gpb_release() signals. */
+ * memory share its turn: the first gpb_acquire() waits, and the last gpb_release() signals.
+ *
+ * Does not block. Needs no GL context. */
 GPB_API gpb_status gpb_external_memory_map(gpb_external_memory memory, const gpb_layout* layout,
                                            uint64_t offset, gpb_buffer* buffer);
 
 /** Exports the allocation of a Vulkan buffer or image, or of a GL one on the shared route. The
  * object starts at offset 0. `desc->handle` is the caller's to close. Ordering with the importer is
- * the caller's job, for instance with gpb_wait(). */
+ * the caller's job, for instance with gpb_wait().
+ *
+ * Does not block. Needs no GL context, and either side may hold the object. */
 GPB_API gpb_status gpb_export_memory(gpb_object object, gpb_external_memory_desc* desc);
 
 /** Makes an image of the memory at `offset`. `desc` repeats the exporter's image, which has optimal
  * tiling, and must be in the general layout and released to the external queue family whenever
- * compute has it. Its `vulkan_usage` must be the exporter's. */
+ * compute has it. Its `vulkan_usage` must be the exporter's.
+ *
+ * May block. Needs no GL context. */
 GPB_API gpb_status gpb_external_memory_map_image(gpb_external_memory memory,
                                                  const gpb_image_desc* desc, uint64_t offset,
                                                  gpb_image* image);
@@ -81,26 +89,40 @@ enum {
   GPB_SEMAPHORE_BINARY = 1    /**< Signals and waits pair one to one; values are ignored. */
 };
 
-/** Imports a semaphore. A NULL `device` is the default device. */
+/** Imports a semaphore. A NULL `device` is the default device. The host device takes only a
+ * timeline.
+ *
+ * May block. Needs no GL context. */
 GPB_API gpb_status gpb_semaphore_import(gpb_device device, gpb_semaphore_type type,
                                         const gpb_os_handle* handle, gpb_semaphore* semaphore);
 
-/** Exports a semaphore. `exported` is the caller's to close. */
+/** Exports a semaphore. `exported` is the caller's to close.
+ *
+ * Does not block. Needs no GL context. */
 GPB_API gpb_status gpb_semaphore_export(gpb_semaphore semaphore, gpb_os_handle* exported);
 
-/** Signals after the work that is queued on `stream`. A timeline's value must increase. One that
- * was made on the staged route blocks until that work has run. */
+/** Signals after the work that is queued on `stream`. A timeline's value must increase.
+ *
+ * Blocks only for a semaphore that was made on the staged route, until that work has run. Needs no
+ * GL context. Cannot be captured in a CUDA graph. */
 GPB_API gpb_status gpb_semaphore_signal(gpb_semaphore semaphore, uint64_t value, gpb_stream stream);
 
-/** Makes `stream` wait. Submit the signal first: a queued wait cannot be cancelled. On the host
- * device this blocks, and gives GPB_ERROR_TIMEOUT after ten seconds. */
+/** Makes `stream` wait for a semaphore. Submit the signal first: a queued wait cannot be cancelled.
+ *
+ * Blocks only on the host device, and for a semaphore that was made on the staged route; after ten
+ * seconds it gives GPB_ERROR_TIMEOUT. Needs no GL context. Cannot be captured in a CUDA graph. */
 GPB_API gpb_status gpb_semaphore_wait(gpb_semaphore semaphore, uint64_t value, gpb_stream stream);
 
-/** Blocks until a timeline reaches `value`. Needs the Vulkan loader. */
+/** Waits on the CPU until a timeline reaches `value`.
+ *
+ * Blocks for up to `timeout_ns`, and then gives GPB_ERROR_TIMEOUT. Needs the Vulkan loader, but no
+ * GL context. */
 GPB_API gpb_status gpb_semaphore_host_wait(gpb_semaphore semaphore, uint64_t value,
                                            uint64_t timeout_ns);
 
-/** The value that a timeline has reached. Needs the Vulkan loader. */
+/** Gives the value that a timeline has reached.
+ *
+ * Does not block. Needs the Vulkan loader, but no GL context. */
 GPB_API gpb_status gpb_semaphore_get_value(gpb_semaphore semaphore, uint64_t* value);
 
 #ifdef __cplusplus

@@ -16,56 +16,86 @@
 extern "C" {
 #endif
 
-/** Attaches to this thread's current context, which stays the caller's. `desc` may be NULL. */
+/** Attaches to this thread's current GL context, which stays the caller's. `desc` may be NULL.
+ *
+ * Needs that context current. May block, to start CUDA and Vulkan. */
 GPB_API gpb_status gpb_gl_attach(const gpb_graphics_desc* desc, gpb_graphics* graphics);
 
 /** Makes an EGL context with no window, on the device's own GPU if it can, and makes it current on
- * this thread. It lasts until its last object is closed. `desc` may be NULL. */
+ * this thread. It lasts until its last object is closed. `desc` may be NULL.
+ *
+ * Blocks, to start the drivers. Needs no GL context beforehand. */
 GPB_API gpb_status gpb_gl_create_headless(const gpb_graphics_desc* desc, gpb_graphics* graphics);
 
 /** Makes a context from gpb_gl_create_headless() current on this thread. With `current` zero it
- * takes it off this thread instead, so that another can have it. */
+ * takes it off this thread instead, so that another can have it.
+ *
+ * The context must not be current on another thread. May block in the driver, which flushes the
+ * context that was current. */
 GPB_API gpb_status gpb_gl_make_current(gpb_graphics graphics, uint32_t current);
 
-/** Sets `current` to 1 if this thread has the context current, else to 0. */
+/** Sets `current` to 1 if this thread has the GL context of `graphics` current, or another of its
+ * share group, else to 0.
+ *
+ * Does not block. Needs no GL context. */
 GPB_API gpb_status gpb_gl_is_current(gpb_graphics graphics, uint32_t* current);
 
-/** Wraps a range of a buffer that the caller made and still owns. `offset` is in bytes, a multiple
- * of the element's size. A layout of rank 0 means all elements from there to the end, however the
- * buffer is resized later. Needs the context current. */
+/** Wraps a range of a GL buffer that the caller made and still owns. `offset` is in bytes, a
+ * multiple of the element's size. A layout of rank 0 means all elements from there to the end,
+ * however the buffer is resized later.
+ *
+ * Needs the GL context current. May block. */
 GPB_API gpb_status gpb_gl_wrap_buffer(gpb_graphics graphics, uint32_t name,
                                       const gpb_layout* layout, uint64_t offset,
                                       gpb_buffer* buffer);
 
 /** Wraps a texture that the caller made and still owns: 2D, rectangle, 3D, 2D array or cube. Its
- * size and real format are queried now and before each turn. Needs the context current. */
+ * size and real format are queried now and before each turn.
+ *
+ * Needs the GL context current. May block. */
 GPB_API gpb_status gpb_gl_wrap_texture(gpb_graphics graphics, uint32_t name, gpb_image* image);
 
-/** The same for a colour renderbuffer with one sample. */
+/** Wraps a colour renderbuffer with one sample, which the caller made and still owns. Its size and
+ * real format are queried now and before each turn.
+ *
+ * Needs the GL context current. May block. */
 GPB_API gpb_status gpb_gl_wrap_renderbuffer(gpb_graphics graphics, uint32_t name, gpb_image* image);
 
 /** Takes up a wrapped object's storage anew, for a driver on which a buffer that was respecified
- * with the same size goes stale. A new size or format is noticed without this. Neither side may
- * hold the object. Needs the context current, and may block. */
+ * with the same size goes stale. A new size or format is noticed without this. It does nothing to
+ * an object that we allocated.
+ *
+ * Neither side may hold the object. Needs the GL context current. May block. */
 GPB_API gpb_status gpb_gl_refresh(gpb_object object);
 
 /** In place of the number of a colour attachment. */
 enum { GPB_GL_DEPTH = -1 /**< The depth attachment, as one channel of float32. */ };
 
 /** Describes an attachment of a framebuffer of the current context. Framebuffer 0, the window, is
- * taken to end where the viewport does. */
+ * taken to end where the viewport does.
+ *
+ * Needs the GL context current. Does not block. */
 GPB_API gpb_status gpb_gl_describe_framebuffer(gpb_graphics graphics, uint32_t framebuffer,
                                                int32_t attachment, gpb_image_desc* desc);
 
-/** As gpb_read(), from that attachment. Samples are resolved. The pixels go through a buffer of
- * ours, which blocks only when that has to be allocated. */
+/** Copies an attachment of a framebuffer of the current context into an array, on `stream`, after
+ * what GL has been given so far. It resolves samples, and converts the type and layout. The pixels
+ * go through a staging buffer of ours, in a hand-off of its own. An array on the device must last
+ * until the copy has run.
+ *
+ * Needs the GL context current. Blocks if the array is on the CPU, on the host and staged routes,
+ * to allocate the staging buffer, to load our kernels once, and at the limit of
+ * gpb_set_backlog_limit(). `stream` need only live through this call. Cannot be captured in a CUDA
+ * graph. */
 GPB_API gpb_status gpb_gl_read_framebuffer(gpb_graphics graphics, uint32_t framebuffer,
                                            int32_t attachment, const gpb_array* array,
                                            const gpb_transfer_desc* desc, gpb_stream stream);
 
-/** The GL name of an object. One that we made is ours to delete, and cannot be respecified or
+/** Gives the GL name of an object. One that we made is ours to delete, and cannot be respecified or
  * mapped. Read a buffer of ours back with gpb_buffer_download(): on the shared route, NVIDIA's
- * `glGetBufferSubData` repeats its first answer, though draws and copies see every turn. */
+ * `glGetBufferSubData` repeats its first answer, though draws and copies see every turn.
+ *
+ * Does not block. Needs no GL context, and either side may hold the object. */
 GPB_API gpb_status gpb_gl_get_name(gpb_object object, uint32_t* name);
 
 #ifdef __cplusplus

@@ -19,8 +19,8 @@ enum {
   GPB_IMAGE_3D = 1,          /**< (depth, height, width, channels). */
   GPB_IMAGE_2D_ARRAY = 2,    /**< (layers, height, width, channels). */
   GPB_IMAGE_CUBE = 3,        /**< (6, height, width, channels): +x, -x, +y, -y, +z, -z. */
-  GPB_IMAGE_RECTANGLE = 4,   /**< GL only; as 2D. */
-  GPB_IMAGE_RENDERBUFFER = 5 /**< GL only; as 2D. */
+  GPB_IMAGE_RECTANGLE = 4,   /**< GL only. (height, width, channels). */
+  GPB_IMAGE_RENDERBUFFER = 5 /**< GL only. (height, width, channels). */
 };
 
 /** Flags of gpb_image_desc. */
@@ -51,22 +51,41 @@ typedef struct gpb_image_desc {
   uint32_t reserved;      /**< Zero. */
 } gpb_image_desc;
 
-/** Allocates an image of zeros. GL: needs the context current. */
+/** Allocates an image of zeros.
+ *
+ * May block. GL: needs the context current. Vulkan: submits to the queue. */
 GPB_API gpb_status gpb_image_create(gpb_graphics graphics, const gpb_image_desc* desc,
                                     gpb_image* image);
 
-/** Describes an image. With its context current, a wrapped one is first checked for new storage. */
+/** Describes an image.
+ *
+ * Needs no GL context, and either side may hold the object. Blocks only to take up a wrapped
+ * image's new storage, which it looks for if the context is current. */
 GPB_API gpb_status gpb_image_get_desc(gpb_image image, gpb_image_desc* desc);
 
-/** As gpb_buffer_resize(). Levels that no longer fit are dropped. */
+/** Gives an image that we allocated new storage of zeros, with new GL or Vulkan names. Mip levels
+ * that no longer fit are dropped.
+ *
+ * Blocks, also until its last turn has run. Neither side may hold it, and it must not have been
+ * sent to another process. GL: needs the context current. Vulkan: submits to the queue. */
 GPB_API gpb_status gpb_image_resize(gpb_image image, uint32_t width, uint32_t height,
                                     uint32_t depth);
 
-/** As gpb_buffer_download(), for one whole level as a dense array with its channels last. */
+/** Reads one whole level through the graphics API into host memory, as a dense array with its
+ * channels last. `size` must be that array's, in bytes. An imported image is refused.
+ *
+ * Blocks until the last turn and the copy have run, and for up to ten seconds while another process
+ * that shares the image has its turn. Compute must not hold it, nor may an open Vulkan submission.
+ * GL: needs the context current. Vulkan: submits to the queue. */
 GPB_API gpb_status gpb_image_download(gpb_image image, uint32_t level, void* destination,
                                       uint64_t size);
 
-/** As gpb_buffer_upload(), for one whole level as a dense array with its channels last. */
+/** Writes one whole level through the graphics API from host memory, which is a dense array with
+ * its channels last. `size` must be that array's, in bytes. An imported image is refused.
+ *
+ * Blocks until the last turn has run and `source` has been read, and for up to ten seconds while
+ * another process that shares the image has its turn. Compute must not hold it, nor may an open
+ * Vulkan submission. GL: needs the context current. Vulkan: submits to the queue. */
 GPB_API gpb_status gpb_image_upload(gpb_image image, uint32_t level, const void* source,
                                     uint64_t size);
 
@@ -78,8 +97,12 @@ typedef struct gpb_image_cuda {
   uint64_t surface;     /**< A `CUsurfObject` or `cudaSurfaceObject_t`. */
 } gpb_image_cuda;
 
-/** The handles for the present turn; compute must hold the image. The host and staged routes have
- * none, nor has a wrapped image in a format that CUDA cannot register. */
+/** Gives CUDA's handles of one level, for the present turn. The host and staged routes have none,
+ * nor has a wrapped image in a format that CUDA cannot register.
+ *
+ * Compute must hold the image. A wrapped renderbuffer or mutable texture is registered with CUDA
+ * for this turn: that needs the GL context current, may block, and makes gpb_release() block. For
+ * any other image it does not block, and needs no GL context. */
 GPB_API gpb_status gpb_image_get_cuda(gpb_image image, uint32_t level, gpb_image_cuda* cuda);
 
 #ifdef __cplusplus

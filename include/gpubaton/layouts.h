@@ -31,7 +31,9 @@ enum {
   GPB_COMPLEX128 = 14 /**< Two `double`s. */
 };
 
-/** NumPy's name of a type, such as "float32", or NULL for no type. The string is static. */
+/** NumPy's name of a type, such as "float32", or NULL for no type. The string is static.
+ *
+ * Does not block. Needs no GL context. */
 GPB_API const char* gpb_dtype_name(gpb_dtype dtype);
 
 #define GPB_MAX_RANK 8 /**< The most axes that an array can have. */

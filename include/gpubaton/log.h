@@ -26,8 +26,10 @@ enum {
  * times under our locks, so it must neither block nor call gpubaton. */
 typedef void (*gpb_log_callback)(gpb_log_level level, const char* message, void* user);
 
-/** Sets the process's one callback, for messages up to `level`; NULL takes it away. Blocks only
- * while the old one is running. Importing the Python package sets it. */
+/** Sets the process's one callback, for messages up to `level`; NULL takes it away. Importing the
+ * Python package sets it.
+ *
+ * Blocks only while the old callback is running. Needs no GL context. */
 GPB_API gpb_status gpb_set_log_callback(gpb_log_level level, gpb_log_callback callback, void* user);
 
 #ifdef __cplusplus

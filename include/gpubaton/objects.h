@@ -10,7 +10,9 @@
 extern "C" {
 #endif
 
-/** The version of the loaded library, as "major.minor.patch". The string is static. */
+/** The version of the loaded library, as "major.minor.patch". The string is static.
+ *
+ * Does not block. Needs no GL context. */
 GPB_API const char* gpb_version(void);
 
 /** Any handle. Every handle converts to it without a cast, and its kind is checked on use. */
@@ -19,7 +21,7 @@ typedef void* gpb_object;
 typedef struct gpb_device_handle* gpb_device;
 /** The drawing side: a GL context (gpubaton/gl.h) or a Vulkan device (gpubaton/vulkan.h). */
 typedef struct gpb_graphics_handle* gpb_graphics;
-/** A mapped buffer: a range that compute and graphics both address, in turns. */
+/** A buffer: a range that compute and graphics both address, in turns. */
 typedef struct gpb_buffer_handle* gpb_buffer;
 /** A GL texture or renderbuffer, or a Vulkan image. */
 typedef struct gpb_image_handle* gpb_image;
@@ -43,16 +45,24 @@ typedef struct CUmemPoolHandle_st* gpb_memory_pool;
 /** A `CUstream` or `cudaStream_t`. NULL is the legacy default stream. The host ignores it. */
 typedef struct CUstream_st* gpb_stream;
 
-/** Adds a reference to a handle. */
+/** Adds a reference to a handle.
+ *
+ * Does not block. Needs no GL context. */
 GPB_API gpb_status gpb_retain(gpb_object object);
 
 /** Drops a reference; NULL is allowed. The last one ends a turn that is still open, and closes the
- * handle. Memory is freed once queued work on it has ended and no exported array uses it. Without
- * its context current, a GL name is deleted by the next call on that context. */
+ * handle. Memory is freed once queued work on it has ended and no exported array uses it. An
+ * allocation is freed after the work on the legacy default stream too.
+ *
+ * The last reference may block until that work has run. Either side may hold the object. Needs no
+ * GL context: without it, a GL name is deleted by the next call on that context. Vulkan: submits to
+ * the queue if it ends graphics' turn. */
 GPB_API gpb_status gpb_close(gpb_object object);
 
 /** For a garbage collector: counts the handle's references and whatever else keeps its object
- * alive, such as exported tensors, graphs and calls on other threads. At 1, gpb_close() ends it. */
+ * alive, such as exported tensors, graphs and calls on other threads. At 1, gpb_close() ends it.
+ *
+ * Does not block. Needs no GL context. */
 GPB_API gpb_status gpb_get_use_count(gpb_object object, uint32_t* count);
 
 /** The kind of a handle. */
@@ -72,7 +82,9 @@ enum {
   GPB_KIND_SUBMISSION = 10      /**< gpb_submission. */
 };
 
-/** The kind of a handle, such as one from gpb_parcel_open(). */
+/** Gives the kind of a handle, such as one from gpb_parcel_open().
+ *
+ * Does not block. Needs no GL context. */
 GPB_API gpb_status gpb_get_kind(gpb_object object, gpb_kind* kind);
 
 /** What is alive in this process, and what has moved. */
@@ -80,7 +92,7 @@ typedef struct gpb_stats {
   uint32_t struct_size;         /**< `sizeof(gpb_stats)`. */
   uint32_t reserved;            /**< Zero. */
   uint64_t graphics;            /**< Live graphics objects. */
-  uint64_t buffers;             /**< Live mapped buffers. */
+  uint64_t buffers;             /**< Live buffers. */
   uint64_t images;              /**< Live images. */
   uint64_t external_memories;   /**< Live imported allocations. */
   uint64_t semaphores;          /**< Live semaphores that the caller made or imported. */
@@ -94,7 +106,9 @@ typedef struct gpb_stats {
   uint64_t host_bytes_copied;   /**< Bytes that we copied to, from or within host memory. */
 } gpb_stats;
 
-/** Reads the counters. */
+/** Reads the counters. It first frees what was kept only for queued work that has since run.
+ *
+ * Blocks only if such a free does. Needs no GL context. */
 GPB_API gpb_status gpb_get_stats(gpb_stats* stats);
 
 /** A timeout that never runs out. */
@@ -117,7 +131,9 @@ enum {
 typedef uint32_t (*gpb_wait_hook)(gpb_wait_stage stage);
 
 /** Sets the process's one hook, or with NULL takes it away. It lets an interpreter give up its lock
- * and act on Ctrl-C. Importing the Python package sets it. */
+ * and act on Ctrl-C. Importing the Python package sets it.
+ *
+ * Does not block. Needs no GL context. */
 GPB_API gpb_status gpb_set_wait_hook(gpb_wait_hook hook);
 
 #ifdef __cplusplus

@@ -23,19 +23,25 @@ typedef struct gpb_parcel {
   uint8_t description[GPB_DESCRIPTION_SIZE];     /**< Opaque, with a version of its own. */
 } gpb_parcel;
 
-/** Packs a buffer, image or ring that we allocated. The descriptors are the caller's to close. The
- * first time, it must be in no turn, and GL needs the context current. Off the shared route only
- * buffers can be sent, and each turn copies them through host memory.
+/** Packs a buffer, image or ring that we allocated, for another process. The descriptors are the
+ * caller's to close. Off the shared route only buffers can be sent. Each turn copies those, and
+ * host-visible Vulkan buffers, through host memory.
  *
  * From then on graphics must mark its turns, with gpb_begin() or gpb_vulkan_begin(), and the object
  * keeps its shape. A turn first blocks until the other process's last turn has run: for a ring as
- * its timeout says, and otherwise for up to ten seconds. If that process has gone instead, the call
- * gives GPB_ERROR_PEER_LOST. gpb_vulkan_begin() and gpb_vulkan_confirm() submit to the queue. */
+ * its timeout says, and otherwise for up to ten seconds. If that process has gone instead, the turn
+ * gives GPB_ERROR_PEER_LOST.
+ *
+ * The first time that an object is packed, the call may block, neither side may hold the object, GL
+ * needs the context current, and Vulkan submits to the queue. Later calls need none of that, and
+ * block only for the lock of Vulkan's queue. */
 GPB_API gpb_status gpb_parcel_create(gpb_object object, gpb_parcel* parcel);
 
 /** Checks a parcel, and makes its buffer, image or ring on `graphics`. A process that only computes
  * passes NULL, and gets a headless Vulkan device of its own. One receiver at a time can have a
- * parcel open. GL: needs the context current. */
+ * parcel open.
+ *
+ * May block. GL: needs the context current. Vulkan: may submit to the queue. */
 GPB_API gpb_status gpb_parcel_open(gpb_graphics graphics, const gpb_parcel* parcel,
                                    gpb_object* object);
 

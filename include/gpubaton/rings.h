@@ -22,9 +22,12 @@ enum {
 #define GPB_MAX_SLOTS 16        /**< The most slots that a ring can have. */
 #define GPB_NO_SLOT 0xFFFFFFFFU /**< In place of a slot's index. */
 
-/** Makes a ring of 2 or more buffers or images of one graphics object, and retains them. From then
- * on, begin and end their turns through the ring. GL: slots that it may be using are
- * handed over if the context is current; else their first gpb_ring_acquire() needs it. */
+/** Makes a ring of 2 to 16 buffers or images of one graphics object, and retains them. From then
+ * on, begin and end their turns through the ring. None may have been sent to another process.
+ *
+ * Needs no GL context. If that is current, slots that GL may be using are handed over, which blocks
+ * on the host and staged routes. If not, the first gpb_ring_acquire() of each such slot needs
+ * it. */
 GPB_API gpb_status gpb_ring_create(const gpb_object* objects, uint32_t count, gpb_ring_mode mode,
                                    gpb_ring* ring);
 
@@ -38,19 +41,35 @@ typedef struct gpb_ring_info {
   uint64_t taken;       /**< The last frame that graphics was given. */
 } gpb_ring_info;
 
-/** Describes a ring. */
+/** Describes a ring.
+ *
+ * Does not block. Needs no GL context. */
 GPB_API gpb_status gpb_ring_get_info(gpb_ring ring, gpb_ring_info* info);
 
-/** A new reference to the object in a slot. A process's end of a ring that was sent stays open
- * until the slots are closed too. */
+/** Gives a new reference to the object in a slot. A process's end of a ring that was sent stays
+ * open until the slots are closed too.
+ *
+ * Does not block. Needs no GL context. */
 GPB_API gpb_status gpb_ring_get_slot(gpb_ring ring, uint32_t slot, gpb_object* object);
 
-/** gpb_acquire() of a slot that graphics is done with, which holds some earlier frame. Blocks for
- * up to `timeout_ns` until there is one. Only the registered route needs the GL context. */
+/** Begins compute's turn on a slot that graphics is done with. Work queued on `stream` from now on
+ * may write it. The slot holds some earlier frame, so write all of it.
+ *
+ * Blocks for up to `timeout_ns` until there is such a slot, and then gives GPB_ERROR_TIMEOUT. On
+ * the host and staged routes it also blocks for the hand-off. Needs the GL context current on the
+ * registered route, and for a slot that GL may still be using. Compute must not be in a turn on the
+ * ring. `stream` must live until gpb_ring_release(). Cannot be captured in a CUDA graph. */
 GPB_API gpb_status gpb_ring_acquire(gpb_ring ring, uint64_t timeout_ns, gpb_stream stream,
                                     uint32_t* slot);
 
-/** gpb_ring_acquire() on the first of `streams`, and gpb_join() of each of the others. */
+/** Begins compute's turn on a slot that graphics is done with, on one or more streams. Work queued
+ * on any of `streams` from now on may write it. The slot holds some earlier frame, so write all of
+ * it.
+ *
+ * Blocks for up to `timeout_ns` until there is such a slot, and then gives GPB_ERROR_TIMEOUT. On
+ * the host and staged routes it also blocks for the hand-off. Needs the GL context current on the
+ * registered route, and for a slot that GL may still be using. Compute must not be in a turn on the
+ * ring. The streams must live until gpb_ring_release(). Cannot be captured in a CUDA graph. */
 GPB_API gpb_status gpb_ring_acquire_on_streams(gpb_ring ring, uint64_t timeout_ns,
                                                const gpb_stream* streams, uint32_t stream_count,
                                                uint32_t* slot);
@@ -63,10 +82,25 @@ enum {
   GPB_RING_OWN_TURN = 2
 };
 
-/** gpb_release() of that slot, which becomes the next frame. */
+/** Ends compute's turn on the slot, which becomes the next frame. Graphics draws it after all that
+ * is queued on the turn's streams.
+ *
+ * Compute must be in a turn on the ring. Blocks on the host and staged routes, for a wrapped image
+ * that gpb_image_get_cuda() registered for this turn, and for a slot that reaches another process
+ * through host memory. Needs the GL context current if acquiring the slot did. A turn on the
+ * per-thread default stream must end on the thread that began it. Cannot be captured in a CUDA
+ * graph. */
 GPB_API gpb_status gpb_ring_release(gpb_ring ring, uint32_t flags);
 
-/** gpb_ring_release() that also covers `streams`, which need not have been in the turn. */
+/** Ends compute's turn on the slot, which becomes the next frame. Graphics draws it after all that
+ * is queued on the turn's streams and on `streams`. Those need not have been in the turn, and need
+ * only live through this call.
+ *
+ * Compute must be in a turn on the ring. Blocks on the host and staged routes, for a wrapped image
+ * that gpb_image_get_cuda() registered for this turn, and for a slot that reaches another process
+ * through host memory. Needs the GL context current if acquiring the slot did. A turn on the
+ * per-thread default stream must end on the thread that began it. Cannot be captured in a CUDA
+ * graph. */
 GPB_API gpb_status gpb_ring_release_on_streams(gpb_ring ring, uint32_t flags,
                                                const gpb_stream* streams, uint32_t stream_count);
 
@@ -84,12 +118,22 @@ typedef struct gpb_frame {
   uint32_t reserved;    /**< Zero. */
 } gpb_frame;
 
-/** gpb_begin() of the next frame. Blocks for up to `timeout_ns` until there is one; after that it
- * gives the last frame again, if the ring still has it. GL: needs the context current. */
+/** Begins graphics' turn on the next frame. If none comes in time, it gives the last frame again if
+ * the ring still has it, and otherwise GPB_NO_SLOT.
+ *
+ * Blocks for up to `timeout_ns` until there is a new frame. It also blocks for the hand-off on the
+ * host and staged routes, and for a frame that comes from another process through host memory.
+ * Graphics must not be in a turn on the ring. GL: needs the context current. Vulkan, without
+ * GPB_RING_OWN_TURN: submits to the queue, so it blocks while another thread has that locked. */
 GPB_API gpb_status gpb_ring_begin(gpb_ring ring, uint32_t flags, uint64_t timeout_ns,
                                   gpb_frame* frame);
 
-/** gpb_end() of that frame. */
+/** Ends graphics' turn on the frame. Compute may reuse the slot once the draw has run.
+ *
+ * Graphics must be in a turn on the ring. GL: needs the context current, and blocks on the host and
+ * staged routes. Vulkan: submits to the queue, so it blocks while another thread has that locked.
+ * After GPB_RING_OWN_TURN it does not block and needs no context, but the caller's own turn on the
+ * slot must have ended. */
 GPB_API gpb_status gpb_ring_end(gpb_ring ring);
 
 #ifdef __cplusplus

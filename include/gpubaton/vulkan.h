@@ -58,29 +58,44 @@ typedef struct gpb_vulkan_requirements {
   const char* const* extensions; /**< Device extensions to enable. The array is static. */
 } gpb_vulkan_requirements;
 
-/** Says what to enable on `vulkan->physical_device`, before `device` and `queue` exist. `desc` is
- * what gpb_vulkan_attach() will be given, and may be NULL. May start CUDA, so it may block. */
+/** Says what to enable on `vulkan->physical_device`. `desc` is what gpb_vulkan_attach() will be
+ * given, and may be NULL.
+ *
+ * Needs only `instance` and `physical_device`, not yet `device` and `queue`. May block, to start
+ * CUDA. */
 GPB_API gpb_status gpb_vulkan_get_requirements(const gpb_vulkan_device* vulkan,
                                                const gpb_graphics_desc* desc,
                                                gpb_vulkan_requirements* requirements);
 
-/** Borrows the caller's device. Close the result, its objects and the arrays exported from them
- * before `vkDestroyDevice`. `desc` may be NULL. */
+/** Attaches to the caller's Vulkan device, which stays the caller's. Close the result, its objects
+ * and the arrays exported from them before `vkDestroyDevice`. `desc` may be NULL.
+ *
+ * The device must have the extensions and features that gpb_vulkan_get_requirements() lists. May
+ * block, to start CUDA. */
 GPB_API gpb_status gpb_vulkan_attach(const gpb_vulkan_device* vulkan, const gpb_graphics_desc* desc,
                                      gpb_graphics* graphics);
 
-/** Makes a Vulkan device with no window, on the device's own GPU if it can. `desc` may be NULL. */
+/** Makes a Vulkan device with no window, on the device's own GPU if it can. `desc` may be NULL.
+ *
+ * Blocks, to start the drivers. Needs the Vulkan loader. */
 GPB_API gpb_status gpb_vulkan_create_headless(const gpb_graphics_desc* desc,
                                               gpb_graphics* graphics);
 
-/** The Vulkan handles, valid while `graphics` is open. The callbacks are left NULL. */
+/** Gives the Vulkan handles, which are valid while `graphics` is open. The callbacks are left NULL.
+ *
+ * Does not block. */
 GPB_API gpb_status gpb_vulkan_get_device(gpb_graphics graphics, gpb_vulkan_device* vulkan);
 
 /** Keeps our own submits off the queue until this thread calls gpb_vulkan_unlock_queue(), for a
- * caller that has no lock of its own. Blocks while another thread has the lock. Nests. */
+ * caller that has no lock of its own. Calls nest.
+ *
+ * Blocks while another thread has the lock. */
 GPB_API gpb_status gpb_vulkan_lock_queue(gpb_graphics graphics);
 
-/** Undoes one gpb_vulkan_lock_queue() of this thread. */
+/** Unlocks the queue once. Our submits go on when every lock of this thread has been undone.
+ *
+ * This thread must have the queue locked. Blocks only if `graphics` was closed meanwhile, and so is
+ * freed now. */
 GPB_API gpb_status gpb_vulkan_unlock_queue(gpb_graphics graphics);
 
 /** The Vulkan handles of an object. They are ours, and valid while it is open. */
@@ -93,10 +108,15 @@ typedef struct gpb_vulkan_handles {
   struct VkSemaphore_T* semaphore; /**< Of a semaphore, else NULL. */
 } gpb_vulkan_handles;
 
-/** The Vulkan handles of a buffer, image or semaphore that was made on a Vulkan graphics object. */
+/** Gives the Vulkan handles of a buffer, image or semaphore that was made on a Vulkan graphics
+ * object.
+ *
+ * Does not block. Either side may hold the object. */
 GPB_API gpb_status gpb_vulkan_get_handles(gpb_object object, gpb_vulkan_handles* handles);
 
-/** Makes a semaphore that Vulkan and the paired device can both use. Turns do not need one. */
+/** Makes a semaphore that Vulkan and the paired device can both use. Turns do not need one.
+ *
+ * May block. A binary one needs the shared route. */
 GPB_API gpb_status gpb_vulkan_create_semaphore(gpb_graphics graphics, gpb_semaphore_type type,
                                                gpb_semaphore* semaphore);
 
@@ -115,19 +135,32 @@ typedef struct gpb_vulkan_sync {
   uint64_t signal_value;                        /**< Its value. */
 } gpb_vulkan_sync;
 
-/** Begins graphics' turn, and records the barriers that take the objects over into `commands`,
- * which is recording and outside a render pass. Submits nothing. */
+/** Begins graphics' turn within a submit of the caller's own, and records the barriers that take
+ * the objects over into `commands`.
+ *
+ * `commands` must be recording, outside a render pass. Neither side may hold the objects. It
+ * neither blocks nor submits, except for an object that was sent to another process. Then it
+ * submits to the queue, and blocks for the queue's lock, for a copy through host memory, and for up
+ * to ten seconds while that process has its turn. */
 GPB_API gpb_status gpb_vulkan_begin(gpb_graphics graphics, const gpb_object* objects,
                                     uint32_t count, struct VkCommandBuffer_T* commands,
                                     gpb_submission* submission);
 
-/** Records the barriers that hand the objects back into `commands`: the same command buffer, or a
- * later one of the same submit. Graphics holds them until the submission is confirmed or closed. */
+/** Records the barriers that hand the objects back into `commands`, and fills in what the caller's
+ * submit must wait for and signal. Graphics holds the objects until the submission is confirmed or
+ * closed.
+ *
+ * `commands` must be recording, outside a render pass: the command buffer that began the turn, or a
+ * later one of the same submit. Submits nothing. Blocks only when it has to make a new timeline. */
 GPB_API gpb_status gpb_vulkan_end(gpb_submission submission, struct VkCommandBuffer_T* commands,
                                   gpb_vulkan_sync* sync);
 
-/** Says that `vkQueueSubmit` succeeded on the attached queue, which ends the turn. Close the
- * submission afterwards. If it was not submitted, only close it, and reset the command buffer. */
+/** Says that `vkQueueSubmit` succeeded on the attached queue, which ends graphics' turn. Close the
+ * submission afterwards. If it was not submitted, only close it, and reset the command buffer.
+ *
+ * The submission must have been through gpb_vulkan_end(). It neither blocks nor submits, except for
+ * an object that was sent to another process. Then it submits to the queue, and blocks for the
+ * queue's lock and for a copy through host memory. */
 GPB_API gpb_status gpb_vulkan_confirm(gpb_submission submission);
 
 #ifdef __cplusplus
