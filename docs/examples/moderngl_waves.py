@@ -2,13 +2,12 @@
 
 import sys
 
+import cupy
 import moderngl
-import numpy as np
 from PIL import Image
 
 import gpubaton as gb
 
-xp = __import__("cupy") if gb.Device.count() else np
 gl = gb.GL.headless()  # with a window, gb.GL()
 ctx = moderngl.get_context()
 program = ctx.program(
@@ -26,13 +25,13 @@ screen = ctx.simple_framebuffer((640, 360))
 screen.use()
 texture.use()
 
-x, rows = xp.linspace(-1, 1, 512)[:, None], xp.linspace(0, 9, 256)[:, None, None]
+x, rows = cupy.linspace(-1, 1, 512)[:, None], cupy.linspace(0, 9, 256)[:, None, None]
 for frame in range(int(sys.argv[2])):
     with gb.acquire(ribbon, paint) as (memory, _):
-        points = xp.from_dlpack(memory)
+        points = cupy.from_dlpack(memory)
         points[..., 0] = x
-        points[..., 1] = 0.5 * xp.sin(6 * x + frame / 10) + xp.asarray([-0.3, 0.3])
-        paint.write(0.5 + 0.5 * xp.sin(rows + rows.transpose(1, 0, 2) + 2 * xp.arange(3)))
+        points[..., 1] = 0.5 * cupy.sin(6 * x + frame / 10) + cupy.asarray([-0.3, 0.3])
+        paint.write(0.5 + 0.5 * cupy.sin(rows + rows.transpose(1, 0, 2) + 2 * cupy.arange(3)))
     screen.clear()
     shape.render(moderngl.TRIANGLE_STRIP)
 Image.frombytes("RGB", screen.size, screen.read()).save(sys.argv[1])

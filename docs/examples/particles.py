@@ -28,7 +28,10 @@ parser.add_argument("--particles", type=int, help="by default 2,000,000, or 100,
 args = parser.parse_args()
 
 gl = gb.GL.headless()
-xp = __import__("numpy" if gl.device.is_host else "cupy")
+if gl.device.is_host:
+    import numpy as xp
+else:
+    import cupy as xp
 count = args.particles or (100_000 if gl.device.is_host else 2_000_000)
 positions = gl.buffer((count, 3), "float32")
 

@@ -6,7 +6,12 @@ from vispy_window import animate, open_view
 import gpubaton as gb
 from gpubaton.vispy import Markers
 
-xp, n = (__import__("cupy"), 200_000) if gb.Device.count() else (np, 10_000)
+if gb.Device.count():
+    import cupy as xp
+else:
+    import numpy as xp
+
+n = 200_000 if gb.Device.count() else 10_000
 heavy = 128  # every star feels this many, which carry all the mass
 
 random = np.random.default_rng(1)

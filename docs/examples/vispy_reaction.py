@@ -8,7 +8,12 @@ from vispy_window import animate, open_view
 import gpubaton as gb
 from gpubaton.vispy import Volume
 
-xp, n = (__import__("cupy"), 128) if gb.Device.count() else (np, 40)
+if gb.Device.count():
+    import cupy as xp
+else:
+    import numpy as xp
+
+n = 128 if gb.Device.count() else 40
 food, cells = xp.ones((n, n, n), "float32"), xp.zeros((n, n, n), "float32")
 for z, y, x in np.random.default_rng(2).integers(n // 4, 3 * n // 4 - 6, (n // 10, 3)):
     cells[z : z + 6, y : y + 6, x : x + 6] = 0.5

@@ -2,12 +2,12 @@
 
 import os
 
+import cupy
 import numpy as np
 import vulkan as vk
 
 import gpubaton as gb
 
-xp = __import__("cupy" if gb.Device.count() else "numpy")
 OPAQUE_FD = vk.VK_EXTERNAL_MEMORY_HANDLE_TYPE_OPAQUE_FD_BIT
 MAPPABLE = vk.VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | vk.VK_MEMORY_PROPERTY_HOST_COHERENT_BIT
 
@@ -48,8 +48,8 @@ fd = get_fd(device, vk.VkMemoryGetFdInfoKHR(memory=memory, handleType=OPAQUE_FD)
 shared = gb.ExternalMemory.from_fd(fd, needs.size).map(4096, "int32")
 os.close(fd)
 with shared.acquire() as view:
-    numbers = xp.from_dlpack(view)
-    numbers[:] = xp.arange(1, 4097)
+    numbers = cupy.from_dlpack(view)
+    numbers[:] = cupy.arange(1, 4097)
     numbers *= 2
 
 print(shared.route, np.frombuffer(vk.vkMapMemory(device, memory, 0, 16384, 0), "int32"))

@@ -2,6 +2,8 @@
 
 import multiprocessing
 
+import cupy
+
 import gpubaton as gb
 
 
@@ -15,12 +17,11 @@ def view(parcel: gb.Parcel) -> None:
 
 
 if __name__ == "__main__":
-    xp = __import__("cupy" if gb.Device.count() else "numpy")
     vk = gb.Vulkan()
     ring = gb.Ring([vk.buffer((512, 512), "float32") for _ in range(3)], "newest")
     viewer = multiprocessing.get_context("spawn").Process(target=view, args=(ring,))
     viewer.start()
     for step in range(1, 101):
         with ring.acquire() as frame:
-            xp.from_dlpack(frame)[:] = step
+            cupy.from_dlpack(frame)[:] = step
     viewer.join()

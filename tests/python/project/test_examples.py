@@ -42,6 +42,16 @@ NEED_GPU = {
 }
 
 
+def runnable(script, tmp_path):
+    """The script itself or, where there is no GPU, a copy with NumPy in CuPy's place."""
+    source = script.read_text()
+    on_numpy = re.sub(r"^import cupy$", "import numpy as cupy", source, flags=re.MULTILINE)
+    if gb.Device.count() or on_numpy == source:
+        return script
+    (copy := tmp_path / f"numpy_{script.name}").write_text(on_numpy)
+    return copy
+
+
 def test_no_example_is_left_out():
     found = {path.name for path in EXAMPLES.iterdir() if path.suffix in (".py", ".c", ".cpp")}
     assert found - {"vispy_window.py"} == {*PRINTS, *PICTURES, "particles.py", "vulkan_renderer.c"}
@@ -51,9 +61,9 @@ def test_no_example_is_left_out():
     "name",
     [pytest.param(name, marks=[pytest.mark.hardware] * (name in NEED_GPU)) for name in PRINTS],
 )
-def test_example(name):
+def test_example(name, tmp_path):
     if name.endswith(".py"):
-        assert run_python(EXAMPLES / name) == PRINTS[name]
+        assert run_python(runnable(EXAMPLES / name, tmp_path)) == PRINTS[name]
     else:
         assert run(BUILD / "tests/examples" / Path(name).stem) == PRINTS[name]
 
@@ -65,7 +75,7 @@ def test_example(name):
 def test_example_draws_a_moving_picture(name, tmp_path):
     pictures = []
     for frames in (1, 12):
-        run_python(EXAMPLES / name, tmp_path / "frame.png", frames)
+        run_python(runnable(EXAMPLES / name, tmp_path), tmp_path / "frame.png", frames)
         pictures.append(np.asarray(Image.open(tmp_path / "frame.png").convert("RGB"), int))
     assert pictures[1].std() > 5
     assert (np.abs(pictures[1] - pictures[0]) > 8).mean() > 0.002
@@ -106,7 +116,7 @@ def pages():
     for page in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]:
         blocks = re.findall(r"^```python\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
         if source := "\n".join(blocks):
-            needs_gpu = re.search(r"^import (cupy|torch|jax)", source, re.MULTILINE)
+            needs_gpu = re.search(r"^import (torch|jax)", source, re.MULTILINE)
             yield pytest.param(source, id=page.name, marks=[pytest.mark.hardware] * bool(needs_gpu))
 
 
@@ -114,7 +124,7 @@ def pages():
 def test_snippets_of_a_page(source, tmp_path):
     """A page's Python blocks are one program, which asserts what the page says."""
     (tmp_path / "page.py").write_text(source)
-    run_python(tmp_path / "page.py")
+    run_python(runnable(tmp_path / "page.py", tmp_path))
 
 
 @pytest.mark.checkout
