@@ -112,6 +112,29 @@ def test_c_example_builds_with_pkg_config(tmp_path):
     assert run(program) == BOTH_RIGHT
 
 
+@pytest.mark.checkout
+def test_the_example_at_the_top_of_the_header(tmp_path):
+    prefix = BUILD / "prefix"
+    header = (ROOT / "include/gpubaton/gpubaton.h").read_text()
+    example = re.search(r"@code\n(.*) \* @endcode", header, re.DOTALL)[1]
+    (tmp_path / "top.c").write_text(f"""
+        #include <gpubaton/gl.h>
+        #include <stdio.h>
+        static void simulate(void* points, gpb_stream stream) {{}}
+        static void draw(uint32_t name) {{}}
+        int main(void) {{
+          gpb_stream stream = NULL;
+          gpb_graphics window;
+          gpb_gl_create_headless(NULL, &window);
+          {re.sub(r"(?m)^ [*]", "", example)}
+          gpb_close(window);
+          fputs(gpb_error_message(), stdout);
+        }}""")
+    flags = [f"-I{prefix}/include", f"-L{prefix}/lib", "-lgpubaton", f"-Wl,-rpath,{prefix}/lib"]
+    run("cc", "-std=c99", tmp_path / "top.c", "-o", tmp_path / "top", *flags)
+    assert run(tmp_path / "top") == ""
+
+
 def pages():
     for page in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]:
         blocks = re.findall(r"^```python\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
@@ -130,7 +153,8 @@ def test_snippets_of_a_page(source, tmp_path):
 @pytest.mark.checkout
 def test_every_link_of_the_manual_leads_somewhere():
     for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
-        for target, anchor in re.findall(r"\]\((?!http)([^)#]+)#?([^)]*)\)", page.read_text()):
+        for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+            target = target or page.name
             assert (page.parent / target).exists(), (page.name, target)
             if anchor:
                 titles = re.findall(r"^#+ (.*)", (page.parent / target).read_text(), re.MULTILINE)
