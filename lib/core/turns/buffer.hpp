@@ -49,6 +49,8 @@ class Buffer : public Resource, public Addressable {
   /// For gpb_borrow: whether it has a copy of the array, or else how to give the array back.
   bool is_copy = false;
   std::shared_ptr<ReleaseCallback> release_callback;
+  /// The end of that copy, off the shared route, where a stream cannot wait for a turn.
+  std::shared_ptr<Fence> copied;
 
  protected:
   Buffer(std::shared_ptr<Handoff> handoff, const Layout& layout, State initial)

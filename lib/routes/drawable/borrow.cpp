@@ -61,6 +61,7 @@ bool is_drawable(const Device& device, const gpb_array& given) {
 std::shared_ptr<Buffer> borrow(Graphics& graphics, const gpb_array& given, bool may_copy,
                                const std::shared_ptr<ReleaseCallback>& release, Stream stream) {
   const Array array(given.data, Layout(given.layout), given.strides);
+  stream.refuse_capture("a borrow");
   graphics.require_context();
   const std::shared_ptr<MemoryImporter> importer = MemoryImporter::of(graphics);
   const std::shared_ptr<Block> block = arena::find(array.bytes());
@@ -75,6 +76,7 @@ std::shared_ptr<Buffer> borrow(Graphics& graphics, const gpb_array& given, bool 
     CallerArray source(graphics.device(), given, false, stream);
     transfer_elements(buffer, source, {}, true, stream);
     source.finish(release);
+    if (!importer) buffer->copied = graphics.device().fence(stream);
     return buffer;
   }
   auto buffer = lay_over(importer, *block, array.layout, Memory(block, array.bytes().data()));
@@ -91,7 +93,9 @@ std::shared_ptr<Buffer> borrow(Graphics& graphics, const gpb_array& given, bool 
 void end_borrow(const std::shared_ptr<Buffer>& buffer, std::span<const Stream> streams) {
   for (Stream stream : streams) stream.refuse_capture("the end of a borrow");
   turns::end_if_begun(*buffer);
-  for (Stream stream : streams) turns::retire_on(buffer, stream);
+  for (Stream stream : streams) {
+    buffer->copied ? buffer->copied->precede(stream) : turns::retire_on(buffer, stream);
+  }
 }
 
 }  // namespace gpb::routes
