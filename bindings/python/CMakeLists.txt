@@ -24,7 +24,8 @@ set_target_properties(_extension PROPERTIES
   INSTALL_RPATH $ORIGIN
   CXX_VISIBILITY_PRESET hidden)
 
-file(GLOB modules CONFIGURE_DEPENDS LIST_DIRECTORIES true gpubaton/[a-z]* gpubaton/*.py)
+file(GLOB modules CONFIGURE_DEPENDS LIST_DIRECTORIES true
+     gpubaton/[a-z]* gpubaton/_[a-z]* gpubaton/*.py)
 foreach(module ${modules})
   cmake_path(GET module FILENAME name)
   file(CREATE_LINK ${module} ${package}/${name} SYMBOLIC)

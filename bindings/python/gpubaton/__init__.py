@@ -1,10 +1,8 @@
 """Share GPU memory between CUDA (CuPy, PyTorch, JAX, Numba) and OpenGL or Vulkan."""
 
 from . import _dynamo, _log, _native, allocators, pinned
-from ._arrays import min_max
-from ._buffer import Buffer
-from ._device import Device
-from ._errors import (
+from ._base.device import Device
+from ._base.errors import (
     CaptureError,
     ClosedError,
     ContextError,
@@ -22,19 +20,12 @@ from ._errors import (
     UnsupportedError,
     WaitTimeoutError,
 )
-from ._external import ExternalMemory, Semaphore
-from ._gl import GL, GLBuffer, GLImage
-from ._graphics import Graphics
-from ._image import Image, ImageView
-from ._parcel import Parcel
-from ._paths import get_include, get_library
-from ._plain import Allocation, empty, wrap_pointer
-from ._ring import Frame, Ring
-from ._stats import Stats, stats
-from ._transfer import set_backlog_limit
-from ._turns import ExportedMemory, Shared, Turn, acquire, join, release, wait
-from ._view import View
-from ._vulkan import (
+from ._base.stats import Stats, stats
+from ._compute.arrays import min_max
+from ._graphics.external import ExternalMemory, Semaphore
+from ._graphics.gl import GL, GLBuffer, GLImage
+from ._graphics.graphics import Graphics
+from ._graphics.vulkan import (
     Submission,
     Vulkan,
     VulkanBuffer,
@@ -43,6 +34,15 @@ from ._vulkan import (
     VulkanRequirements,
     VulkanSync,
 )
+from ._memory.plain import Allocation, empty, wrap_pointer
+from ._memory.transfer import set_backlog_limit
+from ._memory.view import View
+from ._parcel import Parcel
+from ._paths import get_include, get_library
+from ._turns.buffer import Buffer
+from ._turns.image import Image, ImageView
+from ._turns.ring import Frame, Ring
+from ._turns.shared import ExportedMemory, Shared, Turn, acquire, join, release, wait
 from .allocators import drawable
 
 __version__: str = _native.gpb_version()

@@ -6,11 +6,11 @@ from multiprocessing import context, reduction
 from typing import Any, NoReturn, Self
 
 from . import _native as c
-from ._errors import error, invalid
-from ._gl import GL, GLBuffer, GLImage
-from ._graphics import Graphics
-from ._ring import Ring
-from ._vulkan import VulkanBuffer, VulkanImage
+from ._base.errors import error, invalid
+from ._graphics.gl import GL, GLBuffer, GLImage
+from ._graphics.graphics import Graphics
+from ._graphics.vulkan import VulkanBuffer, VulkanImage
+from ._turns.ring import Ring
 
 
 def _as_object(handle: Any, graphics: Graphics | None) -> Any:

@@ -8,12 +8,12 @@ from collections.abc import Iterator
 from typing import Any
 
 from . import _native as c
-from ._arguments import DType, Shape, stored_layout
-from ._device import DeviceLike, open_device
-from ._errors import OutOfMemoryError
-from ._graphics import Graphics
-from ._plain import Allocation
-from ._torch_pools import RenewedPool, new_pool
+from ._base.arguments import DType, Shape, stored_layout
+from ._base.device import DeviceLike, open_device
+from ._base.errors import OutOfMemoryError
+from ._compute.torch_pools import RenewedPool, new_pool
+from ._graphics.graphics import Graphics
+from ._memory.plain import Allocation
 
 __all__ = ["cupy_pool", "drawable", "empty", "rmm_resource", "torch_pool", "trim"]
 

@@ -7,13 +7,13 @@ from typing import Any
 from numpy.typing import NDArray
 
 from . import _native as c
-from ._arguments import DType, Shape, stored_layout
-from ._arrays import host_memory
-from ._device import DeviceLike, open_device
-from ._errors import invalid
-from ._plain import Plain
-from ._stats import read_counters
-from ._view import View
+from ._base.arguments import DType, Shape, stored_layout
+from ._base.device import DeviceLike, open_device
+from ._base.errors import invalid
+from ._base.stats import read_counters
+from ._compute.arrays import host_memory
+from ._memory.plain import Plain
+from ._memory.view import View
 
 __all__ = [
     "Pinned",

@@ -6,11 +6,11 @@ import numpy as np
 from vispy import gloo, scene
 
 from .. import _native as c
-from .._device import DeviceLike
-from .._errors import error, invalid
-from .._gl import GL, GLBuffer, GLImage
-from .._streams import Stream
-from .._turns import Route
+from .._base.device import DeviceLike
+from .._base.errors import error, invalid
+from .._compute.streams import Stream
+from .._graphics.gl import GL, GLBuffer, GLImage
+from .._turns.shared import Route
 from . import _private
 from ._stage import Stage, find_stage, stage_of
 

@@ -9,8 +9,8 @@ import functools
 from typing import Any
 
 from .. import _native as c
-from .._errors import error
-from .._streams import LEGACY, current_streams
+from .._base.errors import error
+from .._compute.streams import LEGACY, current_streams
 
 _LEGACY_STREAM_FLAG = ctypes.c_uint64(1)
 _CAPTURE_IMPLICIT = 906  # the legacy stream would wait for one that is being captured

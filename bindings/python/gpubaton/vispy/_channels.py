@@ -10,12 +10,12 @@ import numpy as np
 from vispy import gloo
 
 from .. import _native as c
-from .._arrays import Exchange, device_index_of
-from .._device import Device, open_device
-from .._errors import OutOfMemoryError
-from .._plain import Allocation, empty
-from .._streams import LEGACY, current_streams
-from .._turns import join
+from .._base.device import Device, open_device
+from .._base.errors import OutOfMemoryError
+from .._compute.arrays import Exchange, device_index_of
+from .._compute.streams import LEGACY, current_streams
+from .._memory.plain import Allocation, empty
+from .._turns.shared import join
 from . import _private
 from ._capture import refuse_capture_on
 from ._inputs import Input

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from .. import _native as c
-from .._arrays import device_index_of, min_max
-from .._errors import error
-from .._streams import Work
+from .._base.errors import error
+from .._compute.arrays import device_index_of, min_max
+from .._compute.streams import Work
 from ._channels import copy_of
 from ._inputs import Input
 

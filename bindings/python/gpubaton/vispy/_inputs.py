@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 from vispy.color import ColorArray
 
-from .._arguments import DTYPE_NAMES, layout
-from .._arrays import Exchange, device_index_of, min_max
-from .._errors import invalid
+from .._base.arguments import DTYPE_NAMES, layout
+from .._base.errors import invalid
+from .._compute.arrays import Exchange, device_index_of, min_max
 
 
 class Input(NamedTuple):

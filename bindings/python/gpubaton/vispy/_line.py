@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from vispy import scene
 
-from .._errors import invalid
+from .._base.errors import invalid
 from . import _derived, _inputs, _private
 from ._channels import BufferChannel
 from ._inputs import Input

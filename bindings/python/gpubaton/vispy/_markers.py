@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .._errors import invalid
+from .._base.errors import invalid
 from . import _inputs, _private
 from ._channels import BufferChannel
 from ._inputs import Input

@@ -12,8 +12,8 @@ from vispy.geometry import MeshData
 from vispy.visuals import filters
 from vispy.visuals.shaders import Function, FunctionChain
 
-from .._arrays import min_max
-from .._errors import invalid
+from .._base.errors import invalid
+from .._compute.arrays import min_max
 from . import _derived, _inputs, _private
 from ._channels import BufferChannel
 from ._inputs import Input

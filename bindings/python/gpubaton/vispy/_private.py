@@ -16,7 +16,7 @@ except ImportError as missing:
 from vispy import gloo, scene, visuals
 from vispy.gloo import glir
 
-from .._gl import GL
+from .._graphics.gl import GL
 
 _TESTED = "0.16.2 and 0.17"
 _NEEDED = {

@@ -9,10 +9,10 @@ from typing import Any, Protocol
 from vispy import gloo
 
 from .. import _native as c
-from .._errors import error
-from .._gl import GL
-from .._streams import LEGACY, Work
-from .._turns import Shared, handles_of
+from .._base.errors import error
+from .._compute.streams import LEGACY, Work
+from .._graphics.gl import GL
+from .._turns.shared import Shared, handles_of
 from . import _private
 
 

@@ -9,9 +9,9 @@ import numpy as np
 from vispy import gloo
 
 from .. import _native as c
-from .._arrays import device_index_of, min_max
-from .._device import open_device
-from .._errors import error, invalid
+from .._base.device import open_device
+from .._base.errors import error, invalid
+from .._compute.arrays import device_index_of, min_max
 from . import _private
 from ._capture import refuse_capture_on
 from ._channels import BufferChannel, Channel

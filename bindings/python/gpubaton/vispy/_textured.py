@@ -8,8 +8,8 @@ from typing import Any, TypeVar
 import numpy as np
 from vispy import scene, visuals
 
-from .._arrays import min_max, reduce
-from .._errors import invalid
+from .._base.errors import invalid
+from .._compute.arrays import min_max, reduce
 from . import _derived, _inputs, _private
 from ._channels import TextureChannel, copy_of
 from ._derived import FLOAT32_MAX

@@ -9,12 +9,20 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _native as c
-from ._arguments import DType, Layout, layout, numpy_dtype, record_size, refuse_mask, stored_layout
-from ._device import open_device
-from ._errors import InvalidArgumentError, error, invalid
-from ._stats import count_device_copy
-from ._streams import Stream, Work, current_streams, stream_handle
+from .. import _native as c
+from .._base.arguments import (
+    DType,
+    Layout,
+    layout,
+    numpy_dtype,
+    record_size,
+    refuse_mask,
+    stored_layout,
+)
+from .._base.device import open_device
+from .._base.errors import InvalidArgumentError, error, invalid
+from .._base.stats import count_device_copy
+from .streams import Stream, Work, current_streams, stream_handle
 
 # DLPack's types of device.
 _CUDA_TYPES = (2, 13)  # device memory, managed memory

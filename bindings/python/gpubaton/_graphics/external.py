@@ -2,14 +2,14 @@
 
 from typing import Any, Self
 
-from . import _native as c
-from ._arguments import DType, Shape, nanoseconds, stored_layout
-from ._buffer import Buffer
-from ._device import Device, DeviceLike, device_handle
-from ._errors import invalid
-from ._image import Image, Kind, image_desc
-from ._object import Object
-from ._streams import Stream, Work
+from .. import _native as c
+from .._base.arguments import DType, Shape, nanoseconds, stored_layout
+from .._base.device import Device, DeviceLike, device_handle
+from .._base.errors import invalid
+from .._base.object import Object
+from .._compute.streams import Stream, Work
+from .._turns.buffer import Buffer
+from .._turns.image import Image, Kind, image_desc
 
 
 def semaphore_type(timeline: bool) -> int:

@@ -6,7 +6,7 @@ import sys
 import weakref
 from typing import Any
 
-from ._streams import cupy_stream, torch_stream
+from .streams import cupy_stream, torch_stream
 
 
 @functools.cache

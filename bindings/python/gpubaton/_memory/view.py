@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _native as c
-from ._arguments import DTYPE_NAMES, numpy_dtype
-from ._memory import HasMemory
-from ._streams import LEGACY, current_streams, stream_handle, stream_owner
+from .. import _native as c
+from .._base.arguments import DTYPE_NAMES, numpy_dtype
+from .._compute.streams import LEGACY, current_streams, stream_handle, stream_owner
+from .info import HasMemory
 
 _CPU = (1, 0)
 _CUDA = 2

@@ -13,8 +13,8 @@ from typing import Any, SupportsIndex, TypeAlias, cast
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from . import _native as c
-from ._errors import InvalidArgumentError, error, invalid
+from .. import _native as c
+from .errors import InvalidArgumentError, error, invalid
 
 Shape: TypeAlias = SupportsIndex | Iterable[SupportsIndex]
 DType: TypeAlias = Any

@@ -4,12 +4,12 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from . import _native as c
-from ._arguments import DTYPE_NAMES, Layout
-from ._arrays import Exchange, safe_to_hold
-from ._device import DeviceLike, open_device
-from ._stream_order import leave_to_allocator
-from ._streams import Stream
+from .. import _native as c
+from .._base.arguments import DTYPE_NAMES, Layout
+from .._base.device import DeviceLike, open_device
+from .._compute.allocator_order import leave_to_allocator
+from .._compute.arrays import Exchange, safe_to_hold
+from .._compute.streams import Stream
 
 Options = tuple[int, str | None, int, int, int, int, int, int, int, float, float]
 """A ``gpb_transfer_desc``: flags, channel order, level, x, y, z, width, height, depth, limits."""
@@ -56,7 +56,7 @@ def new_array(index: int, wanted: Layout, stream: Stream | None) -> Any:
     shape, dtype = wanted[1], DTYPE_NAMES[wanted[0]]
     if index < 0:
         return np.empty(shape, dtype)
-    from ._plain import empty  # which imports this module
+    from .plain import empty  # which imports this module
 
     return empty(shape, dtype, device=index, stream=stream)
 

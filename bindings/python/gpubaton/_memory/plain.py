@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from . import _native as c
-from ._arguments import DType, Shape, address, nanoseconds, stored_layout
-from ._device import DeviceLike, open_device
-from ._object import Object
-from ._operand import Operand
-from ._streams import LEGACY, Stream, Work, current_streams, keep_stream, stream_handle
-from ._view import Exporter, describe
+from .. import _native as c
+from .._base.arguments import DType, Shape, address, nanoseconds, stored_layout
+from .._base.device import DeviceLike, open_device
+from .._base.object import Object
+from .._compute.streams import LEGACY, Stream, Work, current_streams, keep_stream, stream_handle
+from .operand import Operand
+from .view import Exporter, describe
 
 
 class Plain(Object, Operand, Exporter):

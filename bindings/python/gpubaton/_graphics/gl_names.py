@@ -2,7 +2,7 @@
 
 from typing import Any, Literal
 
-from ._errors import invalid
+from .._base.errors import invalid
 
 GLKind = Literal["buffer", "texture", "renderbuffer"]
 

@@ -5,17 +5,17 @@ import warnings
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, get_args
 
-from . import _native as c
-from ._arguments import DType, Shape, stored_layout
-from ._arrays import Exchange, safe_to_hold
-from ._block import Block, undo
-from ._buffer import Buffer
-from ._device import Device, DeviceLike, device_handle
-from ._errors import Error, StagingWarning, invalid
-from ._object import Object
-from ._stream_order import leave_to_allocator
-from ._streams import Stream, current_streams
-from ._turns import Route, Shared, handles_of
+from .. import _native as c
+from .._base.arguments import DType, Shape, stored_layout
+from .._base.block import Block, undo
+from .._base.device import Device, DeviceLike, device_handle
+from .._base.errors import Error, StagingWarning, invalid
+from .._base.object import Object
+from .._compute.allocator_order import leave_to_allocator
+from .._compute.arrays import Exchange, safe_to_hold
+from .._compute.streams import Stream, current_streams
+from .._turns.buffer import Buffer
+from .._turns.shared import Route, Shared, handles_of
 
 _warned: set[str] = set()
 

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Iterator
 from typing import Any
 
-from . import _native as c
+from .. import _native as c
 
 _BLOCK = 32 << 20
 

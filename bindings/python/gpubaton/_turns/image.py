@@ -6,14 +6,14 @@ from typing import Any, Literal, TypeAlias, get_args
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from . import _native as c
-from . import _transfer
-from ._arguments import DTYPE_NAMES, DType, Shape, host_array, layout, numpy_dtype
-from ._block import Block
-from ._device import Device
-from ._errors import error, invalid
-from ._streams import Event, Stream
-from ._turns import Shared
+from .. import _native as c
+from .._base.arguments import DTYPE_NAMES, DType, Shape, host_array, layout, numpy_dtype
+from .._base.block import Block
+from .._base.device import Device
+from .._base.errors import error, invalid
+from .._compute.streams import Event, Stream
+from .._memory import transfer
+from .shared import Shared
 
 Kind = Literal["2d", "3d", "2d_array", "cube", "rectangle", "renderbuffer"]
 Region: TypeAlias = slice | int | tuple[slice | int, ...]
@@ -130,7 +130,7 @@ class Selection:
         return (*spatial, channels) if channel_axis or channels > 1 else spatial
 
     @property
-    def options(self) -> _transfer.Options:
+    def options(self) -> transfer.Options:
         flags = self._flags
         if self._first is not None:
             flags |= c.GPB_TRANSFER_CHANNELS_FIRST if self._first else c.GPB_TRANSFER_CHANNELS_LAST
@@ -270,7 +270,7 @@ class Image(Shared):
             if selection.is_empty:
                 selection.check_empty(array)
                 return
-        _transfer.write(self, array, selection.options, stream)
+        transfer.write(self, array, selection.options, stream)
 
     def read(
         self,
@@ -290,10 +290,10 @@ class Image(Shared):
 
         if out is None:
             shape = selection.shape_of_result(desc, self._channel_axis)
-            out = _transfer.new_array(self._index, (desc.dtype, shape), stream)
+            out = transfer.new_array(self._index, (desc.dtype, shape), stream)
         if selection.is_empty:
             return selection.check_empty(out)
-        return _transfer.read(self, out, selection.options, stream)
+        return transfer.read(self, out, selection.options, stream)
 
     def _holds_bytes(self) -> bool:
         return False

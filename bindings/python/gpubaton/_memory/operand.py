@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from . import _native as c
-from . import _transfer
-from ._errors import invalid
-from ._memory import HasMemory
-from ._streams import Event, Stream, Work
+from .. import _native as c
+from .._base.errors import invalid
+from .._compute.streams import Event, Stream, Work
+from . import transfer
+from .info import HasMemory
 
 
 class Operand(HasMemory):
@@ -35,13 +35,13 @@ class Operand(HasMemory):
 
         ``cast`` allows a conversion that could clip or lose fractions.
         """
-        _transfer.write(self, array, _transfer.cast_options(cast), stream)
+        transfer.write(self, array, transfer.cast_options(cast), stream)
 
     def read(self, out: Any = None, *, cast: bool = False, stream: Stream | None = None) -> Any:
         """The reverse of ``write``. Gives ``out``, or a new array for ``from_dlpack``."""
         if out is None:
-            out = _transfer.new_array(self._index, self._info().layout, stream)
-        return _transfer.read(self, out, _transfer.cast_options(cast), stream)
+            out = transfer.new_array(self._index, self._info().layout, stream)
+        return transfer.read(self, out, transfer.cast_options(cast), stream)
 
     def copy_to(
         self,

@@ -2,7 +2,7 @@
 
 import threading
 
-from . import _native as c
+from .. import _native as c
 
 
 class Error(Exception):

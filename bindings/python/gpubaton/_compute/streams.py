@@ -5,10 +5,10 @@ from collections.abc import Callable
 from sys import modules
 from typing import Any, TypeAlias
 
-from . import _native as c
-from ._arguments import address
-from ._device import open_device
-from ._errors import invalid
+from .. import _native as c
+from .._base.arguments import address
+from .._base.device import open_device
+from .._base.errors import invalid
 
 Stream: TypeAlias = Any
 """An object with ``__cuda_stream__``, a stream of CuPy or PyTorch, or an integer handle."""

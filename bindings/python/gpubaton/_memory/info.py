@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from . import _native as c
-from ._arguments import numpy_dtype
-from ._device import Device
+from .. import _native as c
+from .._base.arguments import numpy_dtype
+from .._base.device import Device
 
 
 class HasMemory:

@@ -5,9 +5,9 @@ import operator
 import re
 from typing import Any, TypeAlias
 
-from . import _native as c
-from ._errors import invalid
-from ._object import Object
+from .. import _native as c
+from .errors import invalid
+from .object import Object
 
 DeviceLike: TypeAlias = Any
 """A ``Device``, a CUDA ordinal, ``"cuda:N"``, ``"host"``, or a device of CuPy or PyTorch."""

@@ -6,18 +6,18 @@ from typing import Any, NamedTuple, Self
 
 from numpy.typing import NDArray
 
-from . import _native as c
-from ._arguments import DType, Shape, address
-from ._block import undo
-from ._buffer import Buffer
-from ._device import DeviceLike
-from ._errors import Error
-from ._external import Semaphore, semaphore_type
-from ._graphics import Graphics, graphics_desc
-from ._image import Image, Kind, image_desc
-from ._object import Object
-from ._turns import Route, Shared, handles_of
-from ._view import View
+from .. import _native as c
+from .._base.arguments import DType, Shape, address
+from .._base.block import undo
+from .._base.device import DeviceLike
+from .._base.errors import Error
+from .._base.object import Object
+from .._memory.view import View
+from .._turns.buffer import Buffer
+from .._turns.image import Image, Kind, image_desc
+from .._turns.shared import Route, Shared, handles_of
+from .external import Semaphore, semaphore_type
+from .graphics import Graphics, graphics_desc
 
 
 class VulkanHandles(NamedTuple):

@@ -4,7 +4,7 @@ import threading
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
-from . import _native as c
+from .. import _native as c
 
 Counters = TypeVar("Counters")
 

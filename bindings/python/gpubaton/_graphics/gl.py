@@ -2,17 +2,17 @@
 
 from typing import Any, Literal, Self, SupportsIndex
 
-from . import _native as c
-from . import _transfer
-from ._arguments import DType, Shape, stored_layout
-from ._arrays import Exchange
-from ._buffer import Buffer
-from ._device import DeviceLike
-from ._gl_names import gl_name
-from ._graphics import Graphics, graphics_desc
-from ._image import Image, Kind, Region, Selection, image_desc
-from ._streams import Stream
-from ._turns import Route
+from .. import _native as c
+from .._base.arguments import DType, Shape, stored_layout
+from .._base.device import DeviceLike
+from .._compute.arrays import Exchange
+from .._compute.streams import Stream
+from .._memory import transfer
+from .._turns.buffer import Buffer
+from .._turns.image import Image, Kind, Region, Selection, image_desc
+from .._turns.shared import Route
+from .gl_names import gl_name
+from .graphics import Graphics, graphics_desc
 
 
 class _GLObject:
@@ -167,7 +167,7 @@ class GL(Graphics):
 
         if out is None:
             shape = selection.shape_of_result(desc, False)
-            out = _transfer.new_array(index, (desc.dtype, shape), stream)
+            out = transfer.new_array(index, (desc.dtype, shape), stream)
         if selection.is_empty:
             return selection.check_empty(out)
         use = Exchange(out, index, stream, written=True)

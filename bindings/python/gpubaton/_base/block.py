@@ -9,8 +9,8 @@ import contextlib
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Self
 
-from . import _native as c
-from ._errors import Error
+from .. import _native as c
+from .errors import Error
 
 
 class Block(c.WithBlock):  # type: ignore[misc]

@@ -3,16 +3,16 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self, get_args
 
-from . import _native as c
-from ._arguments import nanoseconds
-from ._block import Block, undo
-from ._buffer import Buffer, TurnView
-from ._errors import Error, invalid
-from ._gl import GLBuffer, GLImage
-from ._image import ImageView
-from ._object import Object
-from ._streams import LEGACY, ONLY_LEGACY, Stream, current_streams, stream_handle
-from ._turns import Sendable, Shared, handles_of, join_current_streams
+from .. import _native as c
+from .._base.arguments import nanoseconds
+from .._base.block import Block, undo
+from .._base.errors import Error, invalid
+from .._base.object import Object
+from .._compute.streams import LEGACY, ONLY_LEGACY, Stream, current_streams, stream_handle
+from .._graphics.gl import GLBuffer, GLImage
+from .buffer import Buffer, TurnView
+from .image import ImageView
+from .shared import Sendable, Shared, handles_of, join_current_streams
 
 Mode = Literal["every", "newest"]
 

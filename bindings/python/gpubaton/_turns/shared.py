@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
-from . import _native as c
-from ._arguments import nanoseconds
-from ._block import Block, undo
-from ._errors import Error, ForkedError, invalid
-from ._object import Object
-from ._streams import (
+from .. import _native as c
+from .._base.arguments import nanoseconds
+from .._base.block import Block, undo
+from .._base.errors import Error, ForkedError, invalid
+from .._base.object import Object
+from .._compute.streams import (
     LEGACY,
     ONLY_LEGACY,
     Event,
@@ -21,7 +21,7 @@ from ._streams import (
 )
 
 if TYPE_CHECKING:
-    from ._parcel import Parcel
+    from .._parcel import Parcel
 
 Route = Literal["shared", "registered", "staged", "host"]
 
@@ -51,7 +51,7 @@ class Sendable:
 
         From then on graphics must mark its turns on it, with ``use``.
         """
-        from ._parcel import pack  # which imports this module
+        from .._parcel import pack  # which imports this module
 
         made = pack(self._handle)
         self._was_sent()

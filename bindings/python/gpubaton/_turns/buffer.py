@@ -5,14 +5,22 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from . import _native as c
-from ._arguments import DTYPE_NAMES, DType, Layout, Shape, host_array, record_size, stored_layout
-from ._block import Block
-from ._errors import error
-from ._operand import Operand
-from ._streams import LEGACY, Event, Stream, stream_handle
-from ._turns import Shared
-from ._view import View, describe
+from .. import _native as c
+from .._base.arguments import (
+    DTYPE_NAMES,
+    DType,
+    Layout,
+    Shape,
+    host_array,
+    record_size,
+    stored_layout,
+)
+from .._base.block import Block
+from .._base.errors import error
+from .._compute.streams import LEGACY, Event, Stream, stream_handle
+from .._memory.operand import Operand
+from .._memory.view import View, describe
+from .shared import Shared
 
 
 class TurnView(View, Block):

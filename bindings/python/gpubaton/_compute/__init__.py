@@ -1,0 +1,1 @@
+"""The array libraries: their streams, arrays and allocators."""

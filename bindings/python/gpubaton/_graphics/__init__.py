@@ -1,0 +1,1 @@
+"""The drawing side: OpenGL, Vulkan and imported memory."""

@@ -1,0 +1,1 @@
+"""Linear memory: exporting it, and copying to and from it."""

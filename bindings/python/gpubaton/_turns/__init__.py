@@ -1,0 +1,1 @@
+"""Turns, and the buffers, images and rings that take them."""
