@@ -12,7 +12,7 @@ from ._base.device import DeviceLike, open_device
 from ._base.errors import invalid
 from ._base.stats import read_counters
 from ._compute.arrays import host_memory
-from ._memory.plain import Plain
+from ._memory.plain import ComputeMemory
 from ._memory.view import View
 
 __all__ = [
@@ -27,7 +27,7 @@ __all__ = [
 ]
 
 
-class Pinned(Plain):
+class Pinned(ComputeMemory):
     """Pinned memory. It exports itself as CPU memory, and ``device_view()`` as CUDA memory."""
 
     __slots__ = ()

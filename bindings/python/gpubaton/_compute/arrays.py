@@ -22,7 +22,7 @@ from .._base.arguments import (
 from .._base.device import open_device
 from .._base.errors import InvalidArgumentError, error, invalid
 from .._base.stats import count_device_copy
-from .streams import Stream, Work, current_streams, stream_handle
+from .streams import Stream, StreamOrder, current_streams, stream_handle
 
 # DLPack's types of device.
 _CUDA_TYPES = (2, 13)  # device memory, managed memory
@@ -131,7 +131,7 @@ def device_index_of(array: Any) -> int:
     return open_device(None)[1] if hasattr(array, "__cuda_array_interface__") else -1
 
 
-class Exchange(Work):
+class ArrayArgument(StreamOrder):
     """One use of a caller's array, ordered between the frameworks' earlier and later work."""
 
     __slots__ = ("_takes_records", "array", "exported", "on_cpu")
@@ -248,7 +248,7 @@ class Exchange(Work):
 def reduce(array: Any, columns: bool, finite: bool, stream: Stream | None) -> tuple[Any, int]:
     """A ``gpb_bounds``, and how many columns it has."""
     device, index = open_device(device_index_of(array))
-    use = Exchange(array, index, stream, written=False)
+    use = ArrayArgument(array, index, stream, written=False)
     with use:
         count = use.array.layout[1][-1] if columns else 1
         flags = c.GPB_BOUNDS_FINITE if finite else 0

@@ -113,7 +113,7 @@ def keep_current_stream(handle: Any, index: int) -> None:
         keep_stream(handle, stream)
 
 
-class Work:
+class StreamOrder:
     """One piece of work: the stream that it goes to, and what it is ordered against.
 
     Without a stream it takes one framework's current stream, and runs in order with the other's.

@@ -7,7 +7,7 @@ from .._base.arguments import DType, Shape, nanoseconds, stored_layout
 from .._base.device import Device, DeviceLike, device_handle
 from .._base.errors import invalid
 from .._base.object import Object
-from .._compute.streams import Stream, Work
+from .._compute.streams import Stream, StreamOrder
 from .._turns.buffer import Buffer
 from .._turns.image import Image, Kind, image_desc
 
@@ -54,13 +54,13 @@ class Semaphore(Object):
     def signal(self, value: int = 0, *, stream: Stream | None = None) -> None:
         """Signal after the work that is queued on the stream. A timeline must increase."""
         signal = c.gpb_semaphore_signal_blocking if self._blocks else c.gpb_semaphore_signal
-        with Work(self._index, stream) as queued_on:
+        with StreamOrder(self._index, stream) as queued_on:
             signal(self._handle, value, queued_on)
 
     def wait(self, value: int = 0, *, stream: Stream | None = None) -> None:
         """Make the stream wait. Submit the signal first: a queued wait cannot be cancelled."""
         wait = c.gpb_semaphore_wait_blocking if self._blocks else c.gpb_semaphore_wait
-        with Work(self._index, stream) as queued_on:
+        with StreamOrder(self._index, stream) as queued_on:
             wait(self._handle, value, queued_on)
 
     def host_wait(self, value: int, timeout: float | None = None) -> None:

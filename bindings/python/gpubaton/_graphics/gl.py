@@ -5,7 +5,7 @@ from typing import Any, Literal, Self, SupportsIndex
 from .. import _native as c
 from .._base.arguments import DType, Shape, stored_layout
 from .._base.device import DeviceLike
-from .._compute.arrays import Exchange
+from .._compute.arrays import ArrayArgument
 from .._compute.streams import Stream
 from .._memory import transfer
 from .._turns.buffer import Buffer
@@ -170,7 +170,7 @@ class GL(Graphics):
             out = transfer.new_array(index, (desc.dtype, shape), stream)
         if selection.is_empty:
             return selection.check_empty(out)
-        use = Exchange(out, index, stream, written=True)
+        use = ArrayArgument(out, index, stream, written=True)
         with use:
             c.gpb_gl_read_framebuffer(
                 self._handle, framebuffer, which, use.array, selection.options, use.stream

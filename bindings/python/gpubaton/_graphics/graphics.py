@@ -12,7 +12,7 @@ from .._base.device import Device, DeviceLike, device_handle
 from .._base.errors import Error, StagingWarning, invalid
 from .._base.object import Object
 from .._compute.allocator_order import leave_to_allocator
-from .._compute.arrays import Exchange, safe_to_hold
+from .._compute.arrays import ArrayArgument, safe_to_hold
 from .._compute.streams import Stream, current_streams
 from .._turns.buffer import Buffer
 from .._turns.shared import Route, Shared, handles_of
@@ -116,7 +116,7 @@ class Graphics(Object):
         use._is_open = True
         return use
 
-    def _borrow(self, use: Exchange, copy: bool) -> Any:
+    def _borrow(self, use: ArrayArgument, copy: bool) -> Any:
         blocks = self.route != "shared" or use.on_cpu
         flags = 0 if copy else c.GPB_BORROW_NO_COPY
         borrow = c.gpb_borrow_blocking if blocks else c.gpb_borrow
@@ -136,7 +136,7 @@ class Graphics(Object):
         """
         index = self.device.index
         array = safe_to_hold(array) if copy else array
-        use = Exchange(array, index, stream, written=False, takes_records=lambda: True)
+        use = ArrayArgument(array, index, stream, written=False, takes_records=lambda: True)
         held = [use.array.owner]
         use.array = use.array._replace(owner=held)
         use.begin()

@@ -6,7 +6,7 @@ import numpy as np
 
 from .. import _native as c
 from .._base.errors import invalid
-from .._compute.streams import Event, Stream, Work
+from .._compute.streams import Event, Stream, StreamOrder
 from . import transfer
 from .info import HasMemory
 
@@ -61,7 +61,7 @@ class Operand(HasMemory):
                 f"cannot copy to {type(destination).__name__}",
                 "copy to a buffer, or to the result of empty, wrap_pointer or pinned.register",
             )
-        with Work(self._index, stream, wait_event, record_event) as queued_on:
+        with StreamOrder(self._index, stream, wait_event, record_event) as queued_on:
             c.gpb_copy(destination._handle, self._handle, queued_on)
         self._was_joined(stream)
         destination._was_joined(stream)
@@ -83,6 +83,6 @@ class Operand(HasMemory):
             exact = False
         if not exact:
             raise invalid(f"{value!r} is not a value of {self.dtype}")
-        with Work(self._index, stream, wait_event, record_event) as queued_on:
+        with StreamOrder(self._index, stream, wait_event, record_event) as queued_on:
             c.gpb_fill(self._handle, element.ctypes.data, element.nbytes, queued_on)
         self._was_joined(stream)

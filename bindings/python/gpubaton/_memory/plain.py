@@ -6,12 +6,19 @@ from .. import _native as c
 from .._base.arguments import DType, Shape, address, nanoseconds, stored_layout
 from .._base.device import DeviceLike, open_device
 from .._base.object import Object
-from .._compute.streams import LEGACY, Stream, Work, current_streams, keep_stream, stream_handle
+from .._compute.streams import (
+    LEGACY,
+    Stream,
+    StreamOrder,
+    current_streams,
+    keep_stream,
+    stream_handle,
+)
 from .operand import Operand
 from .view import Exporter, describe
 
 
-class Plain(Object, Operand, Exporter):
+class ComputeMemory(Object, Operand, Exporter):
     """Takes no turns. It remembers gpubaton's work on it, which orders the next use."""
 
     __slots__ = ("_index",)
@@ -47,7 +54,7 @@ class Plain(Object, Operand, Exporter):
         return f"<gpubaton.{type(self).__name__} {describe(self)}>"
 
 
-class Allocation(Plain):
+class Allocation(ComputeMemory):
     """Device memory. It exports itself to the array libraries, as a ``View`` does."""
 
     __slots__ = ("_capsules",)
@@ -76,7 +83,7 @@ def empty(
     ``pool`` is a CUDA memory pool of the runtime or the driver; by default the current one.
     """
     handle, index = open_device(device)
-    queued_on = Work(index, stream).stream
+    queued_on = StreamOrder(index, stream).stream
     made = c.gpb_allocation_create(handle, stored_layout(shape, dtype), address(pool), queued_on)
     return Allocation(made, index)
 

@@ -8,7 +8,7 @@ from .. import _native as c
 from .._base.arguments import DTYPE_NAMES, Layout
 from .._base.device import DeviceLike, open_device
 from .._compute.allocator_order import leave_to_allocator
-from .._compute.arrays import Exchange, safe_to_hold
+from .._compute.arrays import ArrayArgument, safe_to_hold
 from .._compute.streams import Stream
 
 Options = tuple[int, str | None, int, int, int, int, int, int, int, float, float]
@@ -32,7 +32,9 @@ def cast_options(cast: bool) -> Options | None:
 
 def write(target: Target, array: Any, options: Options | None, stream: Stream | None) -> None:
     array = safe_to_hold(array)
-    use = Exchange(array, target._index, stream, written=False, takes_records=target._holds_bytes)
+    use = ArrayArgument(
+        array, target._index, stream, written=False, takes_records=target._holds_bytes
+    )
     with use:
         call = c.gpb_write_blocking if target._blocks or use.on_cpu else c.gpb_write
         source = use.array
@@ -43,7 +45,7 @@ def write(target: Target, array: Any, options: Options | None, stream: Stream | 
 
 
 def read(source: Target, out: Any, options: Options | None, stream: Stream | None) -> Any:
-    use = Exchange(out, source._index, stream, written=True, takes_records=source._holds_bytes)
+    use = ArrayArgument(out, source._index, stream, written=True, takes_records=source._holds_bytes)
     with use:
         call = c.gpb_read_blocking if source._blocks or use.on_cpu else c.gpb_read
         call(source._handle, use.array, options, use.stream)

@@ -13,7 +13,7 @@ from .._compute.streams import (
     ONLY_LEGACY,
     Event,
     Stream,
-    Work,
+    StreamOrder,
     current_streams,
     keep_current_stream,
     keep_stream,
@@ -75,7 +75,7 @@ class Shared(Object, Sendable):
         self._blocks = blocks or self.route in ("staged", "host")
         self._streams: tuple[int, ...] = ()  # in a turn, those that were current at its start
         self._turn = 0
-        self._record: Work | None = None  # records the caller's event when the turn ends
+        self._record: StreamOrder | None = None  # records the caller's event when the turn ends
 
     @property
     def owner(self) -> Literal["compute", "graphics"] | None:
@@ -186,7 +186,7 @@ def begin_turn(
     first = current[0] if stream is None else stream_handle(stream)
     record = None
     if wait_event is not None or record_event is not None:
-        record = Work(index, first, wait_event, record_event)
+        record = StreamOrder(index, first, wait_event, record_event)
         record.begin()
     is_begun = False
     try:

@@ -12,7 +12,7 @@ from vispy import gloo
 from .. import _native as c
 from .._base.device import Device, open_device
 from .._base.errors import OutOfMemoryError
-from .._compute.arrays import Exchange, device_index_of
+from .._compute.arrays import ArrayArgument, device_index_of
 from .._compute.streams import LEGACY, current_streams
 from .._memory.plain import Allocation, empty
 from .._turns.shared import join
@@ -42,7 +42,7 @@ def _is_drawable(given: Input) -> bool:
     index = device_index_of(given.array)
     if index < 0:
         return False
-    array = Exchange(given.array, index, None, written=False).array
+    array = ArrayArgument(given.array, index, None, written=False).array
     return bool(c.gpb_is_drawable(open_device(index)[0], array._replace(owner=None)))
 
 
@@ -194,7 +194,7 @@ class BufferChannel(Channel):
         if given is None:
             return
         refuse_capture_on(stage.gl.device.index)
-        use = Exchange(given.array, stage.gl.device.index, LEGACY, written=False)
+        use = ArrayArgument(given.array, stage.gl.device.index, LEGACY, written=False)
         with stage.current(), use:
             loan = stage.gl._borrow(use, True) if stage.gl.route == "shared" else None
             if loan is None:

@@ -11,7 +11,7 @@ import numpy as np
 from .. import _native as c
 from .._base.errors import error
 from .._compute.arrays import device_index_of, min_max
-from .._compute.streams import Work
+from .._compute.streams import StreamOrder
 from ._channels import copy_of
 from ._inputs import Input
 
@@ -52,7 +52,7 @@ def within_float32(given: Input) -> Input:
         if not any(abs(bound) > FLOAT32_MAX for bound in min_max(array)):
             return given
         array, index = np.from_dlpack(copy_of(given, given.dtype), device="cpu"), -1
-    with Work(index, None):
+    with StreamOrder(index, None):
         pass  # each framework's stream now follows the other's, whichever of them clips
     is_cupy = index >= 0 and type(array).__module__.partition(".")[0] == "cupy"
     with array.device if is_cupy else contextlib.nullcontext():

@@ -9,7 +9,7 @@ from vispy.color import ColorArray
 
 from .._base.arguments import DTYPE_NAMES, layout
 from .._base.errors import invalid
-from .._compute.arrays import Exchange, device_index_of, min_max
+from .._compute.arrays import ArrayArgument, device_index_of, min_max
 
 
 class Input(NamedTuple):
@@ -45,7 +45,7 @@ def look_at(name: str, value: Any) -> Input:
         dtype = value.dtype.newbyteorder("=") if isinstance(value, np.ndarray) else value.dtype
         code, shape = layout(tuple(value.shape), dtype)
     else:
-        code, shape = Exchange(value, device_index_of(value), None, written=False).array.layout
+        code, shape = ArrayArgument(value, device_index_of(value), None, written=False).array.layout
     if DTYPE_NAMES[code].startswith("complex"):
         raise invalid(f"{name} is {DTYPE_NAMES[code]}, which cannot be drawn")
     return Input(value, shape, DTYPE_NAMES[code])

@@ -10,7 +10,7 @@ from vispy import gloo
 
 from .. import _native as c
 from .._base.errors import error
-from .._compute.streams import LEGACY, Work
+from .._compute.streams import LEGACY, StreamOrder
 from .._graphics.gl import GL
 from .._turns.shared import Shared, handles_of
 from . import _private
@@ -107,7 +107,7 @@ class Stage:
             self._loans.add(loan)
             c.gpb_acquire(loan._handles, LEGACY)
             self._is_unsure = False
-        with Work(self.gl.device.index, None) as stream:
+        with StreamOrder(self.gl.device.index, None) as stream:
             c.gpb_stream_wait_stream(self.gl.device._handle, stream, LEGACY)
 
     def refuse_open_views(self, what: str) -> None:
@@ -126,7 +126,7 @@ class Stage:
         self._catch_up()
         held = list(self._held)
         if any(loan in self._loans for loan in loans):
-            with Work(self.gl.device.index, None) as stream:
+            with StreamOrder(self.gl.device.index, None) as stream:
                 c.gpb_stream_wait_stream(self.gl.device._handle, LEGACY, stream)
             held += self._loans
         if held:
