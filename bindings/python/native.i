@@ -196,43 +196,6 @@ GPB_SLOW(gpb_vulkan_lock_queue)
 
 %include "gpubaton.i"
 
-// Whether these block depends on the route, so each has a twin that gives up the GIL.
-%define GPB_BLOCKING_TWIN(function, parameters)
-%{
-static constexpr auto function##_blocking = function;
-%}
-GPB_SLOW(function##_blocking)
-gpb_status function##_blocking parameters;
-%enddef
-GPB_BLOCKING_TWIN(gpb_acquire, (const gpb_object* objects, uint32_t count, gpb_stream stream))
-GPB_BLOCKING_TWIN(gpb_release, (const gpb_object* objects, uint32_t count))
-GPB_BLOCKING_TWIN(gpb_begin, (gpb_graphics graphics, const gpb_object* objects, uint32_t count))
-GPB_BLOCKING_TWIN(gpb_end, (gpb_graphics graphics, const gpb_object* objects, uint32_t count))
-GPB_BLOCKING_TWIN(gpb_semaphore_signal, (gpb_semaphore semaphore, uint64_t value, gpb_stream stream))
-GPB_BLOCKING_TWIN(gpb_semaphore_wait, (gpb_semaphore semaphore, uint64_t value, gpb_stream stream))
-
-GPB_BLOCKING_TWIN(gpb_ring_acquire,
-                  (gpb_ring ring, uint64_t timeout_ns, gpb_stream stream, uint32_t* slot))
-GPB_BLOCKING_TWIN(gpb_ring_release, (gpb_ring ring, uint32_t flags))
-GPB_BLOCKING_TWIN(gpb_ring_begin,
-                  (gpb_ring ring, uint32_t flags, uint64_t timeout_ns, gpb_frame* frame))
-GPB_BLOCKING_TWIN(gpb_close_on_stream, (gpb_object object, gpb_stream stream))
-GPB_BLOCKING_TWIN(gpb_ring_end, (gpb_ring ring))
-GPB_BLOCKING_TWIN(gpb_borrow, (gpb_graphics graphics, const gpb_array* array, uint32_t flags,
-                               gpb_stream stream, gpb_buffer* buffer))
-GPB_BLOCKING_TWIN(gpb_vulkan_begin,
-                  (gpb_graphics graphics, const gpb_object* objects, uint32_t count,
-                   struct VkCommandBuffer_T* commands, gpb_submission* submission))
-GPB_BLOCKING_TWIN(gpb_vulkan_confirm, (gpb_submission submission))
-%define GPB_TRANSFER_TWIN(function)
-GPB_BLOCKING_TWIN(function, (gpb_object object, const gpb_array* array,
-                             const gpb_transfer_desc* desc, gpb_stream stream))
-%enddef
-GPB_TRANSFER_TWIN(gpb_write)
-GPB_TRANSFER_TWIN(gpb_read)
-GPB_BLOCKING_TWIN(gpb_pinned_allocate,
-                  (gpb_device device, const gpb_layout* layout, uint32_t flags, gpb_pinned* pinned))
-
 %exception;
 namespace gpb::python {
 void watch_waits(uint64_t main_thread_id);

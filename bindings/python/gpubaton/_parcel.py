@@ -53,7 +53,6 @@ class Parcel:
             indices = range(c.gpb_ring_get_info(handle).slot_count)
             slots = tuple(_as_object(c.gpb_ring_get_slot(handle, i), graphics) for i in indices)
             received = Ring.__new__(Ring)._open(handle, slots, received=True)
-        received._was_sent()
         return received
 
     def close(self) -> None:

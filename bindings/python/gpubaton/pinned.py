@@ -72,8 +72,7 @@ def empty(
     handle, index = open_device(device)
     wanted = stored_layout(shape, dtype)
     flags = c.GPB_PINNED_WRITE_COMBINED if write_combined else 0
-    made = c.gpb_pinned_allocate(handle, wanted, flags | c.GPB_PINNED_ONLY_CACHED)
-    return Pinned(made or c.gpb_pinned_allocate_blocking(handle, wanted, flags), index)
+    return Pinned(c.gpb_pinned_allocate(handle, wanted, flags), index)
 
 
 def register(memory: Any, *, device: DeviceLike = None) -> Pinned:

@@ -23,19 +23,18 @@ class Semaphore(Object):
     A binary one ignores values. Without ``stream``, the frameworks' current stream is used.
     """
 
-    __slots__ = ("_blocks", "_index")
+    __slots__ = ("_index",)
 
-    def __init__(self, handle: Any, index: int, *, blocks: bool) -> None:
+    def __init__(self, handle: Any, index: int) -> None:
         super().__init__(handle)
         self._index = index
-        self._blocks = blocks
 
     @classmethod
     def from_fd(cls, fd: int, *, timeline: bool = True, device: DeviceLike = None) -> Self:
         """Import an opaque descriptor, which stays yours."""
         target = Device(device)
         handle = c.gpb_semaphore_import(target._handle, semaphore_type(timeline), fd)
-        return cls(handle, target.index, blocks=target.is_host)
+        return cls(handle, target.index)
 
     @property
     def value(self) -> int:
@@ -53,15 +52,13 @@ class Semaphore(Object):
 
     def signal(self, value: int = 0, *, stream: Stream | None = None) -> None:
         """Signal after the work that is queued on the stream. A timeline must increase."""
-        signal = c.gpb_semaphore_signal_blocking if self._blocks else c.gpb_semaphore_signal
         with StreamOrder(self._index, stream) as queued_on:
-            signal(self._handle, value, queued_on)
+            c.gpb_semaphore_signal(self._handle, value, queued_on)
 
     def wait(self, value: int = 0, *, stream: Stream | None = None) -> None:
         """Make the stream wait. Submit the signal first: a queued wait cannot be cancelled."""
-        wait = c.gpb_semaphore_wait_blocking if self._blocks else c.gpb_semaphore_wait
         with StreamOrder(self._index, stream) as queued_on:
-            wait(self._handle, value, queued_on)
+            c.gpb_semaphore_wait(self._handle, value, queued_on)
 
     def host_wait(self, value: int, timeout: float | None = None) -> None:
         """Block until a timeline reaches ``value``, or raise ``WaitTimeoutError``."""
@@ -77,11 +74,7 @@ def _semaphore_handle(semaphore: Semaphore | None) -> Any:
 class ExternalMemory(Object):
     """An allocation that another API or process exported."""
 
-    __slots__ = ("_blocks",)
-
-    def __init__(self, handle: Any, *, blocks: bool) -> None:
-        super().__init__(handle)
-        self._blocks = blocks
+    __slots__ = ()
 
     @classmethod
     def from_fd(
@@ -111,13 +104,12 @@ class ExternalMemory(Object):
         desc.driver_uuid = bytes(driver_uuid or c.GPB_UUID_SIZE)
         desc.acquire_semaphore = _semaphore_handle(acquire_semaphore)
         desc.release_semaphore = _semaphore_handle(release_semaphore)
-        handle = c.gpb_external_memory_import(device_handle(device), desc)
-        return cls(handle, blocks=acquire_semaphore is None or acquire_semaphore._blocks)
+        return cls(c.gpb_external_memory_import(device_handle(device), desc))
 
     def map(self, shape: Shape, dtype: DType = "uint8", offset: int = 0) -> Buffer:
         """A buffer of the range at ``offset`` bytes. It keeps the memory alive."""
         handle = c.gpb_external_memory_map(self._handle, stored_layout(shape, dtype), offset)
-        return Buffer(handle, blocks=self._blocks)
+        return Buffer(handle)
 
     def map_image(
         self,
@@ -140,4 +132,4 @@ class ExternalMemory(Object):
         desc.vulkan_usage = usage
         handle = c.gpb_external_memory_map_image(self._handle, desc, offset)
         with self.map(1) as first_byte:
-            return Image(handle, first_byte._index, channel_axis, blocks=self._blocks)
+            return Image(handle, first_byte._index, channel_axis)

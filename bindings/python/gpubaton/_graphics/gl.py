@@ -57,7 +57,7 @@ class GL(Graphics):
     def __init__(
         self, device: DeviceLike = None, *, strict: bool = False, route: Route | None = None
     ) -> None:
-        self._open(c.gpb_gl_attach(graphics_desc(device, strict, route)), submits=False)
+        self._open(c.gpb_gl_attach(graphics_desc(device, strict, route)))
 
     @classmethod
     def headless(
@@ -65,7 +65,7 @@ class GL(Graphics):
     ) -> Self:
         """Make an EGL context with no window, and make it current on this thread."""
         self = cls.__new__(cls)
-        self._open(c.gpb_gl_create_headless(graphics_desc(device, strict, route)), submits=False)
+        self._open(c.gpb_gl_create_headless(graphics_desc(device, strict, route)))
         return self
 
     def make_current(self, current: bool = True) -> None:

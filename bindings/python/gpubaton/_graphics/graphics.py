@@ -66,13 +66,12 @@ class Graphics(Object):
         route: The route of the objects that it allocates.
     """
 
-    __slots__ = ("_submits", "device", "name", "route", "uuid")
+    __slots__ = ("device", "name", "route", "uuid")
 
     _buffer_type: type[Buffer]
 
-    def _open(self, handle: Any, *, submits: bool) -> None:
+    def _open(self, handle: Any) -> None:
         self._handle = handle
-        self._submits = submits  # whether begin and end take the queue's lock
         info = c.gpb_graphics_get_info(handle)
         self.name: str = info.name
         self.uuid: bytes = info.uuid
@@ -94,10 +93,9 @@ class Graphics(Object):
         self._begin(objects)
 
     def _begin(self, objects: tuple[Shared, ...]) -> None:
-        handles, blocks = handles_of(objects)
-        begin = c.gpb_begin_blocking if blocks or self._submits else c.gpb_begin
+        handles = handles_of(objects)
         try:
-            begin(self._handle, handles)
+            c.gpb_begin(self._handle, handles)
         except Error:
             raise
         except BaseException:
@@ -106,8 +104,7 @@ class Graphics(Object):
 
     def end(self, *objects: Shared) -> None:
         """End graphics' turn, after which any thread may acquire the objects."""
-        handles, blocks = handles_of(objects)
-        (c.gpb_end_blocking if blocks or self._submits else c.gpb_end)(self._handle, handles)
+        c.gpb_end(self._handle, handles_of(objects))
 
     def use(self, *objects: Shared) -> Use:
         """``begin`` now, and ``end`` at the end of the ``with`` block."""
@@ -117,10 +114,8 @@ class Graphics(Object):
         return use
 
     def _borrow(self, use: ArrayArgument, copy: bool) -> Any:
-        blocks = self.route != "shared" or use.on_cpu
         flags = 0 if copy else c.GPB_BORROW_NO_COPY
-        borrow = c.gpb_borrow_blocking if blocks else c.gpb_borrow
-        return self._buffer_type(borrow(self._handle, use.array, flags, use.stream))
+        return self._buffer_type(c.gpb_borrow(self._handle, use.array, flags, use.stream))
 
     @contextlib.contextmanager
     def borrow(

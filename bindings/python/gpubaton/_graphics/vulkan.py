@@ -106,7 +106,7 @@ class Submission(Object):
 
     def confirm(self) -> None:
         """Say that ``vkQueueSubmit`` succeeded, which ends the turn and closes this."""
-        c.gpb_vulkan_confirm_blocking(self._handle)
+        c.gpb_vulkan_confirm(self._handle)
         self.close()
 
 
@@ -127,7 +127,7 @@ class Vulkan(Graphics):
     def __init__(
         self, device: DeviceLike = None, *, strict: bool = False, route: Route | None = None
     ) -> None:
-        self._open(c.gpb_vulkan_create_headless(graphics_desc(device, strict, route)), submits=True)
+        self._open(c.gpb_vulkan_create_headless(graphics_desc(device, strict, route)))
 
     @staticmethod
     def requirements(
@@ -172,7 +172,7 @@ class Vulkan(Graphics):
         vulkan.queue = address(queue)
         vulkan.queue_family = queue_family
         self = cls.__new__(cls)
-        self._open(c.gpb_vulkan_attach(vulkan, graphics_desc(device, strict, route)), submits=True)
+        self._open(c.gpb_vulkan_attach(vulkan, graphics_desc(device, strict, route)))
         return self
 
     @property
@@ -234,10 +234,8 @@ class Vulkan(Graphics):
     def semaphore(self, *, timeline: bool = True) -> Semaphore:
         """Make a semaphore that Vulkan and the device can both use. Turns do not need one."""
         handle = c.gpb_vulkan_create_semaphore(self._handle, semaphore_type(timeline))
-        return Semaphore(handle, self.device.index, blocks=self.route != "shared")
+        return Semaphore(handle, self.device.index)
 
     def record(self, commands: Any, *objects: Shared) -> Submission:
         """Begin graphics' turn by recording its barriers into your command buffer."""
-        handles, blocks = handles_of(objects)
-        begin = c.gpb_vulkan_begin_blocking if blocks else c.gpb_vulkan_begin
-        return Submission(begin(self._handle, handles, address(commands)))
+        return Submission(c.gpb_vulkan_begin(self._handle, handles_of(objects), address(commands)))

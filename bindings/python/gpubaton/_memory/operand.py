@@ -16,7 +16,6 @@ class Operand(HasMemory):
 
     __slots__ = ()
     _index: int
-    _blocks: bool
 
     def _was_joined(self, stream: Stream | None) -> None:
         """After work on ``stream``. Only what takes turns has to keep it."""

@@ -22,7 +22,6 @@ class ComputeMemory(Object, Operand, Exporter):
     """Takes no turns. It remembers gpubaton's work on it, which orders the next use."""
 
     __slots__ = ("_index",)
-    _blocks = False
 
     def __init__(self, handle: Any, index: int) -> None:
         self._handle = handle
@@ -46,8 +45,7 @@ class ComputeMemory(Object, Operand, Exporter):
         if stream is None:
             self._handle.close()
         elif self._handle.value:
-            close = c.gpb_close_on_stream_blocking if self._handle.blocks else c.gpb_close_on_stream
-            close(self._handle, stream_handle(stream))
+            c.gpb_close_on_stream(self._handle, stream_handle(stream))
             self._handle.detach()
 
     def __repr__(self) -> str:

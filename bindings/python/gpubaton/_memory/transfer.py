@@ -20,7 +20,6 @@ _CAST: Options = (c.GPB_TRANSFER_CAST, None, 0, 0, 0, 0, 0, 0, 0, 0, 0)
 class Target(Protocol):
     _handle: Any
     _index: int
-    _blocks: bool
 
     def _was_joined(self, stream: Stream | None) -> None: ...
     def _holds_bytes(self) -> bool: ...
@@ -36,19 +35,17 @@ def write(target: Target, array: Any, options: Options | None, stream: Stream | 
         array, target._index, stream, written=False, takes_records=target._holds_bytes
     )
     with use:
-        call = c.gpb_write_blocking if target._blocks or use.on_cpu else c.gpb_write
         source = use.array
         if leave_to_allocator(use.exported, use.stream):
             source = source._replace(owner=None)
-        call(target._handle, source, options, use.stream)
+        c.gpb_write(target._handle, source, options, use.stream)
     target._was_joined(stream)
 
 
 def read(source: Target, out: Any, options: Options | None, stream: Stream | None) -> Any:
     use = ArrayArgument(out, source._index, stream, written=True, takes_records=source._holds_bytes)
     with use:
-        call = c.gpb_read_blocking if source._blocks or use.on_cpu else c.gpb_read
-        call(source._handle, use.array, options, use.stream)
+        c.gpb_read(source._handle, use.array, options, use.stream)
     source._was_joined(stream)
     return out
 

@@ -62,8 +62,8 @@ class Buffer(Shared, Operand):
 
     __slots__ = ("_wrapped",)
 
-    def __init__(self, handle: Any, *, wrapped: bool = False, blocks: bool = False) -> None:
-        super().__init__(handle, c.gpb_get_memory_info(handle).device_index, blocks=blocks)
+    def __init__(self, handle: Any, *, wrapped: bool = False) -> None:
+        super().__init__(handle, c.gpb_get_memory_info(handle).device_index)
         self._wrapped = wrapped
 
     @property

@@ -169,10 +169,8 @@ class Image(Shared):
 
     __slots__ = ("_channel_axis",)
 
-    def __init__(
-        self, handle: Any, index: int, channel_axis: bool, *, blocks: bool = False
-    ) -> None:
-        super().__init__(handle, index, blocks=blocks)
+    def __init__(self, handle: Any, index: int, channel_axis: bool) -> None:
+        super().__init__(handle, index)
         self._channel_axis = channel_axis
 
     def _desc(self) -> Any:

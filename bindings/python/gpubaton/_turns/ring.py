@@ -9,7 +9,6 @@ from .._base.block import Block, undo
 from .._base.errors import Error, invalid
 from .._base.object import Object
 from .._compute.streams import LEGACY, ONLY_LEGACY, Stream, current_streams, stream_handle
-from .._graphics.gl import GLBuffer, GLImage
 from .buffer import Buffer, TurnView
 from .image import ImageView
 from .shared import Sendable, Shared, handles_of, join_current_streams
@@ -79,23 +78,19 @@ class Ring(Object, Sendable):
         slots: The buffers or images.
     """
 
-    __slots__ = ("_blocks", "_held", "_index", "_received", "_submits", "mode", "slots")
+    __slots__ = ("_held", "_index", "_received", "mode", "slots")
 
     def __init__(self, slots: Iterable[Shared], mode: Mode = "every") -> None:
         if mode not in get_args(Mode):
             raise invalid(f"{mode!r} is not a mode", f"use one of {get_args(Mode)}")
         slots = tuple(slots)
-        handle = c.gpb_ring_create(handles_of(slots)[0], get_args(Mode).index(mode))
+        handle = c.gpb_ring_create(handles_of(slots), get_args(Mode).index(mode))
         self._open(handle, slots, received=False)
 
     def _open(self, handle: Any, slots: tuple[Any, ...], *, received: bool) -> Self:
         self._index, self._received = slots[0]._index, received
         self._handle, self.slots = handle, slots
         self.mode: Mode = get_args(Mode)[c.gpb_ring_get_info(handle).mode]
-        self._blocks = handles_of(slots)[1]
-        self._submits = not isinstance(
-            slots[0], GLBuffer | GLImage
-        )  # Vulkan, whose queue may be locked
         self._held: Any = None
         return self
 
@@ -105,10 +100,6 @@ class Ring(Object, Sendable):
         super().close()
         for slot in slots if self._received else ():
             slot.close()
-
-    def _was_sent(self) -> None:
-        for slot in self.slots:
-            slot._was_sent()
 
     @property
     def published(self) -> int:
@@ -129,10 +120,9 @@ class Ring(Object, Sendable):
         device, slots = self._index, self.slots
         current = current_streams(device) if device >= 0 else (LEGACY,)
         first = current[0] if stream is None else stream_handle(stream)
-        acquire = c.gpb_ring_acquire_blocking if self._blocks else c.gpb_ring_acquire
         slot = None
         try:
-            slot = slots[acquire(self._handle, nanoseconds(timeout), first)]
+            slot = slots[c.gpb_ring_acquire(self._handle, nanoseconds(timeout), first)]
             for other in current:
                 if other != first:
                     c.gpb_join(slot._handles, other)
@@ -141,7 +131,7 @@ class Ring(Object, Sendable):
                 slot._keep_streams(stream)
         except BaseException as cause:
             if slot is not None or not isinstance(cause, Error | TypeError):
-                undo(c.gpb_ring_release_blocking, self._handle, c.GPB_RING_DISCARD)
+                undo(c.gpb_ring_release, self._handle, c.GPB_RING_DISCARD)
             raise
         slot._streams, self._held = current, slot
         view._ring, view.slot, view._number = self, slot, slot._turn
@@ -152,8 +142,7 @@ class Ring(Object, Sendable):
         slot = self._held
         if slot is not None:
             join_current_streams((slot,))
-        release = c.gpb_ring_release_blocking if self._blocks else c.gpb_ring_release
-        release(self._handle, c.GPB_RING_DISCARD if discard else 0)
+        c.gpb_ring_release(self._handle, c.GPB_RING_DISCARD if discard else 0)
         self._held = None
         if slot is not None:
             slot._turn += 1
@@ -188,8 +177,7 @@ class Ring(Object, Sendable):
 
     def _next_frame(self, timeout: float | None, flags: int) -> Frame | None:
         slots = self.slots
-        begin = c.gpb_ring_begin_blocking if self._blocks or self._submits else c.gpb_ring_begin
-        frame = begin(self._handle, flags, nanoseconds(timeout))
+        frame = c.gpb_ring_begin(self._handle, flags, nanoseconds(timeout))
         index = frame.slot
         if index == c.GPB_NO_SLOT:
             return None
@@ -197,7 +185,7 @@ class Ring(Object, Sendable):
 
     def end(self) -> None:
         """End graphics' turn."""
-        (c.gpb_ring_end_blocking if self._blocks or self._submits else c.gpb_ring_end)(self._handle)
+        c.gpb_ring_end(self._handle)
 
     def use(self, timeout: float | None = 0, *, own_turn: bool = False) -> _Use:
         """``begin`` now, and ``end`` at the end of the ``with`` block, which gets the frame."""

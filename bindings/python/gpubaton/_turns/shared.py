@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 from .. import _native as c
 from .._base.arguments import nanoseconds
 from .._base.block import Block, undo
-from .._base.errors import Error, ForkedError, invalid
+from .._base.errors import Error, invalid
 from .._base.object import Object
 from .._compute.streams import (
     LEGACY,
@@ -43,9 +43,6 @@ class Sendable:
     __slots__ = ()
     _handle: Any
 
-    def _was_sent(self) -> None:
-        raise NotImplementedError
-
     def parcel(self) -> "Parcel":
         """Pack it for another process. The first time it must be in no turn, with GL current.
 
@@ -53,9 +50,7 @@ class Sendable:
         """
         from .._parcel import pack  # which imports this module
 
-        made = pack(self._handle)
-        self._was_sent()
-        return made
+        return pack(self._handle)
 
 
 class Shared(Object, Sendable):
@@ -65,14 +60,13 @@ class Shared(Object, Sendable):
         route: How it gets from one side to the other.
     """
 
-    __slots__ = ("_blocks", "_handles", "_index", "_record", "_streams", "_turn", "route")
+    __slots__ = ("_handles", "_index", "_record", "_streams", "_turn", "route")
 
-    def __init__(self, handle: Any, index: int, *, blocks: bool = False) -> None:
+    def __init__(self, handle: Any, index: int) -> None:
         super().__init__(handle)
         self.route: Route = c.gpb_route_name(c.gpb_get_share_info(handle).route)
         self._handles = (handle,)
         self._index = index
-        self._blocks = blocks or self.route in ("staged", "host")
         self._streams: tuple[int, ...] = ()  # in a turn, those that were current at its start
         self._turn = 0
         self._record: StreamOrder | None = None  # records the caller's event when the turn ends
@@ -82,11 +76,8 @@ class Shared(Object, Sendable):
         """The side that is in a turn, if any."""
         return (None, "compute", "graphics")[int(c.gpb_get_share_info(self._handle).owner)]
 
-    def _was_sent(self) -> None:
-        self._blocks = True
-
     def _begin(self, stream: Stream | None, wait: Event | None, record: Event | None) -> None:
-        if stream is None and wait is None and record is None and not self._blocks:
+        if stream is None and wait is None and record is None and self._index >= 0:
             current = current_streams(self._index)
             if len(current) == 1:  # the usual frame
                 try:
@@ -100,7 +91,7 @@ class Shared(Object, Sendable):
                     undo(self.release)
                     raise
                 return
-        begin_turn((self,), self._handles, self._blocks, stream, wait, record)
+        begin_turn((self,), self._handles, stream, wait, record)
 
     def _keep_streams(self, stream: Stream | None) -> None:
         """Until the turn ends: ``stream``, and the current one."""
@@ -134,13 +125,7 @@ class Shared(Object, Sendable):
         if stream is None:
             self._handle.close()
         elif self._handle.value:
-            # Ending graphics' turn takes the queue's lock. Off the shared route, freeing waits.
-            try:
-                blocks = self._blocks or self.route != "shared" or self.owner == "graphics"
-            except ForkedError:
-                blocks = False
-            close = c.gpb_close_on_stream_blocking if blocks else c.gpb_close_on_stream
-            close(self._handle, stream_handle(stream))
+            c.gpb_close_on_stream(self._handle, stream_handle(stream))
             self._handle.detach()
 
     def join(self, stream: Stream) -> None:
@@ -149,8 +134,8 @@ class Shared(Object, Sendable):
 
     def release(self) -> None:
         """End a turn that was begun without ``with``."""
-        if self._blocks or self._record or current_streams(self._index) != self._streams:
-            end_turn((self,), self._handles, self._blocks)
+        if self._index < 0 or self._record or current_streams(self._index) != self._streams:
+            end_turn((self,), self._handles)
         else:
             c.gpb_release(self._handles)
             self._turn += 1
@@ -161,22 +146,18 @@ class Shared(Object, Sendable):
         wait(self, timeout=timeout)
 
 
-def handles_of(objects: Sequence[Shared]) -> tuple[tuple[Any, ...], bool]:
-    """Their handles, and whether a hand-off of them can block."""
-    blocks = False
+def handles_of(objects: Sequence[Shared]) -> tuple[Any, ...]:
     handles = []
     for item in objects:
         if not isinstance(item, Shared):
             raise invalid(f"expected a gpubaton buffer or image, not {type(item).__name__}")
         handles.append(item._handle)
-        blocks = blocks or item._blocks
-    return tuple(handles), blocks
+    return tuple(handles)
 
 
 def begin_turn(
     objects: Sequence[Shared],
     handles: tuple[Any, ...],
-    blocks: bool,
     stream: Stream | None,
     wait_event: Event | None,
     record_event: Event | None,
@@ -190,7 +171,7 @@ def begin_turn(
         record.begin()
     is_begun = False
     try:
-        (c.gpb_acquire_blocking if blocks else c.gpb_acquire)(handles, first)
+        c.gpb_acquire(handles, first)
         is_begun = True
         for other in current:
             if other != first:
@@ -201,7 +182,7 @@ def begin_turn(
             item._keep_streams(stream)
     except BaseException as cause:
         if is_begun or not isinstance(cause, Error):
-            undo(c.gpb_release_blocking, handles)
+            undo(c.gpb_release, handles)
         raise
 
 
@@ -216,12 +197,12 @@ def join_current_streams(objects: Sequence[Shared]) -> None:
                     c.gpb_join(item._handles, stream)
 
 
-def end_turn(objects: Sequence[Shared], handles: tuple[Any, ...], blocks: bool) -> None:
+def end_turn(objects: Sequence[Shared], handles: tuple[Any, ...]) -> None:
     join_current_streams(objects)
     for item in objects:
         if item._record is not None and item.owner == "compute":
             c.gpb_join((item._handle,), item._record.stream)
-    (c.gpb_release_blocking if blocks else c.gpb_release)(handles)
+    c.gpb_release(handles)
     for item in objects:
         item._turn += 1
         if item._record is not None:
@@ -257,11 +238,11 @@ def acquire(
     stream that a view is exported to. It runs after ``wait_event``, and its release records
     ``record_event``. If it fails, no object is acquired.
     """
-    handles, blocks = handles_of(objects)
+    handles = handles_of(objects)
     turn = Turn([item._view() for item in objects])
     turn._objects = objects
     if objects:
-        begin_turn(objects, handles, blocks, stream, wait_event, record_event)
+        begin_turn(objects, handles, stream, wait_event, record_event)
         turn._is_open = True
     return turn
 
@@ -269,7 +250,7 @@ def acquire(
 def release(*objects: Shared) -> None:
     """End compute's turn on several objects in one hand-off."""
     if objects:
-        end_turn(objects, *handles_of(objects))
+        end_turn(objects, handles_of(objects))
 
 
 def join(*objects: Shared, stream: Stream, only: bool = False) -> None:
@@ -277,7 +258,7 @@ def join(*objects: Shared, stream: Stream, only: bool = False) -> None:
 
     With ``only`` the turn forgets its other streams, so that they may be destroyed.
     """
-    (c.gpb_join_only if only else c.gpb_join)(handles_of(objects)[0], stream_handle(stream))
+    (c.gpb_join_only if only else c.gpb_join)(handles_of(objects), stream_handle(stream))
     for item in objects:
         if only:
             item._handle.streams = None
@@ -289,4 +270,4 @@ def wait(*objects: Shared, timeout: float | None = None) -> None:
 
     Raises ``WaitTimeoutError`` after ``timeout`` seconds.
     """
-    c.gpb_wait(handles_of(objects)[0], nanoseconds(timeout))
+    c.gpb_wait(handles_of(objects), nanoseconds(timeout))

@@ -90,9 +90,9 @@ class Stage:
             # Where a turn copies, only what changed in the last frame is worth taking along.
             likely = self.objects if self.gl.route in ("shared", "host") else self._changed
             batch = [one for one in {wanted, *likely} if one not in self._held and not one.closed]
-            handles, blocks = handles_of(batch)
+            handles = handles_of(batch)
             self._is_unsure = True
-            (c.gpb_acquire_blocking if blocks else c.gpb_acquire)(handles, LEGACY)
+            c.gpb_acquire(handles, LEGACY)
             if not self._held:
                 self._changed.clear()
             self._held.update(batch)
@@ -131,9 +131,9 @@ class Stage:
             held += self._loans
         if held:
             self.refuse_open_views("draw")
-            handles, blocks = handles_of([one for one in held if not one.closed])
+            handles = handles_of([one for one in held if not one.closed])
             self._is_unsure = True
-            (c.gpb_release_blocking if blocks else c.gpb_release)(handles)
+            c.gpb_release(handles)
             self._held.clear()
             self._loans.difference_update(held)
             self._is_unsure = False
