@@ -34,7 +34,7 @@ from ._graphics.vulkan import (
     VulkanRequirements,
     VulkanSync,
 )
-from ._memory.plain import Allocation, empty, wrap_pointer
+from ._memory.operand import Allocation, empty, wrap_pointer
 from ._memory.transfer import set_backlog_limit
 from ._memory.view import View
 from ._parcel import Parcel

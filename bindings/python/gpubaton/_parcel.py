@@ -11,6 +11,7 @@ from ._graphics.gl import GL, GLBuffer, GLImage
 from ._graphics.graphics import Graphics
 from ._graphics.vulkan import VulkanBuffer, VulkanImage
 from ._turns.ring import Ring
+from ._turns.shared import Sendable
 
 
 def _as_object(handle: Any, graphics: Graphics | None) -> Any:
@@ -74,12 +75,13 @@ class Parcel:
         raise TypeError("a gpubaton.Parcel has descriptors, so only multiprocessing can pickle it")
 
 
-def pack(handle: Any) -> Parcel:
+def _pack(handle: Any) -> Parcel:
     made = c.gpb_parcel_create(handle)
     return Parcel(made.description, map(made.descriptor, range(made.handle_count)))
 
 
 def _arrive(description: bytes, fds: list[Any]) -> Parcel:
+    """Released versions name ``gpubaton._parcel._arrive`` in their pickles, so it cannot move."""
     return Parcel(description, [fd.detach() for fd in fds])
 
 
@@ -92,5 +94,6 @@ def _depart(thing: Any) -> tuple[Any, ...]:
     return _arrive, (parcel.description, [reduction.DupFd(fd) for fd in parcel.fds])
 
 
+Sendable._pack = _pack
 for _kind in (Parcel, Ring, GLBuffer, GLImage, VulkanBuffer, VulkanImage):
     reduction.ForkingPickler.register(_kind, _depart)

@@ -13,7 +13,7 @@ from ._base.device import DeviceLike, open_device
 from ._base.errors import OutOfMemoryError
 from ._compute.torch_pools import RenewedPool, new_pool
 from ._graphics.graphics import Graphics
-from ._memory.plain import Allocation
+from ._memory.operand import Allocation
 
 __all__ = ["cupy_pool", "drawable", "empty", "rmm_resource", "torch_pool", "trim"]
 

@@ -12,7 +12,7 @@ from ._base.device import DeviceLike, open_device
 from ._base.errors import invalid
 from ._base.stats import read_counters
 from ._compute.arrays import host_memory
-from ._memory.plain import ComputeMemory
+from ._memory.operand import ComputeMemory
 from ._memory.view import View
 
 __all__ = [

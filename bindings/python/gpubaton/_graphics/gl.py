@@ -7,7 +7,7 @@ from .._base.arguments import DType, Shape, stored_layout
 from .._base.device import DeviceLike
 from .._compute.arrays import ArrayArgument
 from .._compute.streams import Stream
-from .._memory import transfer
+from .._memory.operand import new_array
 from .._turns.buffer import Buffer
 from .._turns.image import Image, Kind, Region, Selection, image_desc
 from .._turns.shared import Route
@@ -167,7 +167,7 @@ class GL(Graphics):
 
         if out is None:
             shape = selection.shape_of_result(desc, False)
-            out = transfer.new_array(index, (desc.dtype, shape), stream)
+            out = new_array(index, (desc.dtype, shape), stream)
         if selection.is_empty:
             return selection.check_empty(out)
         use = ArrayArgument(out, index, stream, written=True)

@@ -2,10 +2,7 @@
 
 from typing import Any, Protocol
 
-import numpy as np
-
 from .. import _native as c
-from .._base.arguments import DTYPE_NAMES, Layout
 from .._base.device import DeviceLike, open_device
 from .._compute.allocator_order import leave_to_allocator
 from .._compute.arrays import ArrayArgument, safe_to_hold
@@ -48,16 +45,6 @@ def read(source: Target, out: Any, options: Options | None, stream: Stream | Non
         c.gpb_read(source._handle, use.array, options, use.stream)
     source._was_joined(stream)
     return out
-
-
-def new_array(index: int, wanted: Layout, stream: Stream | None) -> Any:
-    """To read into: an ``Allocation`` on a GPU, and NumPy's on the host."""
-    shape, dtype = wanted[1], DTYPE_NAMES[wanted[0]]
-    if index < 0:
-        return np.empty(shape, dtype)
-    from .plain import empty  # which imports this module
-
-    return empty(shape, dtype, device=index, stream=stream)
 
 
 def set_backlog_limit(nbytes: int | None, *, device: DeviceLike = None) -> None:

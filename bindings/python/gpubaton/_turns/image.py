@@ -13,6 +13,7 @@ from .._base.device import Device
 from .._base.errors import error, invalid
 from .._compute.streams import Event, Stream
 from .._memory import transfer
+from .._memory.operand import new_array
 from .shared import Shared
 
 Kind = Literal["2d", "3d", "2d_array", "cube", "rectangle", "renderbuffer"]
@@ -288,7 +289,7 @@ class Image(Shared):
 
         if out is None:
             shape = selection.shape_of_result(desc, self._channel_axis)
-            out = transfer.new_array(self._index, (desc.dtype, shape), stream)
+            out = new_array(self._index, (desc.dtype, shape), stream)
         if selection.is_empty:
             return selection.check_empty(out)
         return transfer.read(self, out, selection.options, stream)

@@ -1,7 +1,7 @@
 """Compute's turns, and the base of the objects that take them."""
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple
 
 from .. import _native as c
 from .._base.arguments import nanoseconds
@@ -42,15 +42,15 @@ class Sendable:
 
     __slots__ = ()
     _handle: Any
+    # Set by _parcel.py, which stands above this module because it opens every kind of object.
+    _pack: ClassVar[Callable[[Any], "Parcel"]]
 
     def parcel(self) -> "Parcel":
         """Pack it for another process. The first time it must be in no turn, with GL current.
 
         From then on graphics must mark its turns on it, with ``use``.
         """
-        from .._parcel import pack  # which imports this module
-
-        return pack(self._handle)
+        return Sendable._pack(self._handle)
 
 
 class Shared(Object, Sendable):

@@ -14,7 +14,7 @@ from .._base.device import Device, open_device
 from .._base.errors import OutOfMemoryError
 from .._compute.arrays import ArrayArgument, device_index_of
 from .._compute.streams import LEGACY, current_streams
-from .._memory.plain import Allocation, empty
+from .._memory.operand import Allocation, empty
 from .._turns.shared import join
 from . import _private
 from ._capture import refuse_capture_on
