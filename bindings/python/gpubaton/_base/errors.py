@@ -113,7 +113,7 @@ def _from_status(
 ) -> Error:
     error = _CLASSES.get(status, Error)(f"{cause}; {remedy}" if remedy else cause)
     error.status = c.gpb_status_name(status)
-    error.operation = operation
+    error.operation = operation.removesuffix("_on_streams")  # one name, however many streams
     error.cause = cause
     error.remedy = remedy
     error.driver = driver

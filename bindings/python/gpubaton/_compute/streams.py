@@ -107,14 +107,18 @@ def keep_stream(handle: Any, stream: Stream) -> None:
         handle.streams.setdefault((stream_handle(stream), type(stream)), stream)
 
 
-def keep_current_stream(handle: Any, index: int) -> None:
-    """Likewise for CuPy's current stream. PyTorch never destroys one."""
-    if _of_cupy is not None and index >= 0 and (stream := _of_cupy(index)).ptr:
-        keep_stream(handle, stream)
+def stream_objects(index: int, stream: Stream | None) -> dict[tuple[int, type], Any]:
+    """What keeps CuPy's current stream and ``stream`` alive. PyTorch never destroys a stream."""
+    objects = {}
+    if _of_cupy is not None and index >= 0 and (handle := (current := _of_cupy(index)).ptr):
+        objects[handle, type(current)] = current
+    if stream is not None and type(stream) is not int:
+        objects.setdefault((stream_handle(stream), type(stream)), stream)
+    return objects
 
 
 class StreamOrder:
-    """One piece of work: the stream that it goes to, and what it is ordered against.
+    """The stream that one piece of work goes to, and what that work is ordered against.
 
     Without a stream it takes one framework's current stream, and runs in order with the other's.
     """

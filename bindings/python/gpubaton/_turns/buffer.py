@@ -20,6 +20,7 @@ from .._base.errors import error
 from .._compute.streams import LEGACY, Event, Stream, stream_handle
 from .._memory.operand import Operand
 from .._memory.view import View, describe
+from .compute import begin_turn, end_turn
 from .shared import Shared
 
 
@@ -54,7 +55,8 @@ class TurnView(View, Block):
 
     def _leave(self, failed: bool) -> None:
         if self._handle.value:
-            self._buffer.release()
+            buffer = self._buffer
+            end_turn((buffer,), buffer._handles, self._index)
 
 
 class Buffer(Shared, Operand):
@@ -91,7 +93,7 @@ class Buffer(Shared, Operand):
         Use the result in a ``with`` statement, or call ``release()`` later.
         """
         view = TurnView(self)
-        self._begin(stream, wait_event, record_event)
+        begin_turn((self,), self._handles, self._index, stream, wait_event, record_event)
         return view
 
     def download(self) -> NDArray[Any]:

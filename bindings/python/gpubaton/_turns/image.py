@@ -14,6 +14,7 @@ from .._base.errors import error, invalid
 from .._compute.streams import Event, Stream
 from .._memory import transfer
 from .._memory.operand import new_array
+from .compute import begin_turn
 from .shared import Shared
 
 Kind = Literal["2d", "3d", "2d_array", "cube", "rectangle", "renderbuffer"]
@@ -230,7 +231,7 @@ class Image(Shared):
     ) -> ImageView:
         """Begin compute's turn, as ``gpubaton.acquire`` does."""
         view = ImageView(self)
-        self._begin(stream, wait_event, record_event)
+        begin_turn((self,), self._handles, self._index, stream, wait_event, record_event)
         return view
 
     def write(

@@ -8,10 +8,11 @@ from .._base.arguments import nanoseconds
 from .._base.block import Block, undo
 from .._base.errors import Error, invalid
 from .._base.object import Object
-from .._compute.streams import LEGACY, ONLY_LEGACY, Stream, current_streams, stream_handle
+from .._compute.streams import Stream
 from .buffer import Buffer, TurnView
+from .compute import begin_turn, end_turn
 from .image import ImageView
-from .shared import Sendable, Shared, handles_of, join_current_streams
+from .shared import Sendable, Shared, handles_of
 
 Mode = Literal["every", "newest"]
 
@@ -117,36 +118,22 @@ class Ring(Object, Sendable):
         The slot holds some earlier frame, so write all of it. If the ring stays full for
         ``timeout`` seconds, this raises ``WaitTimeoutError``.
         """
-        device, slots = self._index, self.slots
-        current = current_streams(device) if device >= 0 else (LEGACY,)
-        first = current[0] if stream is None else stream_handle(stream)
-        slot = None
+        ring, timeout_ns = self._handle, nanoseconds(timeout)
+        slot = begin_turn(self.slots, (), self._index, stream, None, None, ring, timeout_ns)
+        self._held = slot
         try:
-            slot = slots[c.gpb_ring_acquire(self._handle, nanoseconds(timeout), first)]
-            for other in current:
-                if other != first:
-                    c.gpb_join(slot._handles, other)
             view: Any = (BufferSlotView if isinstance(slot, Buffer) else ImageSlotView)(slot)
-            if stream is not None or current != ONLY_LEGACY:
-                slot._keep_streams(stream)
-        except BaseException as cause:
-            if slot is not None or not isinstance(cause, Error | TypeError):
-                undo(c.gpb_ring_release, self._handle, c.GPB_RING_DISCARD)
+        except BaseException:
+            undo(lambda: self.release(discard=True))
             raise
-        slot._streams, self._held = current, slot
         view._ring, view.slot, view._number = self, slot, slot._turn
         return view
 
     def release(self, *, discard: bool = False) -> None:
         """End that turn. The slot becomes the next frame, unless you ``discard`` it."""
-        slot = self._held
-        if slot is not None:
-            join_current_streams((slot,))
-        c.gpb_ring_release(self._handle, c.GPB_RING_DISCARD if discard else 0)
+        held = () if self._held is None else (self._held,)
+        end_turn(held, (), self._index, self._handle, c.GPB_RING_DISCARD if discard else 0)
         self._held = None
-        if slot is not None:
-            slot._turn += 1
-            slot._streams, slot._handle.streams = (), None
 
     def write(
         self,

@@ -1,24 +1,19 @@
-"""Compute's turns, and the base of the objects that take them."""
+"""The base of buffers and images, and the functions that take several of them."""
 
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple
 
 from .. import _native as c
 from .._base.arguments import nanoseconds
-from .._base.block import Block, undo
-from .._base.errors import Error, invalid
-from .._base.object import Object
+from .._base.block import Block
+from .._base.errors import invalid
 from .._compute.streams import (
-    LEGACY,
-    ONLY_LEGACY,
     Event,
     Stream,
-    StreamOrder,
-    current_streams,
-    keep_current_stream,
     keep_stream,
     stream_handle,
 )
+from .compute import TakesTurns, begin_turn, end_turn
 
 if TYPE_CHECKING:
     from .._parcel import Parcel
@@ -53,56 +48,23 @@ class Sendable:
         return Sendable._pack(self._handle)
 
 
-class Shared(Object, Sendable):
+class Shared(TakesTurns, Sendable):
     """Something that compute and graphics own in turn.
 
     Attributes:
         route: How it gets from one side to the other.
     """
 
-    __slots__ = ("_handles", "_index", "_record", "_streams", "_turn", "route")
+    __slots__ = ("route",)
 
     def __init__(self, handle: Any, index: int) -> None:
-        super().__init__(handle)
+        super().__init__(handle, index)
         self.route: Route = c.gpb_route_name(c.gpb_get_share_info(handle).route)
-        self._handles = (handle,)
-        self._index = index
-        self._streams: tuple[int, ...] = ()  # in a turn, those that were current at its start
-        self._turn = 0
-        self._record: StreamOrder | None = None  # records the caller's event when the turn ends
 
     @property
     def owner(self) -> Literal["compute", "graphics"] | None:
         """The side that is in a turn, if any."""
         return (None, "compute", "graphics")[int(c.gpb_get_share_info(self._handle).owner)]
-
-    def _begin(self, stream: Stream | None, wait: Event | None, record: Event | None) -> None:
-        if stream is None and wait is None and record is None and self._index >= 0:
-            current = current_streams(self._index)
-            if len(current) == 1:  # the usual frame
-                try:
-                    c.gpb_acquire(self._handles, current[0])
-                    self._streams = current
-                    if current != ONLY_LEGACY:
-                        self._keep_streams(None)
-                except Error:
-                    raise
-                except BaseException:
-                    undo(self.release)
-                    raise
-                return
-        begin_turn((self,), self._handles, stream, wait, record)
-
-    def _keep_streams(self, stream: Stream | None) -> None:
-        """Until the turn ends: ``stream``, and the current one."""
-        keep_current_stream(self._handle, self._index)
-        if stream is not None:
-            keep_stream(self._handle, stream)
-
-    def _was_joined(self, stream: Stream | None) -> None:
-        """After work on these streams, which joins them to the turn if there is one."""
-        if self._streams:
-            self._keep_streams(stream)
 
     def _view(self) -> Any:
         """What ``acquire`` gives for this object."""
@@ -134,12 +96,7 @@ class Shared(Object, Sendable):
 
     def release(self) -> None:
         """End a turn that was begun without ``with``."""
-        if self._index < 0 or self._record or current_streams(self._index) != self._streams:
-            end_turn((self,), self._handles)
-        else:
-            c.gpb_release(self._handles)
-            self._turn += 1
-            self._streams, self._handle.streams = (), None
+        end_turn((self,), self._handles, self._index)
 
     def wait(self, timeout: float | None = None) -> None:
         """Block until the last turn's work has run, as ``gpubaton.wait`` does."""
@@ -155,62 +112,6 @@ def handles_of(objects: Sequence[Shared]) -> tuple[Any, ...]:
     return tuple(handles)
 
 
-def begin_turn(
-    objects: Sequence[Shared],
-    handles: tuple[Any, ...],
-    stream: Stream | None,
-    wait_event: Event | None,
-    record_event: Event | None,
-) -> None:
-    index = objects[0]._index
-    current = current_streams(index) if index >= 0 else (LEGACY,)
-    first = current[0] if stream is None else stream_handle(stream)
-    record = None
-    if wait_event is not None or record_event is not None:
-        record = StreamOrder(index, first, wait_event, record_event)
-        record.begin()
-    is_begun = False
-    try:
-        c.gpb_acquire(handles, first)
-        is_begun = True
-        for other in current:
-            if other != first:
-                c.gpb_join(handles, other)
-        for item in objects:
-            item._streams = current
-            item._record = record
-            item._keep_streams(stream)
-    except BaseException as cause:
-        if is_begun or not isinstance(cause, Error):
-            undo(c.gpb_release, handles)
-        raise
-
-
-def join_current_streams(objects: Sequence[Shared]) -> None:
-    """Before a release, if they are not those that the turn began with."""
-    index = objects[0]._index
-    if index >= 0:
-        current = current_streams(index)
-        for item in objects:
-            if item._streams != current and item.owner == "compute":
-                for stream in current:
-                    c.gpb_join(item._handles, stream)
-
-
-def end_turn(objects: Sequence[Shared], handles: tuple[Any, ...]) -> None:
-    join_current_streams(objects)
-    for item in objects:
-        if item._record is not None and item.owner == "compute":
-            c.gpb_join((item._handle,), item._record.stream)
-    c.gpb_release(handles)
-    for item in objects:
-        item._turn += 1
-        if item._record is not None:
-            item._record.end()
-            item._record = None
-        item._streams, item._handle.streams = (), None
-
-
 class Turn(Block, tuple[Any, ...]):
     """The views of one ``acquire``. Leaving a ``with`` block on it releases them."""
 
@@ -218,7 +119,9 @@ class Turn(Block, tuple[Any, ...]):
     _is_open = False
 
     def _leave(self, failed: bool) -> None:
-        release(*[item for item in self._objects if item._handle.value])
+        if still_open := [item for item in self._objects if item._handle.value]:
+            handles = tuple([item._handle for item in still_open])
+            end_turn(still_open, handles, still_open[0]._index)
         self._is_open = False
 
     def _abandon(self) -> None:
@@ -242,7 +145,7 @@ def acquire(
     turn = Turn([item._view() for item in objects])
     turn._objects = objects
     if objects:
-        begin_turn(objects, handles, stream, wait_event, record_event)
+        begin_turn(objects, handles, objects[0]._index, stream, wait_event, record_event)
         turn._is_open = True
     return turn
 
@@ -250,7 +153,7 @@ def acquire(
 def release(*objects: Shared) -> None:
     """End compute's turn on several objects in one hand-off."""
     if objects:
-        end_turn(objects, handles_of(objects))
+        end_turn(objects, handles_of(objects), objects[0]._index)
 
 
 def join(*objects: Shared, stream: Stream, only: bool = False) -> None:

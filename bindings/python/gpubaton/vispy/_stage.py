@@ -12,6 +12,7 @@ from .. import _native as c
 from .._base.errors import error
 from .._compute.streams import LEGACY, StreamOrder
 from .._graphics.gl import GL
+from .._turns.compute import begin_turn, end_turn
 from .._turns.shared import Shared, handles_of
 from . import _private
 
@@ -92,7 +93,7 @@ class Stage:
             batch = [one for one in {wanted, *likely} if one not in self._held and not one.closed]
             handles = handles_of(batch)
             self._is_unsure = True
-            c.gpb_acquire(handles, LEGACY)
+            begin_turn(batch, handles, self.gl.device.index, LEGACY, with_current=False)
             if not self._held:
                 self._changed.clear()
             self._held.update(batch)
@@ -105,7 +106,7 @@ class Stage:
         if loan not in self._loans:
             self._is_unsure = True
             self._loans.add(loan)
-            c.gpb_acquire(loan._handles, LEGACY)
+            begin_turn((loan,), loan._handles, loan._index, LEGACY, with_current=False)
             self._is_unsure = False
         with StreamOrder(self.gl.device.index, None) as stream:
             c.gpb_stream_wait_stream(self.gl.device._handle, stream, LEGACY)
@@ -131,9 +132,9 @@ class Stage:
             held += self._loans
         if held:
             self.refuse_open_views("draw")
-            handles = handles_of([one for one in held if not one.closed])
+            batch = [one for one in held if not one.closed]
             self._is_unsure = True
-            c.gpb_release(handles)
+            end_turn(batch, handles_of(batch), self.gl.device.index, with_current=False)
             self._held.clear()
             self._loans.difference_update(held)
             self._is_unsure = False

@@ -1,0 +1,123 @@
+"""Compute's turn: the one way in and out, for buffers, images, batches, rings and adapters.
+
+The library does the hand-off. This adds what only Python knows: which streams the frameworks have
+current, and which objects keep those streams alive until the release.
+"""
+
+from collections.abc import Sequence
+from typing import Any, TypeVar
+
+from .. import _native as c
+from .._base.block import undo
+from .._base.errors import Error
+from .._base.object import Object
+from .._compute.streams import (
+    ONLY_LEGACY,
+    Event,
+    Stream,
+    StreamOrder,
+    current_streams,
+    stream_handle,
+    stream_objects,
+)
+
+
+class TakesTurns(Object):
+    """What a buffer or an image remembers of compute's turn."""
+
+    __slots__ = ("_events", "_handles", "_index", "_streams", "_turn")
+
+    def __init__(self, handle: Any, index: int) -> None:
+        super().__init__(handle)
+        self._handles = (handle,)
+        self._index = index
+        self._streams: tuple[int, ...] = ()  # in a turn, those that were current at its start
+        self._turn = 0  # counts the turns that have ended
+        self._events: StreamOrder | None = None  # records the caller's event when the turn ends
+
+    def _was_joined(self, stream: Stream | None) -> None:
+        """Work on ``stream`` or a current one has joined it to any open turn, so keep it alive."""
+        if self._streams and (joined := stream_objects(self._index, stream)):
+            self._handle.streams = joined | (self._handle.streams or {})
+
+
+Held = TypeVar("Held", bound=TakesTurns)
+
+
+def begin_turn(
+    objects: Sequence[Held],
+    handles: tuple[Any, ...],
+    index: int,
+    stream: Stream | None,
+    wait_event: Event | None = None,
+    record_event: Event | None = None,
+    ring: Any = None,
+    timeout_ns: int = 0,
+    with_current: bool = True,
+) -> Held:
+    """Acquire all of ``objects``, or the one that ``ring`` chooses. Gives the first acquired.
+
+    The turn covers ``stream``, and the frameworks' current streams if ``with_current``.
+    """
+    current = streams = (
+        () if not with_current else current_streams(index) if index >= 0 else ONLY_LEGACY
+    )
+    if stream is not None:
+        first = stream_handle(stream)
+        streams = (first, *[other for other in current if other != first])
+    events = None
+    if wait_event is not None or record_event is not None:
+        events = StreamOrder(index, streams[0], wait_event, record_event)
+        events.begin()
+    kept = None if stream is None and streams == ONLY_LEGACY else stream_objects(index, stream)
+    try:
+        if ring is None:
+            c.gpb_acquire_on_streams(handles, streams)
+        else:
+            objects = (objects[c.gpb_ring_acquire_on_streams(ring, timeout_ns, streams)],)
+        for item in objects:
+            item._streams = current
+            item._events = events
+            item._handle.streams = kept
+    except Error:
+        raise
+    except BaseException:
+        undo(end_turn, objects, handles, index, ring, c.GPB_RING_DISCARD, False)
+        raise
+    return objects[0]
+
+
+def end_turn(
+    objects: Sequence[TakesTurns],
+    handles: tuple[Any, ...],
+    index: int,
+    ring: Any = None,
+    ring_flags: int = 0,
+    with_current: bool = True,
+) -> None:
+    """Release ``objects``, through ``ring`` if there is one.
+
+    If ``with_current``, the release also covers streams that have become current since the acquire.
+    """
+    current = () if not with_current else current_streams(index) if index >= 0 else ONLY_LEGACY
+    late: tuple[int, ...] = ()
+    events: tuple[StreamOrder, ...] = ()
+    for item in objects:
+        if item._streams != current:
+            late = current
+        if item._events is not None and item._events not in events:
+            events += (item._events,)
+    if events:  # joined last, so that each event follows all the other streams
+        late += tuple(one.stream for one in events)
+    if ring is None:
+        c.gpb_release_on_streams(handles, late)
+    else:
+        c.gpb_ring_release_on_streams(ring, ring_flags, late)
+    try:
+        for one in events:
+            one.end()
+    finally:
+        for item in objects:
+            item._turn += 1
+            item._streams = ()
+            item._events = item._handle.streams = None
