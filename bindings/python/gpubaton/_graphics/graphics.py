@@ -31,6 +31,19 @@ def graphics_desc(device: DeviceLike, strict: bool, route: Route | None) -> Any:
     return desc
 
 
+def _give_back(borrowed: Buffer, stream: int, own_turn: bool) -> bool:
+    """Close a borrowed buffer. True if it was drawn as agreed, so that ``stream`` follows that."""
+    try:
+        if borrowed.closed or borrowed.owner not in ((None,) if own_turn else (None, "graphics")):
+            return False
+        c.gpb_end_borrow(borrowed._handle, (stream,))
+        borrowed._handle.blocks = False  # keep the GIL, unless the library says that it waits
+        borrowed.close()
+        return True
+    finally:
+        borrowed.close(stream)  # if it is still open, this ends the turn that it was left in
+
+
 class Use(Block):
     """Graphics' turn. Leaving a ``with`` block on it ends it."""
 
@@ -113,8 +126,7 @@ class Graphics(Object):
         use._is_open = True
         return use
 
-    def _borrow(self, use: ArrayArgument, copy: bool) -> Any:
-        flags = 0 if copy else c.GPB_BORROW_NO_COPY
+    def _borrow(self, use: ArrayArgument, flags: int = 0) -> Buffer:
         return self._buffer_type(c.gpb_borrow(self._handle, use.array, flags, use.stream))
 
     @contextlib.contextmanager
@@ -135,23 +147,18 @@ class Graphics(Object):
         held = [use.array.owner]
         use.array = use.array._replace(owner=held)
         use.begin()
-        buffer = self._borrow(use, copy)
+        flags = (0 if copy else c.GPB_BORROW_NO_COPY) | (0 if own_turn else c.GPB_BORROW_BEGIN)
+        buffer = self._borrow(use, flags)
         try:
-            if not own_turn:
-                self.begin(buffer)
             yield buffer
         finally:
-            try:
-                if not buffer.closed and not own_turn and buffer.owner == "graphics":
-                    self.end(buffer)
-            finally:
-                is_drawn = not buffer.closed and buffer.owner is None
-                buffer.close(use.stream)
-                if is_drawn and leave_to_allocator(use.exported, use.stream):
-                    held.clear()
-                if index >= 0:
-                    use.others = list({*use.others, *current_streams(index)} - {use.stream})
-                    use.end()
+            if _give_back(buffer, use.stream, own_turn) and leave_to_allocator(
+                use.exported, use.stream
+            ):
+                held.clear()
+            if index >= 0:
+                use.others = list({*use.others, *current_streams(index)} - {use.stream})
+                use.end()
 
     def __repr__(self) -> str:
         return f"<gpubaton.{type(self).__name__} {self.name} with {self.device}, {self.route}>"
