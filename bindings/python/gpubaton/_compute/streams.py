@@ -56,8 +56,10 @@ def _find_torch(cuda: Any) -> Callable[[int], int]:
 
 
 def current_streams(index: int) -> tuple[int, ...]:
-    """CuPy's and PyTorch's current streams on a CUDA device; the legacy one if neither is used."""
+    """CuPy's and PyTorch's current streams; the legacy one on the host, or if neither is used."""
     global _of_cupy, _of_torch
+    if index < 0:
+        return ONLY_LEGACY
     if _of_cupy is None and "cupy.cuda" in modules:
         _of_cupy = getattr(modules["cupy.cuda"], "get_current_stream", None)
     if _of_torch is None:
@@ -134,7 +136,7 @@ class StreamOrder:
     ) -> None:
         self._index = index
         if stream is None:
-            self.stream, *self.others = current_streams(index) if index >= 0 else ONLY_LEGACY
+            self.stream, *self.others = current_streams(index)
         else:
             self.stream, self.others = stream_handle(stream), []
         self._wait = self._record = None

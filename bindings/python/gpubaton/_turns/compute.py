@@ -59,9 +59,7 @@ def begin_turn(
 
     The turn covers ``stream``, and the frameworks' current streams if ``with_current``.
     """
-    current = streams = (
-        () if not with_current else current_streams(index) if index >= 0 else ONLY_LEGACY
-    )
+    current = streams = current_streams(index) if with_current else ()
     if stream is not None:
         first = stream_handle(stream)
         streams = (first, *[other for other in current if other != first])
@@ -99,7 +97,7 @@ def end_turn(
 
     If ``with_current``, the release also covers streams that have become current since the acquire.
     """
-    current = () if not with_current else current_streams(index) if index >= 0 else ONLY_LEGACY
+    current = current_streams(index) if with_current else ()
     late: tuple[int, ...] = ()
     events: tuple[StreamOrder, ...] = ()
     for item in objects:
