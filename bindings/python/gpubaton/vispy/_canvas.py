@@ -11,8 +11,8 @@ from .._base.errors import error, invalid
 from .._compute.streams import Stream
 from .._graphics.gl import GL, GLBuffer, GLImage
 from .._turns.shared import Route
+from ..adapter._canvas import Stage, find_stage, stage_of
 from . import _private
-from ._stage import Stage, find_stage, stage_of
 
 
 def _make_current(canvas: Any) -> None:

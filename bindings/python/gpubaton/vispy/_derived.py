@@ -12,7 +12,7 @@ from .. import _native as c
 from .._base.errors import error
 from .._compute.arrays import device_index_of, min_max
 from .._compute.streams import StreamOrder
-from ._channels import copy_of
+from ..adapter._slots import copy_of
 from ._inputs import Input
 
 FLOAT32_MAX = float(np.finfo("float32").max)

@@ -9,11 +9,11 @@ import numpy as np
 from vispy import scene
 
 from .._base.errors import invalid
+from ..adapter._slots import BufferChannel
+from ..adapter._visual import Geometry
 from . import _derived, _inputs, _private
-from ._channels import BufferChannel
 from ._inputs import Input
 from ._programs import Inputs
-from ._tenant import Geometry
 
 
 def _pairs(connect: Any, points: int) -> Input:

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from .._base.errors import invalid
+from ..adapter._slots import BufferChannel
+from ..adapter._visual import Geometry
 from . import _inputs, _private
-from ._channels import BufferChannel
 from ._inputs import Input
 from ._programs import Inputs
-from ._tenant import Geometry
 
 _DEFAULTS = {
     "pos": None,

@@ -14,11 +14,11 @@ from vispy.visuals.shaders import Function, FunctionChain
 
 from .._base.errors import invalid
 from .._compute.arrays import min_max
+from ..adapter._slots import BufferChannel
+from ..adapter._visual import Geometry
 from . import _derived, _inputs, _private
-from ._channels import BufferChannel
 from ._inputs import Input
 from ._programs import Inputs
-from ._tenant import Geometry
 
 _COLORS = ("vertex_colors", "face_colors", "vertex_values")  # in vispy's order of precedence
 _GIVEN = ("vertices", "faces", "normals", *_COLORS)

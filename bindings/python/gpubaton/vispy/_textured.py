@@ -10,12 +10,12 @@ from vispy import scene, visuals
 
 from .._base.errors import invalid
 from .._compute.arrays import min_max, reduce
+from ..adapter._slots import TextureChannel, copy_of
+from ..adapter._visual import Tenant
 from . import _derived, _inputs, _private
-from ._channels import TextureChannel, copy_of
 from ._derived import FLOAT32_MAX
 from ._inputs import Input
 from ._private import Bounds
-from ._tenant import Tenant
 
 Visual = TypeVar("Visual")
 Limits = tuple[float, float]

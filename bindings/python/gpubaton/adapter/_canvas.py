@@ -14,7 +14,7 @@ from .._compute.streams import LEGACY, StreamOrder
 from .._graphics.gl import GL
 from .._turns.compute import begin_turn, end_turn
 from .._turns.shared import Shared, handles_of
-from . import _private
+from ..vispy import _private
 
 
 class Resident(Protocol):

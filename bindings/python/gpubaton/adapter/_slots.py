@@ -16,10 +16,10 @@ from .._compute.arrays import ArrayArgument, device_index_of
 from .._compute.streams import LEGACY, current_streams
 from .._memory.operand import Allocation, empty
 from .._turns.shared import join
-from . import _private
+from ..vispy import _private
+from ..vispy._inputs import Input
+from ._canvas import Stage
 from ._capture import refuse_capture_on
-from ._inputs import Input
-from ._stage import Stage
 
 _ALWAYS_KEPT = 1 << 20  # bytes of storage that are too few to be worth shrinking
 

@@ -12,12 +12,12 @@ from .. import _native as c
 from .._base.device import open_device
 from .._base.errors import error, invalid
 from .._compute.arrays import device_index_of, min_max
-from . import _private
+from ..vispy import _private
+from ..vispy._inputs import Input, is_foreign
+from ..vispy._private import Bounds
+from ._canvas import Stage, find_stage, stage_of
 from ._capture import refuse_capture_on
-from ._channels import BufferChannel, Channel
-from ._inputs import Input, is_foreign
-from ._private import Bounds
-from ._stage import Stage, find_stage, stage_of
+from ._slots import BufferChannel, Channel
 
 
 class Tenant:
