@@ -50,6 +50,10 @@ def numpy_dtype(code: int) -> np.dtype[Any]:
     return np.dtype(DTYPE_NAMES[code])
 
 
+def item_size(code: int) -> int:
+    return 2 if code == c.GPB_BFLOAT16 else numpy_dtype(code).itemsize
+
+
 def layout(shape: Shape, dtype: DType) -> Layout:
     try:
         code = dtype_code(dtype)

@@ -101,8 +101,8 @@ _CLASSES: dict[int, type[Error]] = {
     c.GPB_ERROR_OUT_OF_MEMORY: OutOfMemoryError,
     c.GPB_ERROR_UNAVAILABLE: UnavailableError,
     c.GPB_ERROR_UNSUPPORTED: UnsupportedError,
-    c.GPB_ERROR_DEVICE_LOST: DriverError,
     c.GPB_ERROR_DRIVER: DriverError,
+    c.GPB_ERROR_DEVICE_LOST: DriverError,
     c.GPB_ERROR_FORKED: ForkedError,
     c.GPB_ERROR_PEER_LOST: PeerLostError,
 }
@@ -124,6 +124,14 @@ def _from_status(
 def error(status: int, cause: str, remedy: str = "") -> Error:
     """The exception for something that only the Python side can see."""
     return _from_status(status, "", cause, remedy, "", 0)
+
+
+def status_of(kind: type[Error]) -> int:
+    """The first status that raises this class."""
+    for status, raised in _CLASSES.items():
+        if raised is kind:
+            return status
+    raise invalid(f"no status raises {kind!r}", "give one of gpubaton's subclasses of Error")
 
 
 def invalid(cause: str, remedy: str = "") -> Error:

@@ -13,8 +13,8 @@ from .. import _native as c
 from .._base.arguments import (
     DType,
     Layout,
+    item_size,
     layout,
-    numpy_dtype,
     record_size,
     refuse_mask,
     stored_layout,
@@ -108,7 +108,7 @@ def host_memory(memory: Any) -> tuple[CArray, bool]:
     capsule = _export(memory, {})
     data, (code, shape), strides, flags = c.read_capsule(capsule)
     read_only = bool(flags & c.GPB_ARRAY_READ_ONLY)
-    item = 2 if code == c.GPB_BFLOAT16 else numpy_dtype(code).itemsize
+    item = item_size(code)
     dense = all(
         shape[axis] == 1 or stride == item * math.prod(shape[axis + 1 :])
         for axis, stride in enumerate(strides)

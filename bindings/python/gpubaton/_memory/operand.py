@@ -1,8 +1,9 @@
 """Memory that can be copied and filled. Reading any of it can allocate, so that is here too."""
 
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .. import _native as c
 from .._base.arguments import DTYPE_NAMES, DType, Layout, Shape, address, nanoseconds, stored_layout
@@ -21,6 +22,9 @@ from .._compute.streams import (
 from . import transfer
 from .info import HasMemory
 from .view import Exporter, describe
+
+NewArray: TypeAlias = "Allocation | NDArray[Any]"
+"""What a read allocates: an ``Allocation`` on a GPU, and NumPy's array on the host."""
 
 
 class Operand(HasMemory):

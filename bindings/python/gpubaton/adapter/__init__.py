@@ -1,1 +1,39 @@
-"""What an adapter for any renderer needs."""
+"""The parts of an adapter that are the same for every renderer. It imports none of them.
+
+A ``CanvasState`` gives a canvas one hand-off a frame. A ``VisualArrays`` holds the arrays of one
+visual, each in an ``ArraySlot``, which keeps its data until there is a canvas and grows as needed.
+"""
+
+from .. import _dynamo
+from ._arrays import ArrayInfo, device_index, is_array, min_max_mean, order_current_streams
+from ._buffer_slot import BufferSlot
+from ._canvas import CanvasState
+from ._errors import make_error
+from ._slots import ArraySlot, TextureSlot
+from ._visual import VisualArrays
+
+__all__ = [
+    "ArrayInfo",
+    "ArraySlot",
+    "BufferSlot",
+    "CanvasState",
+    "TextureSlot",
+    "VisualArrays",
+    "device_index",
+    "exempt_from_torch_compile",
+    "is_array",
+    "make_error",
+    "min_max_mean",
+    "order_current_streams",
+]
+
+
+def exempt_from_torch_compile() -> None:
+    """Make each call into gpubaton's loaded modules a break in the graph of ``torch.compile``.
+
+    An adapter inside the gpubaton package calls this once it has imported all of its modules.
+    """
+    _dynamo.keep_tracer_out()
+
+
+exempt_from_torch_compile()

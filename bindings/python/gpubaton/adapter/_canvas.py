@@ -4,58 +4,66 @@ import contextlib
 import threading
 import weakref
 from collections.abc import Iterator
-from typing import Any, Protocol
-
-from vispy import gloo
+from typing import Protocol
 
 from .. import _native as c
 from .._base.errors import error
 from .._compute.streams import LEGACY, StreamOrder
 from .._graphics.gl import GL
+from .._graphics.vulkan import Vulkan
 from .._turns.compute import begin_turn, end_turn
 from .._turns.shared import Shared, handles_of
-from ..vispy import _private
 
 
-class Resident(Protocol):
-    def leave(self) -> None:
-        """Take everything out of the canvas's context."""
+class _Visual(Protocol):
+    def leave(self) -> None: ...
 
 
-class Stage:
-    """The turn runs on the legacy stream, because the caller's may be gone before the draw."""
+class CanvasState:
+    """Gathers the changes to all visuals of one canvas into one hand-off, at the next draw.
 
-    def __init__(self, canvas: Any, gl: GL) -> None:
-        self.canvas, self.gl = canvas, gl
-        self.thread = threading.get_ident()
-        self.residents: weakref.WeakSet[Resident] = weakref.WeakSet()
-        self.objects: weakref.WeakSet[Shared] = weakref.WeakSet()
-        self.open_views = 0
-        self.framebuffer: Any = None
-        self._held: weakref.WeakSet[Shared] = weakref.WeakSet()
-        self._loans: weakref.WeakSet[Shared] = weakref.WeakSet()  # held too
-        self._changed: weakref.WeakSet[Shared] = weakref.WeakSet()
-        self._is_unsure = False  # from a hand-off until those sets say what it did
-        _stages[id(canvas)] = self
-        # The lambda is what keeps this alive: vispy holds methods weakly.
-        canvas.events.close.connect(lambda event: self._close())
+    Make it on the thread that draws. It takes ``graphics`` over, and closes it when it is closed.
 
-    def _close(self) -> None:
-        _stages.pop(id(self.canvas), None)
-        self.open_views = 0
+    Attributes:
+        graphics: The ``GL`` or ``Vulkan`` that the canvas draws with.
+    """
+
+    def __init__(self, graphics: GL | Vulkan) -> None:
+        self.graphics = graphics
+        self._index = graphics.device.index
+        self._thread = threading.get_ident()
+        self._visuals: weakref.WeakSet[_Visual] = weakref.WeakSet()
+        self._open_views = 0
+        self._storage: weakref.WeakSet[Shared] = weakref.WeakSet()  # all that the slots allocated
+        self._held: weakref.WeakSet[Shared] = weakref.WeakSet()  # the storage that compute holds
+        self._changed: weakref.WeakSet[Shared] = weakref.WeakSet()  # written in the last turn
+        self._loans: weakref.WeakSet[Shared] = weakref.WeakSet()  # borrowed, and held by compute
+        self._is_unsure = False  # from the start of a hand-off until those sets reflect it
+
+    def close(self) -> None:
+        """Have every visual ``leave``, which keeps its data, and close ``graphics``."""
+        self._open_views = 0
         with contextlib.ExitStack() as each_in_any_case:
-            each_in_any_case.callback(self.gl.close)
-            for resident in self.residents:
-                each_in_any_case.callback(resident.leave)
+            each_in_any_case.callback(self.graphics.close)
+            for visual in self._visuals:
+                each_in_any_case.callback(visual.leave)
 
     @property
     def on_thread(self) -> bool:
-        return self.thread == threading.get_ident()
+        """Whether this is the thread that draws."""
+        return self._thread == threading.get_ident()
+
+    def switch_context(self) -> contextlib.AbstractContextManager[object]:
+        """Override it to make the canvas's GL context current for a ``with`` block.
+
+        It is called only on the thread that draws, and only if that context is not current.
+        """
+        return contextlib.nullcontext()
 
     @contextlib.contextmanager
     def current(self) -> Iterator[None]:
-        """Has the context current, and afterwards that of the canvas which vispy takes to be."""
-        if self.gl.is_current:
+        """For a ``with`` block: have the GL context current, or raise ``ContextError``."""
+        if not isinstance(self.graphics, GL) or self.graphics.is_current:
             yield
             return
         if not self.on_thread:
@@ -64,89 +72,88 @@ class Stage:
                 "the visual's data is in a GL context of another thread",
                 "make this call on the thread that draws; set_data works on any",
             )
-        _private.make_current(self.canvas)
-        try:
+        with self.switch_context():
             yield
-        finally:
-            before = gloo.get_current_canvas()
-            if before not in (None, self.canvas) and hasattr(before, "set_current"):
-                _private.make_current(before)
+
+    def refuse_open_views(self, action: str) -> None:
+        """Raise ``OwnershipError`` inside the block of a view. ``action`` is such as "draw"."""
+        if self._open_views:
+            raise error(
+                c.GPB_ERROR_HELD,
+                f"cannot {action} inside an acquire block on the same canvas",
+                "leave the block first",
+            )
+
+    def _acquire(self, batch: list[Shared]) -> None:
+        """On the legacy stream alone, because the caller's may be gone before the draw."""
+        if isinstance(self.graphics, Vulkan) and (
+            drawn := [one for one in batch if one.owner == "graphics"]
+        ):
+            self.graphics.end(*drawn)
+        begin_turn(batch, handles_of(batch), self._index, LEGACY, with_current=False)
+
+    def _begin_graphics_turn(self, released: list[Shared]) -> None:
+        """GL may draw what compute has released. Vulkan's queue has to be made to wait for it."""
+        if isinstance(self.graphics, Vulkan) and released:
+            self.graphics.begin(*released)
 
     def _catch_up(self) -> None:
         """After a hand-off that was interrupted or refused, ask the objects who holds them."""
         if self._is_unsure:
-            known = [*self.objects, *self._loans]
-            held = {one for one in known if not one.closed and one.owner == "compute"}
-            self._held = weakref.WeakSet(one for one in self.objects if one in held)
+            owners = {one: one.owner for one in [*self._storage, *self._loans] if not one.closed}
+            held = {one for one, owner in owners.items() if owner == "compute"}
+            self._held = weakref.WeakSet(one for one in self._storage if one in held)
             self._loans.intersection_update(held)
+            self._begin_graphics_turn([one for one, owner in owners.items() if owner is None])
             self._is_unsure = False
 
-    def hold(self, wanted: Shared) -> None:
+    def _hold(self, wanted: Shared) -> None:
         """Have compute hold ``wanted``, and in the same hand-off whatever may change next."""
-        if wanted not in self.objects:
-            self.take_back(wanted)
+        if wanted not in self._storage:
+            self._take_back(wanted)
             return
         self._catch_up()
         if wanted not in self._held:
             # Where a turn copies, only what changed in the last frame is worth taking along.
-            likely = self.objects if self.gl.route in ("shared", "host") else self._changed
+            likely = self._storage if self.graphics.route in ("shared", "host") else self._changed
             batch = [one for one in {wanted, *likely} if one not in self._held and not one.closed]
-            handles = handles_of(batch)
             self._is_unsure = True
-            begin_turn(batch, handles, self.gl.device.index, LEGACY, with_current=False)
+            if batch:
+                self._acquire(batch)
             if not self._held:
                 self._changed.clear()
             self._held.update(batch)
             self._is_unsure = False
         self._changed.add(wanted)
 
-    def take_back(self, loan: Shared) -> None:
+    def _take_back(self, loan: Shared) -> None:
         """Have the frameworks' streams wait until a borrowed array has been drawn."""
         self._catch_up()
         if loan not in self._loans:
             self._is_unsure = True
             self._loans.add(loan)
-            begin_turn((loan,), loan._handles, loan._index, LEGACY, with_current=False)
+            self._acquire([loan])
             self._is_unsure = False
-        with StreamOrder(self.gl.device.index, None) as stream:
-            c.gpb_stream_wait_stream(self.gl.device._handle, stream, LEGACY)
+        with StreamOrder(self._index, None) as stream:
+            c.gpb_stream_wait_stream(self.graphics.device._handle, stream, LEGACY)
 
-    def refuse_open_views(self, what: str) -> None:
-        if self.open_views:
-            raise error(
-                c.GPB_ERROR_HELD,
-                f"cannot {what} inside an acquire block on the same canvas",
-                "leave the block first",
-            )
-
-    def hand_over(self, loans: list[Shared]) -> None:
-        """Before the draw of a visual with those borrowed arrays.
+    def _hand_over(self, loans: list[Shared]) -> None:
+        """Release all that compute holds, before the draw of a visual with those borrowed arrays.
 
         A borrowed array may change at any time, so compute has it between all of its draws.
         """
         self._catch_up()
         held = list(self._held)
         if any(loan in self._loans for loan in loans):
-            with StreamOrder(self.gl.device.index, None) as stream:
-                c.gpb_stream_wait_stream(self.gl.device._handle, LEGACY, stream)
+            with StreamOrder(self._index, None) as stream:
+                c.gpb_stream_wait_stream(self.graphics.device._handle, LEGACY, stream)
             held += self._loans
         if held:
             self.refuse_open_views("draw")
             batch = [one for one in held if not one.closed]
             self._is_unsure = True
-            end_turn(batch, handles_of(batch), self.gl.device.index, with_current=False)
+            end_turn(batch, handles_of(batch), self._index, with_current=False)
+            self._begin_graphics_turn(batch)
             self._held.clear()
             self._loans.difference_update(held)
             self._is_unsure = False
-
-
-_stages: weakref.WeakValueDictionary[int, Stage] = weakref.WeakValueDictionary()
-
-
-def find_stage(canvas: Any) -> Stage | None:
-    return _stages.get(id(canvas))
-
-
-def stage_of(canvas: Any) -> Stage:
-    """Its context must be current."""
-    return find_stage(canvas) or Stage(canvas, GL())

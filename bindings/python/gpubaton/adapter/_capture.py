@@ -1,7 +1,8 @@
 """Refusing a change during a graph capture, before anything has been touched.
 
-The library's own refusal would come too late. A visual's turn runs on the legacy stream, and a
-framework that exports an array to that stream makes it wait for the captured one, which is fatal.
+The library's own refusal would come too late. A visual's turn runs on the legacy stream. A
+framework that exports an array to that stream makes it wait for the captured one, and that
+invalidates the capture.
 """
 
 import ctypes
@@ -18,7 +19,7 @@ _CAPTURE_IMPLICIT = 906  # the legacy stream would wait for one that is being ca
 
 @functools.cache
 def _stream_is_capturing() -> Any:
-    """From the driver that the library has loaded."""
+    """``cuStreamIsCapturing``, from the driver that the library has loaded."""
     function = ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.POINTER(ctypes.c_int))()
     ctypes.CDLL("libcuda.so.1").cuGetProcAddress_v2(
         b"cuStreamIsCapturing", ctypes.byref(function), 10000, _LEGACY_STREAM_FLAG, None
@@ -27,7 +28,7 @@ def _stream_is_capturing() -> Any:
 
 
 def refuse_capture_on(index: int) -> None:
-    """Any other failure of the driver's is left for the work itself to report."""
+    """Raise if a capture is under way. Any other failure is left for the work itself to report."""
     if index < 0:
         return
     status = ctypes.c_int()

@@ -1,307 +1,176 @@
-"""One array of a visual: in a shared object of its canvas, or parked until it has one."""
+"""One array of a visual: in a shared object of its canvas, or waiting until it has a canvas."""
 
-import contextlib
-import math
+import abc
 import weakref
-from collections.abc import Iterator
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 import numpy as np
-from vispy import gloo
 
-from .. import _native as c
-from .._base.device import Device, open_device
-from .._base.errors import OutOfMemoryError
-from .._compute.arrays import ArrayArgument, device_index_of
-from .._compute.streams import LEGACY, current_streams
-from .._memory.operand import Allocation, empty
-from .._turns.shared import join
-from ..vispy import _private
-from ..vispy._inputs import Input
-from ._canvas import Stage
-from ._capture import refuse_capture_on
+from .._base.device import Device
+from .._base.errors import OutOfMemoryError, invalid
+from .._compute.streams import LEGACY
+from .._graphics.gl import GL
+from .._graphics.vulkan import Vulkan
+from .._memory.operand import Allocation, NewArray, empty
+from .._turns.buffer import Buffer
+from .._turns.image import Image, Kind
+from ._arrays import ArrayInfo
+from ._canvas import CanvasState
 
-_ALWAYS_KEPT = 1 << 20  # bytes of storage that are too few to be worth shrinking
+Storage = TypeVar("Storage", Buffer, Image)
 
 
-def _streams_on(index: int) -> set[int]:
-    return set(current_streams(index)) - {LEGACY} if index >= 0 else set()
+class ArraySlot(abc.ABC, Generic[Storage]):
+    """The base of ``BufferSlot`` and ``TextureSlot``: a place for one array of a visual.
 
+    Before the visual has a canvas, and on any thread but the one that draws, the data waits in
+    device memory. ``VisualArrays.move_to`` then copies it into the storage.
+    """
 
-def copy_of(given: Input, dtype: str) -> Any:
-    """On the array's own GPU, or else on the default device."""
-    index = device_index_of(given.array)
-    copy = empty(given.shape, dtype, device=None if index < 0 else index)
-    copy.write(given.array, cast=True)
-    return copy
-
-
-def _is_drawable(given: Input) -> bool:
-    if given.dtype != "float32" or not c.gpb_get_stats().drawable_bytes:
-        return False
-    index = device_index_of(given.array)
-    if index < 0:
-        return False
-    array = ArrayArgument(given.array, index, None, written=False).array
-    return bool(c.gpb_is_drawable(open_device(index)[0], array._replace(owner=None)))
-
-
-class Channel:
-    """Holds nothing while its shape is None."""
-
-    def __init__(self) -> None:
-        self.shape: tuple[int, ...] | None = None
-        self.gloo: Any = None
-        self._stage: Stage | None = None
-        self._storage: Any = None
-        self.loan: Any = None  # the storage, if that is the caller's own array
-        self._parked: Any = None
+    def __init__(self, dtype: str | None) -> None:
+        self._default_dtype = dtype
+        self._shape: tuple[int, ...] | None = None
         self._dtype = ""
-        self._options: dict[str, Any] = {}
-        self._bound = False
+        self._canvas: CanvasState | None = None
+        self._storage: Storage | None = None
+        self._is_loan = False  # whether the storage is the caller's own array
+        self._waiting: Allocation | None = None
+        self._options: dict[str, Any] = {}  # for the write of the waiting data
 
-    def _fit(self, stage: Stage, shape: tuple[int, ...], dtype: str) -> Any:
-        """The present storage if it can take that, else new storage."""
-        raise NotImplementedError
+    @property
+    def shape(self) -> tuple[int, ...] | None:
+        """The shape of the array, or None while it holds nothing."""
+        return self._shape
 
-    def set(self, given: Input, dtype: str, **options: Any) -> None:
-        """Copy the array in, to be stored as ``dtype``. ``options`` are for the ``write``."""
-        if self._stage is not None and self._stage.on_thread:
-            self._store(self._stage, given.array, given.shape, dtype, options)
+    @property
+    def storage(self) -> Storage | None:
+        """The buffer or image to draw, after ``move_to`` and if there is a ``shape``.
+
+        Any change may replace it, so compare it with the one that is bound before each draw.
+        """
+        return self._storage
+
+    def set(self, given: ArrayInfo | None, dtype: str | None = None, **options: Any) -> None:
+        """Queue a copy of the array. None or an empty array clears the slot.
+
+        It is stored as ``dtype``: by default the slot's type, or else its own. ``options`` are for
+        the storage's ``write``.
+        """
+        if given is None or given.is_empty:
+            self.clear()
         else:
-            self._parked = copy_of(given, given.dtype if options else dtype)
+            self._set(given, dtype or self._default_dtype or given.dtype, options)
+
+    def clear(self) -> None:
+        """Hold nothing."""
+        self._shape = self._waiting = None
+        canvas = self._canvas
+        if canvas is not None and canvas.on_thread and not self._is_cheap_to_keep():
+            with canvas.current():
+                self._drop_storage()
+
+    def read(self) -> NewArray:
+        """Queue a copy of what is stored, for ``from_dlpack``."""
+        if self._waiting is not None:
+            return self._waiting.read()
+        canvas, storage = self._on_canvas()
+        with canvas.current():
+            canvas._hold(storage)
+            return storage.read(stream=LEGACY)
+
+    @abc.abstractmethod
+    def _fit(self, graphics: GL | Vulkan, shape: tuple[int, ...], dtype: str) -> Storage:
+        """The present storage if it can take such an array, or else new storage."""
+
+    def _is_cheap_to_keep(self) -> bool:
+        return self._storage is None
+
+    def _on_canvas(self) -> tuple[CanvasState, Storage]:
+        if self._shape is None or self._canvas is None or self._storage is None:
+            raise invalid("the slot holds no array", "set one first")
+        return self._canvas, self._storage
+
+    def _set(self, given: ArrayInfo, dtype: str, options: dict[str, Any]) -> None:
+        if self._canvas is not None and self._canvas.on_thread:
+            self._store(self._canvas, given.array, given.shape, dtype, options)
+        else:
+            self._waiting = given.copy(None if options else dtype)
             self._options = options
-        self.shape, self._dtype = given.shape, dtype
+        self._shape, self._dtype = given.shape, dtype
 
     def _store(
-        self, stage: Stage, array: Any, shape: tuple[int, ...], dtype: str, options: dict[str, Any]
+        self,
+        canvas: CanvasState,
+        array: Any,
+        shape: tuple[int, ...],
+        dtype: str,
+        options: dict[str, Any],
     ) -> None:
-        if isinstance(array, Allocation) and array._index not in (-1, stage.gl.device.index):
+        if isinstance(array, Allocation) and array._index not in (-1, canvas._index):
             array = np.from_dlpack(array, device="cpu")  # a copy of ours, made on another device
-        with stage.current():
-            storage = self._fit(stage, shape, dtype)
-            stage.objects.add(storage)
-            stage.hold(storage)
+        with canvas.current():
+            storage = self._fit(canvas.graphics, shape, dtype)
+            canvas._storage.add(storage)
+            canvas._hold(storage)
             storage.write(array, cast=True, stream=LEGACY, **options)
             if storage is not self._storage:
                 self._drop_storage()
                 self._storage = storage
-        self._parked = None
+        self._waiting = None
 
     def _drop_storage(self) -> None:
-        storage, stream = self._storage, None if self.loan is None else LEGACY
-        self._storage, self.loan, self._bound = None, None, False
+        storage, stream = self._storage, LEGACY if self._is_loan else None
+        self._storage, self._is_loan = None, False
         if storage is not None:
             storage.close(stream)
 
-    def clear(self) -> None:
-        self.shape = self._parked = None
-        stage = self._stage
-        if stage is not None and stage.on_thread and not self._is_small():
-            with stage.current():
-                self._drop_storage()
+    def _wait_on(self, device: Device) -> None:
+        """Move waiting data to ``device``. It was copied before the canvas's device was known."""
+        waiting = self._waiting
+        if waiting is not None and waiting.device != device:
+            moved = empty(waiting.shape, waiting.dtype, device=device)
+            moved.write(np.from_dlpack(waiting, device="cpu"))
+            self._waiting = moved
 
-    def _is_small(self) -> bool:
-        return self._storage is None
+    def _move_in(self, canvas: CanvasState) -> None:
+        self._canvas = canvas
+        waiting = self._waiting
+        if waiting is not None:
+            self._store(canvas, waiting, waiting.shape, self._dtype, self._options)
 
-    def park_on(self, device: Device) -> None:
-        """What came before the canvas was known may lie on another device than the canvas's."""
-        parked = self._parked
-        if parked is not None and parked.device != device:
-            moved = empty(parked.shape, parked.dtype, device=device)
-            moved.write(np.from_dlpack(parked, device="cpu"))
-            self._parked = moved
-
-    def move_in(self, stage: Stage) -> None:
-        self._stage = stage
-        parked = self._parked
-        if parked is not None:
-            self._store(stage, parked, parked.shape, self._dtype, self._options)
-
-    def move_out(self) -> None:
-        """With the context current."""
-        if self._stage is not None and self.shape is not None and self._parked is None:
+    def _move_out(self) -> None:
+        """Copy the data out of the storage, and close that. Needs the context current."""
+        if self._canvas is not None and self._shape is not None and self._waiting is None:
+            canvas, storage = self._on_canvas()
             self._options = {}
             try:
-                parked = empty(self.shape, self._dtype, device=self._stage.gl.device)
+                waiting = empty(self._shape, self._dtype, device=canvas.graphics.device)
             except OutOfMemoryError:
-                parked = empty(self.shape, self._dtype, device="host")
-            self._stage.hold(self._storage)
-            self._storage.read(parked, stream=LEGACY)
-            self._parked = parked
+                waiting = empty(self._shape, self._dtype, device="host")
+            canvas._hold(storage)
+            storage.read(waiting, stream=LEGACY)
+            self._waiting = waiting
         self._drop_storage()
-        self._stage = None
-
-    def read(self) -> Any:
-        """A copy, for ``from_dlpack``."""
-        if self._stage is None or self._parked is not None:
-            return self._parked.read()
-        with self._stage.current():
-            self._stage.hold(self._storage)
-            return self._storage.read(stream=LEGACY)
-
-    def to_numpy(self) -> Any:
-        return np.from_dlpack(self.read(), device="cpu")
-
-    def bind(self, visual: Any) -> Any:
-        """After ``move_in``, within a draw: the gloo object that stands for the storage."""
-        if not self._bound and self._stage is not None:
-            _private.point_at(self.gloo, self._storage.name, visual, gloo.get_current_canvas())
-            self._bound = True
-        return self.gloo
+        self._canvas = None
 
 
-class _Vertices(gloo.VertexBuffer):
-    size = offset = 0
+class TextureSlot(ArraySlot[Image]):
+    """An array in a texture or a Vulkan image, which is replaced when its shape or type changes.
 
+    Args:
+        kind: As for ``GL.texture``, such as ``"2d"`` or ``"3d"``.
+        dtype: The type that arrays are stored as; by default their own.
+    """
 
-class _Indices(gloo.IndexBuffer):
-    size = 0
+    def __init__(self, kind: Kind = "2d", dtype: str | None = None) -> None:
+        super().__init__(dtype)
+        self._kind = kind
+        self._formats: weakref.WeakKeyDictionary[Image, object] = weakref.WeakKeyDictionary()
 
-
-class BufferChannel(Channel):
-    """Rows of float32, or int32 indices. A shape with one axis has one number in each row."""
-
-    def __init__(self, *, indices: bool = False, divisor: int | None = None) -> None:
-        super().__init__()
-        self._indices, self._divisor = indices, divisor
-        self._columns = 0
-        self._to_borrow: Input | None = None  # until there is a canvas to borrow it
-        self._capacities: weakref.WeakKeyDictionary[Any, int] = weakref.WeakKeyDictionary()
-
-    def put(self, given: Input | None) -> None:
-        if given is None or given.is_empty:
-            self.clear()
-        elif self._indices or not _is_drawable(given):
-            self.set(given, "int32" if self._indices else "float32")
-        else:
-            self._parked, self._to_borrow = None, given
-            self.shape, self._dtype = given.shape, "float32"
-            if self._stage is not None and self._stage.on_thread:
-                self.move_in(self._stage)
-
-    def set(self, given: Input, dtype: str, **options: Any) -> None:
-        super().set(given, dtype, **options)
-        self._to_borrow = None
-
-    def clear(self) -> None:
-        self._to_borrow = None
-        super().clear()
-
-    def move_in(self, stage: Stage) -> None:
-        super().move_in(stage)
-        given = self._to_borrow
-        if given is None:
-            return
-        refuse_capture_on(stage.gl.device.index)
-        use = ArrayArgument(given.array, stage.gl.device.index, LEGACY, written=False)
-        with stage.current(), use:
-            loan = stage.gl._borrow(use, True) if stage.gl.route == "shared" else None
-            if loan is None:
-                self.set(given, "float32")
-                return
-            self._drop_storage()
-            self._storage = self.loan = loan
-            self._to_borrow = None
-            stage.take_back(loan)
-
-    def _settle(self) -> None:
-        """Before anything but a draw looks at an array that was to be borrowed."""
-        if self._to_borrow is not None:
-            self.set(self._to_borrow, "float32")
-
-    def read(self) -> Any:
-        self._settle()
-        return super().read()
-
-    def move_out(self) -> None:
-        self._settle()
-        super().move_out()
-
-    @property
-    def waiting(self) -> Any:
-        """The array that is not yet on a canvas, if any."""
-        return self._parked if self._to_borrow is None else self._to_borrow.array
-
-    @property
-    def columns(self) -> int:
-        shape = self.shape or ()
-        return shape[-1] if len(shape) > 1 and not self._indices else 1
-
-    @property
-    def rows(self) -> int:
-        return math.prod(self.shape or (0,)) // self.columns
-
-    @property
-    def _capacity(self) -> int:
-        return 0 if self._storage is None else self._capacities.get(self._storage, 0)
-
-    def _is_small(self) -> bool:
-        return self.loan is None and self._capacity <= _ALWAYS_KEPT
-
-    def _fit(self, stage: Stage, shape: tuple[int, ...], dtype: str) -> Any:
-        needed = 4 * math.prod(shape)
-        storage = self._storage
-        if storage is None or not needed <= self._capacity <= max(4 * needed, _ALWAYS_KEPT):
-            # Allocating takes a millisecond, so what has grown once gets room to grow again.
-            capacity = needed if storage is None else needed + needed // 4
-            storage = stage.gl.buffer(capacity)
-            self._capacities[storage] = capacity
-        storage.reshape(shape, dtype)
-        return storage
-
-    def bind(self, visual: Any) -> Any:
-        if self.gloo is None or self._columns != self.columns:
-            self._columns, self._bound = self.columns, False
-            if self._indices:
-                self.gloo = _Indices(np.zeros(0, "uint32"))
-            else:
-                self.gloo = _Vertices(np.zeros((0, self.columns), "float32"), self._divisor)
-        self.gloo.size = self.rows
-        if not self._bound and not self._indices:
-            self.gloo.offset = self._storage.offset
-        return super().bind(visual)
-
-    @contextlib.contextmanager
-    def view(self) -> Iterator[Any]:
-        """The memory itself, for work on the frameworks' current streams."""
-        if self._to_borrow is not None:
-            yield self._to_borrow.array
-            return
-        stage, parked, storage = self._stage, self._parked, self._storage
-        if stage is None or parked is not None:
-            device, index = open_device(parked.device)
-            try:
-                yield parked
-            finally:
-                for stream in _streams_on(index):
-                    c.gpb_stream_wait_stream(device, LEGACY, stream)
-            return
-        with stage.current():
-            stage.hold(storage)
-        index = stage.gl.device.index
-        for stream in _streams_on(index):
-            join(storage, stream=stream)
-        stage.open_views += 1
-        try:
-            yield storage._view()
-        finally:
-            stage.open_views -= 1
-            if not storage.closed:
-                for stream in _streams_on(index):
-                    join(storage, stream=stream)
-                join(storage, stream=LEGACY, only=True)
-
-
-class TextureChannel(Channel):
-    def __init__(self, texture: Any, kind: Any) -> None:
-        super().__init__()
-        self.gloo, self._kind = texture, kind
-        self._formats: weakref.WeakKeyDictionary[Any, Any] = weakref.WeakKeyDictionary()
-
-    def _fit(self, stage: Stage, shape: tuple[int, ...], dtype: str) -> Any:
+    def _fit(self, graphics: GL | Vulkan, shape: tuple[int, ...], dtype: str) -> Image:
         storage = self._storage
         if storage is None or self._formats[storage] != (shape, dtype):
-            storage = stage.gl.texture(shape, dtype, kind=self._kind)
+            allocate = graphics.texture if isinstance(graphics, GL) else graphics.image
+            storage = allocate(shape, dtype, kind=self._kind)
             self._formats[storage] = shape, dtype
         return storage

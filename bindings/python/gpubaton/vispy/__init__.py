@@ -1,12 +1,12 @@
 """vispy's visuals, for arrays that are on the GPU. Install it with ``gpubaton[vispy]``."""
 
-from .. import _dynamo
+from ..adapter import exempt_from_torch_compile
 from ._canvas import attach, render, share
 from ._line import Line
 from ._markers import Markers
 from ._mesh import Mesh
 from ._textured import Image, Volume, adopt
 
-_dynamo.keep_tracer_out()
+exempt_from_torch_compile()
 
 __all__ = ["Image", "Line", "Markers", "Mesh", "Volume", "adopt", "attach", "render", "share"]

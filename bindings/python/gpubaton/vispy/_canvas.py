@@ -1,42 +1,45 @@
 """What works on any vispy canvas, with or without our visuals."""
 
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from vispy import gloo, scene
 
-from .. import _native as c
-from .._base.device import DeviceLike
-from .._base.errors import error, invalid
-from .._compute.streams import Stream
-from .._graphics.gl import GL, GLBuffer, GLImage
-from .._turns.shared import Route
-from ..adapter._canvas import Stage, find_stage, stage_of
+from .. import GL, ClosedError, ContextError, GLBuffer, GLImage
+from ..adapter import make_error
 from . import _private
+from ._inputs import invalid
+from ._state import VispyCanvas, find_state, state_of
 
 
 def _make_current(canvas: Any) -> None:
     if _private.is_closed(canvas):
-        raise error(c.GPB_ERROR_CLOSED, "the canvas was closed")
+        raise make_error(ClosedError, "the canvas was closed")
     canvas.set_current()
 
 
 def attach(
-    canvas: Any, device: DeviceLike = None, *, strict: bool = False, route: Route | None = None
+    canvas: Any,
+    device: Any = None,
+    *,
+    strict: bool = False,
+    route: Literal["shared", "registered", "staged", "host"] | None = None,
 ) -> GL:
     """The canvas's ``gpubaton.GL``, with its context made current.
 
     To choose the device or the route, call this before anything of ours is drawn on the canvas.
     """
     _make_current(canvas)
-    stage = find_stage(canvas)
-    if stage is None:
-        return Stage(canvas, GL(device, strict=strict, route=route)).gl
+    state = find_state(canvas)
+    if state is None:
+        return VispyCanvas(canvas, GL(device, strict=strict, route=route)).graphics
     if device is not None or strict or route is not None:
         with GL(device, strict=strict, route=route) as asked:
-            if (asked.device, asked.route) != (stage.gl.device, stage.gl.route):
-                raise invalid(f"the canvas is attached already, as {stage.gl}", "attach it earlier")
-    return stage.gl
+            if (asked.device, asked.route) != (state.graphics.device, state.graphics.route):
+                raise invalid(
+                    f"the canvas is attached already, as {state.graphics}", "attach it earlier"
+                )
+    return state.graphics
 
 
 def _rows_of(buffer: Any) -> tuple[tuple[int, ...], np.dtype[Any]]:
@@ -48,6 +51,16 @@ def _rows_of(buffer: Any) -> tuple[tuple[int, ...], np.dtype[Any]]:
     element = types.pop() if len(types) == 1 else np.dtype("uint8")
     columns = dtype.itemsize // element.itemsize
     return (buffer.size, columns) if columns > 1 else (buffer.size,), element
+
+
+class _Name:
+    """A GL name that keeps its gloo object alive. A wrapper holds on to the name it was given."""
+
+    def __init__(self, name: int, owner: Any) -> None:
+        self._name, self._owner = name, owner
+
+    def __index__(self) -> int:
+        return self._name
 
 
 def share(obj: Any, canvas: Any) -> GLBuffer | GLImage:
@@ -64,29 +77,23 @@ def share(obj: Any, canvas: Any) -> GLBuffer | GLImage:
     gl = attach(canvas)
     name = _private.gl_name(getattr(obj, "base", obj), canvas)
     if name is None:
-        raise error(c.GPB_ERROR_CONTEXT, f"the {type(obj).__name__} belongs to another canvas")
-    shared = (
-        gl.wrap_texture(name)
-        if is_texture
-        else gl.wrap_buffer(name, *_rows_of(obj), offset=obj.offset)
-    )
-    shared._handle.keep(obj)
-    return shared
+        raise make_error(ContextError, f"the {type(obj).__name__} belongs to another canvas")
+    if is_texture:
+        return gl.wrap_texture(_Name(name, obj))
+    return gl.wrap_buffer(_Name(name, obj), *_rows_of(obj), offset=obj.offset)
 
 
-def render(
-    canvas: Any, out: Any = None, *, alpha: bool = True, stream: Stream | None = None
-) -> Any:
+def render(canvas: Any, out: Any = None, *, alpha: bool = True, stream: Any = None) -> Any:
     """As ``canvas.render()``, but the picture stays on the GPU, and the host does not wait for it.
 
     Gives ``out``, or a new (height, width, 4) uint8 array for ``from_dlpack``.
     """
     _make_current(canvas)
-    stage, size = stage_of(canvas), tuple(canvas.physical_size[::-1])
-    stage.refuse_open_views("draw")
-    if stage.framebuffer is None or stage.framebuffer.shape != size:
-        stage.framebuffer = gloo.FrameBuffer(gloo.RenderBuffer(size), gloo.RenderBuffer(size))
-    framebuffer = stage.framebuffer
+    state, size = state_of(canvas), tuple(canvas.physical_size[::-1])
+    state.refuse_open_views("draw")
+    if state.framebuffer is None or state.framebuffer.shape != size:
+        state.framebuffer = gloo.FrameBuffer(gloo.RenderBuffer(size), gloo.RenderBuffer(size))
+    framebuffer = state.framebuffer
     if isinstance(canvas, scene.SceneCanvas):
         canvas.push_fbo(framebuffer, (0, 0), canvas.size)
         try:
@@ -98,4 +105,4 @@ def render(
             canvas.events.draw()
     name = _private.gl_name(framebuffer, canvas) or 0
     order = None if alpha else "rgb"
-    return stage.gl.read_framebuffer(name, out, flip=True, order=order, stream=stream)
+    return state.graphics.read_framebuffer(name, out, flip=True, order=order, stream=stream)

@@ -4,16 +4,13 @@ import contextlib
 import importlib
 import sys
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from .. import _native as c
-from .._base.errors import error
-from .._compute.arrays import device_index_of, min_max
-from .._compute.streams import StreamOrder
-from ..adapter._slots import copy_of
-from ._inputs import Input
+from .. import UnavailableError, min_max
+from ..adapter import ArrayInfo, device_index, make_error, order_current_streams
 
 FLOAT32_MAX = float(np.finfo("float32").max)
 
@@ -24,13 +21,13 @@ def _gpu_library(purpose: str) -> Any:
             return importlib.import_module(name)
         except ImportError:
             continue
-    raise error(c.GPB_ERROR_UNAVAILABLE, f"{purpose} needs CuPy or PyTorch", "install either")
+    raise make_error(UnavailableError, f"{purpose} needs CuPy or PyTorch", "install either")
 
 
 @contextlib.contextmanager
-def _beside(array: Any, purpose: str) -> Iterator[Any]:
+def _library_for(array: Any, purpose: str) -> Iterator[Any]:
     """NumPy, CuPy or PyTorch, whichever is imported already, with the array's device current."""
-    index = device_index_of(array)
+    index = device_index(array)
     if index < 0:
         yield np
         return
@@ -43,31 +40,30 @@ def _take(xp: Any, array: Any) -> Any:
     return xp.from_dlpack(array) if hasattr(array, "__dlpack__") else xp.asarray(array)
 
 
-def within_float32(given: Input) -> Input:
+def within_float32(given: ArrayInfo) -> ArrayInfo:
     """Clipped as vispy clips a float64 texture. A filter would turn an infinity into NaN."""
     if given.dtype != "float64":
         return given
-    array, index = given.array, device_index_of(given.array)
+    array, index = given.array, device_index(given.array)
     if not hasattr(array, "clip"):
         if not any(abs(bound) > FLOAT32_MAX for bound in min_max(array)):
             return given
-        array, index = np.from_dlpack(copy_of(given, given.dtype), device="cpu"), -1
-    with StreamOrder(index, None):
-        pass  # each framework's stream now follows the other's, whichever of them clips
+        array, index = np.from_dlpack(given.copy(), device="cpu"), -1
+    order_current_streams(array)
     is_cupy = index >= 0 and type(array).__module__.partition(".")[0] == "cupy"
     with array.device if is_cupy else contextlib.nullcontext():
-        return given._replace(array=array.clip(-FLOAT32_MAX, FLOAT32_MAX))
+        return replace(given, array=array.clip(-FLOAT32_MAX, FLOAT32_MAX))
 
 
 def at_corners(values: Any, faces: Any) -> Any:
     """Each face's own copy of what its vertices have."""
-    with _beside(values, "a mesh with face colours or filters") as xp:
+    with _library_for(values, "a mesh with face colours or filters") as xp:
         corners = _take(xp, values)[_take(xp, faces)]
         return corners if corners.ndim == 3 else corners[..., None]
 
 
 def for_each_corner(face_colors: Any) -> Any:
-    with _beside(face_colors, "a mesh with face colours") as xp:
+    with _library_for(face_colors, "a mesh with face colours") as xp:
         colors = _take(xp, face_colors)
         count, channels = colors.shape
         return xp.broadcast_to(colors[:, None], (count, 3, channels))
@@ -75,7 +71,7 @@ def for_each_corner(face_colors: Any) -> Any:
 
 def vertex_normals(vertices: Any, faces: Any) -> Any:
     """The mean of the normals of the faces around each vertex, weighted by their areas."""
-    with _beside(vertices, "smooth shading without normals") as xp:
+    with _library_for(vertices, "smooth shading without normals") as xp:
         points = _take(xp, vertices).reshape(-1, 3)
         corners = points.reshape(-1, 3, 3) if faces is None else points[_take(xp, faces)]
         a, b = corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]
@@ -93,6 +89,6 @@ def vertex_normals(vertices: Any, faces: Any) -> Any:
 
 def joined_pairs(connect: Any, points: int) -> Any:
     """(i, i + 1) wherever a boolean array is true, unless i is the last point. Blocks."""
-    with _beside(connect, "a boolean connect array") as xp:
+    with _library_for(connect, "a boolean connect array") as xp:
         starts = xp.where(_take(xp, connect)[: points - 1 if points else None])[0]
         return xp.stack((starts, starts + 1), 1)

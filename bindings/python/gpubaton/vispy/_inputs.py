@@ -1,57 +1,36 @@
 """The caller's arrays, looked at without moving them."""
 
 import functools
-from typing import Any, NamedTuple
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from vispy.color import ColorArray
 
-from .._base.arguments import DTYPE_NAMES, layout
-from .._base.errors import invalid
-from .._compute.arrays import ArrayArgument, device_index_of, min_max
+from .. import Error, InvalidArgumentError, min_max
+from ..adapter import ArrayInfo, is_array, make_error
 
 
-class Input(NamedTuple):
-    array: Any
-    shape: tuple[int, ...]
-    dtype: str
-
-    @property
-    def is_empty(self) -> bool:
-        return 0 in self.shape
+def invalid(cause: str, remedy: str = "") -> Error:
+    return make_error(InvalidArgumentError, cause, remedy)
 
 
 def is_foreign(value: Any) -> bool:
     """Whether it is an array, but not NumPy's."""
-    return not isinstance(value, np.ndarray) and (
-        hasattr(value, "__dlpack__") or hasattr(value, "__cuda_array_interface__")
-    )
+    return not isinstance(value, np.ndarray) and is_array(value)
 
 
-def _tells_its_layout(array: Any) -> bool:
-    """An element of any other kind may be a vector, as in Warp, whose axis ``shape`` leaves out."""
-    dtype = getattr(array, "dtype", None)
-    is_number = (
-        not dtype.shape if isinstance(dtype, np.dtype) else type(dtype).__module__ == "torch"
-    )
-    return is_number and hasattr(array, "shape")
+def look_at(name: str, value: Any) -> ArrayInfo:
+    found = ArrayInfo.of(value)
+    if found.dtype.startswith("complex"):
+        raise invalid(f"{name} is {found.dtype}, which cannot be drawn")
+    return found
 
 
-def look_at(name: str, value: Any) -> Input:
-    if not is_foreign(value):
-        value = np.asarray(value)
-    if _tells_its_layout(value):
-        dtype = value.dtype.newbyteorder("=") if isinstance(value, np.ndarray) else value.dtype
-        code, shape = layout(tuple(value.shape), dtype)
-    else:
-        code, shape = ArrayArgument(value, device_index_of(value), None, written=False).array.layout
-    if DTYPE_NAMES[code].startswith("complex"):
-        raise invalid(f"{name} is {DTYPE_NAMES[code]}, which cannot be drawn")
-    return Input(value, shape, DTYPE_NAMES[code])
-
-
-def _require_rows(name: str, found: Input, columns: tuple[int, ...], count: int | None) -> Input:
+def _require_rows(
+    name: str, found: ArrayInfo, columns: tuple[int, ...], count: int | None
+) -> ArrayInfo:
     shape = found.shape
     if len(shape) != 2 or shape[1] not in columns or count not in (None, shape[0]):
         wanted = f"({'N' if count is None else count}, {' or '.join(map(str, columns))})"
@@ -59,27 +38,27 @@ def _require_rows(name: str, found: Input, columns: tuple[int, ...], count: int 
     return found
 
 
-def rows_of(name: str, value: Any, columns: tuple[int, ...], count: int | None = None) -> Input:
+def rows_of(name: str, value: Any, columns: tuple[int, ...], count: int | None = None) -> ArrayInfo:
     """An array of ``count`` rows, each with one of those numbers of columns."""
     return _require_rows(name, look_at(name, value), columns, count)
 
 
-def positions(name: str, value: Any, *, any_axes: bool = False) -> Input | None:
-    """None if there are none."""
+def positions(name: str, value: Any, *, any_axes: bool = False) -> ArrayInfo | None:
+    """Rows of 2 or 3 coordinates, or None if there are no points."""
     found = None if value is None else look_at(name, value)
     if found is None or found.shape == (0,):
         return None
     rows = found.shape[:1] + found.shape[-1:] if any_axes and found.shape[1:] else found.shape
-    _require_rows(name, found._replace(shape=rows), (2, 3), None)
+    _require_rows(name, replace(found, shape=rows), (2, 3), None)
     return None if found.is_empty else found
 
 
-def few_values(found: Input) -> NDArray[np.float64]:
+def few_values(found: ArrayInfo) -> NDArray[np.float64]:
     """One colour or one number, from wherever it lies. Blocks."""
     return np.array(min_max(found.array, columns=bool(found.shape))[0])
 
 
-def require_fractions(name: str, found: Input) -> Input:
+def require_fractions(name: str, found: ArrayInfo) -> ArrayInfo:
     if "float" not in found.dtype:
         raise invalid(f"{name} is {found.dtype}, but colours are floats from 0 to 1")
     return found
@@ -90,7 +69,7 @@ def _named_color(name: str) -> tuple[float, ...]:
     return tuple(map(float, ColorArray(name).rgba[0]))
 
 
-def colors(name: str, value: Any, count: int | None) -> Input | tuple[float, ...]:
+def colors(name: str, value: Any, count: int | None) -> ArrayInfo | tuple[float, ...]:
     """One RGBA colour, or an array with one for each of ``count`` points."""
     if isinstance(value, str):
         return _named_color(value)
@@ -105,7 +84,7 @@ def colors(name: str, value: Any, count: int | None) -> Input | tuple[float, ...
     return tuple(map(float, rgba[0])) if len(rgba) == 1 else rows_of(name, rgba, (4,), count)
 
 
-def numbers(name: str, value: Any, count: int) -> Input | float:
+def numbers(name: str, value: Any, count: int) -> ArrayInfo | float:
     """One number, or an array with one for each of ``count`` points."""
     if isinstance(value, int | float):
         return float(value)
@@ -117,8 +96,8 @@ def numbers(name: str, value: Any, count: int) -> Input | float:
     return found
 
 
-def highest_index(name: str, found: Input) -> int:
-    """Blocks. GL would read past the vertices for a wrong index, with no error."""
+def highest_index(name: str, found: ArrayInfo) -> int:
+    """Blocks. Indices are checked because GL reads past the vertices with no error."""
     if "int" not in found.dtype:
         raise invalid(f"{name} is {found.dtype}, but indices are integers")
     if found.is_empty:

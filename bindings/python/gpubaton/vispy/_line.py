@@ -8,15 +8,15 @@ from typing import Any
 import numpy as np
 from vispy import scene
 
-from .._base.errors import invalid
-from ..adapter._slots import BufferChannel
-from ..adapter._visual import Geometry
+from ..adapter import ArrayInfo
 from . import _derived, _inputs, _private
-from ._inputs import Input
+from ._inputs import invalid
 from ._programs import Inputs
+from ._slots import GlooBuffer, to_numpy
+from ._visual import Geometry
 
 
-def _pairs(connect: Any, points: int) -> Input:
+def _pairs(connect: Any, points: int) -> ArrayInfo:
     found = _inputs.look_at("connect", connect)
     if found.dtype == "bool" and len(found.shape) == 1:
         connect = _derived.joined_pairs(found.array, points)
@@ -45,9 +45,9 @@ class Line(scene.visuals.Line):
         self._highest_index: int | None = None  # None while connect is a string
         self._host_is_stale = True
         self._shader_inputs = Inputs()
-        channels = {name: BufferChannel() for name in ("pos", "color")}
-        channels["connect"] = BufferChannel(indices=True)
-        self._geometry = Geometry(self, channels, "pos", self._bind)
+        slots = {name: GlooBuffer() for name in ("pos", "color")}
+        slots["connect"] = GlooBuffer(indices=True)
+        self._geometry = Geometry(self, slots, "pos", self._bind)
         self.freeze()
         self.set_data(pos, color, None, connect)
         self.parent = parent
@@ -60,7 +60,7 @@ class Line(scene.visuals.Line):
         An array of connections is checked, which blocks.
         """
         self._geometry.refuse_capture(pos, color, connect)
-        arrays: dict[str, Input | None] = {}
+        arrays: dict[str, ArrayInfo | None] = {}
         highest = self._highest_index
         if pos is not None:
             arrays["pos"] = _inputs.positions("pos", pos, any_axes=True)
@@ -68,7 +68,9 @@ class Line(scene.visuals.Line):
             arrays["color"] = None
         elif color is not None:
             color = _inputs.colors("color", color, None)
-            arrays["color"], color = (color, None) if isinstance(color, Input) else (None, color)
+            arrays["color"], color = (
+                (color, None) if isinstance(color, ArrayInfo) else (None, color)
+            )
         if isinstance(connect, str):
             if connect not in ("strip", "segments"):
                 raise invalid(f"connect is {connect!r}", 'use "strip", "segments" or an array')
@@ -78,18 +80,18 @@ class Line(scene.visuals.Line):
             count = math.prod(points.shape[:-1]) if points and points.shape else 0
             pairs = arrays["connect"] = _pairs(connect, count)
             highest, connect = _inputs.highest_index("connect", pairs), None
-        self._geometry.put(arrays)
+        self._geometry.set(arrays)
         self._highest_index, self._host_is_stale = highest, True
         super().set_data(None, color, width, connect)
 
     def acquire(self, name: str) -> AbstractContextManager[Any]:
         """For a ``with`` block: a float32 view of ``pos`` or ``color``, to compute on in place."""
         self._host_is_stale = True
-        return self._geometry.acquire(name, ("pos", "color"))
+        return self._geometry.acquire_one_of(("pos", "color"), name)
 
     def _copy_of(self, name: str, otherwise: Any) -> Any:
-        channel = self._geometry.buffers[name]
-        return otherwise if channel.shape is None else channel.read()
+        slot = self._geometry.buffers[name]
+        return otherwise if slot.shape is None else slot.read()
 
     @property
     def pos(self) -> Any:
@@ -118,7 +120,7 @@ class Line(scene.visuals.Line):
             raise invalid(f"the line has {pos.rows} points, but connects {self._highest_index}")
         if self.method != "gl":
             if self._host_is_stale:
-                on_host = [one.shape and one.to_numpy() for one in (pos, color, connect)]
+                on_host = [one.shape and to_numpy(one) for one in (pos, color, connect)]
                 super().set_data(on_host[0], on_host[1], None, on_host[2])
                 self._host_is_stale = False
             return own()

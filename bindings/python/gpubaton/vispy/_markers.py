@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from .._base.errors import invalid
-from ..adapter._slots import BufferChannel
-from ..adapter._visual import Geometry
+from ..adapter import ArrayInfo
 from . import _inputs, _private
-from ._inputs import Input
+from ._inputs import invalid
 from ._programs import Inputs
+from ._slots import GlooBuffer, to_numpy
+from ._visual import Geometry
 
 _DEFAULTS = {
     "pos": None,
@@ -25,7 +25,7 @@ _DEFAULTS = {
 _ARRAYS = ("pos", "size", "edge_width", "edge_color", "face_color", "symbol")
 
 
-def _symbols(symbol: Any, count: int) -> Input | float:
+def _symbols(symbol: Any, count: int) -> ArrayInfo | float:
     names = ["o"] if symbol is None else [symbol] if isinstance(symbol, str) else symbol
     try:
         codes = [_private.SYMBOL_CODES[name] for name in names]
@@ -39,12 +39,12 @@ def _is_per_point(name: str, value: Any) -> bool:
     return len(shape) > (1 if name.endswith("color") else 0)
 
 
-def _edge_width(absolute: Any, relative: Any, count: int) -> Input | float:
+def _edge_width(absolute: Any, relative: Any, count: int) -> ArrayInfo | float:
     if absolute is not None and relative is not None:
         raise invalid("give edge_width or edge_width_rel, not both")
     given = relative if absolute is None else absolute
     width = _inputs.numbers("edge_width", 1.0 if given is None else given, count)
-    on_host = isinstance(width, Input) and isinstance(width.array, np.ndarray)
+    on_host = isinstance(width, ArrayInfo) and isinstance(width.array, np.ndarray)
     if width < 0 if isinstance(width, float) else on_host and np.any(width.array < 0):
         raise invalid("an edge width cannot be negative")
     return width
@@ -63,8 +63,8 @@ class Markers(_private.MarkersNode):
         self.unfreeze()
         self._shared_values: dict[str, Any] = {}
         self._shader_inputs = Inputs()
-        channels = {name: BufferChannel(divisor=divisor) for name in _ARRAYS}
-        self._geometry = Geometry(self, channels, "pos", self._bind)
+        slots = {name: GlooBuffer(divisor=divisor) for name in _ARRAYS}
+        self._geometry = Geometry(self, slots, "pos", self._bind)
         self.freeze()
         self.set_data()  # so that each has a shared value to fall back on
         self.set_data(**data)
@@ -102,7 +102,7 @@ class Markers(_private.MarkersNode):
         if "pos" in changed:
             points = values["pos"] = _inputs.positions("pos", changed["pos"])
             count = 0 if points is None else points.shape[0]
-            if points is None:  # then an array has no length to keep to
+            if points is None:  # with no points, drop the arrays of per-point values
                 changed = {
                     name: _DEFAULTS[name] if _is_per_point(name, value) else value
                     for name, value in changed.items()
@@ -121,11 +121,11 @@ class Markers(_private.MarkersNode):
             if name not in values and count and buffers[name].rows not in (0, count):
                 raise invalid(f"there are {count} points, but {name} has {buffers[name].rows}")
 
-        arrays = {name: value for name, value in values.items() if isinstance(value, Input)}
+        arrays = {name: value for name, value in values.items() if isinstance(value, ArrayInfo)}
         touched = [
             one for one in _ARRAYS if one in values and (one in arrays or buffers[one].shape)
         ]
-        self._geometry.put({name: arrays.get(name) for name in touched})
+        self._geometry.set({name: arrays.get(name) for name in touched})
         self._shared_values |= {name: values[name] for name in values.keys() - arrays.keys()}
         if count != count_before:
             _private.set_marker_count(self, count)
@@ -137,7 +137,7 @@ class Markers(_private.MarkersNode):
 
         ``name`` is ``pos``, ``size``, ``edge_width``, ``edge_color`` or ``face_color``.
         """
-        return self._geometry.acquire(name, _ARRAYS[:-1])
+        return self._geometry.acquire_one_of(_ARRAYS[:-1], name)
 
     @property
     def symbol(self) -> Any:
@@ -148,7 +148,7 @@ class Markers(_private.MarkersNode):
         by_code = {code: name for name, code in _private.SYMBOL_CODES.items()}
         names = np.array([by_code[code] for code in range(len(by_code))])
         if buffers["symbol"].shape is not None:
-            return names[buffers["symbol"].to_numpy().astype(int)]
+            return names[to_numpy(buffers["symbol"]).astype(int)]
         return np.broadcast_to(names[int(self._shared_values["symbol"])], buffers["pos"].rows)
 
     @symbol.setter
@@ -159,8 +159,8 @@ class Markers(_private.MarkersNode):
         if self._geometry.buffers["pos"].shape is None:
             return False
         shader = self.shared_program.vert
-        for name, channel in self._geometry.buffers.items():
-            value = self._shared_values[name] if channel.shape is None else channel.bind(self)
+        for name, slot in self._geometry.buffers.items():
+            value = self._shared_values[name] if slot.shape is None else slot.bind(self)
             self._shader_inputs.set(shader, f"gpb_{name}", value)
         self._shader_inputs.set(shader, "gpb_relative", self._shared_values["relative"])
         return own()

@@ -3,6 +3,7 @@
 import contextlib
 import math
 from collections.abc import Callable, Iterator
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -12,13 +13,13 @@ from vispy.geometry import MeshData
 from vispy.visuals import filters
 from vispy.visuals.shaders import Function, FunctionChain
 
-from .._base.errors import invalid
-from .._compute.arrays import min_max
-from ..adapter._slots import BufferChannel
-from ..adapter._visual import Geometry
+from .. import min_max
+from ..adapter import ArrayInfo
 from . import _derived, _inputs, _private
-from ._inputs import Input
+from ._inputs import invalid
 from ._programs import Inputs
+from ._slots import GlooBuffer, to_numpy
+from ._visual import Geometry
 
 _COLORS = ("vertex_colors", "face_colors", "vertex_values")  # in vispy's order of precedence
 _GIVEN = ("vertices", "faces", "normals", *_COLORS)
@@ -58,11 +59,20 @@ def _check_shapes(shapes: dict[str, tuple[int, ...]]) -> None:
     require("face_colors", (faces, 3), (faces, 4), (faces, 3, 3), (faces, 3, 4))
 
 
-class _NormalsOnly:
-    """For the shading filter, which is given our normals at the draw."""
+class _WithoutNormals:
+    """A mesh as its shading filter sees it.
 
-    def get_vertex_normals(self, indexed: str | None = None) -> Any:
-        return _NO_NORMALS
+    That filter reads the normals of ``mesh_data`` at each change, which would download the mesh.
+    Here it finds none, and it is given ours at the draw.
+    """
+
+    mesh_data = SimpleNamespace(get_vertex_normals=lambda indexed=None: _NO_NORMALS)
+
+    def __init__(self, mesh: Any) -> None:
+        self._mesh = mesh
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._mesh, name)
 
 
 class Mesh(scene.visuals.Mesh):
@@ -88,7 +98,7 @@ class Mesh(scene.visuals.Mesh):
         parent: Any = None,
         **options: Any,
     ) -> None:
-        self._buffers = {name: BufferChannel(indices=name == "faces") for name in _GIVEN + _DERIVED}
+        self._buffers = {name: GlooBuffer(indices=name == "faces") for name in _GIVEN + _DERIVED}
         self._on_host: Any = None
         self._has_no_faces = False
         self._highest_index = -1
@@ -136,18 +146,18 @@ class Mesh(scene.visuals.Mesh):
         if unknown := changed.keys() - set(_GIVEN):
             raise TypeError(f"update_data() got an unexpected keyword argument {min(unknown)!r}")
         self._geometry.refuse_capture(*changed.values())
-        arrays: dict[str, Input | None] = {
+        arrays: dict[str, ArrayInfo | None] = {
             name: None if value is None else _inputs.look_at(name, value)
             for name, value in changed.items()
         }
         highest = self._check(arrays)
-        self._geometry.put(arrays)
+        self._geometry.set(arrays)
         if "faces" in arrays:
             self._has_no_faces = arrays["faces"] is not None and arrays["faces"].is_empty
         self._highest_index = highest
         self._note_change()
 
-    def _check(self, arrays: dict[str, Input | None]) -> int:
+    def _check(self, arrays: dict[str, ArrayInfo | None]) -> int:
         """Gives the highest index of the faces that the mesh would then have."""
         both = [arrays.get(name, self._buffers[name]) for name in _GIVEN]
         shapes = {
@@ -173,8 +183,8 @@ class Mesh(scene.visuals.Mesh):
     def _note_change(self) -> None:
         self._on_host = self._derived_for = self._value_range = None
         self._is_announced = False
-        stage = self._geometry.stage
-        if stage is not None and stage.on_thread:
+        canvas = self._geometry.canvas
+        if canvas is not None and canvas.on_thread:
             self._derive()  # now, so that it goes over in this frame's one hand-off
         self.update()
 
@@ -185,18 +195,30 @@ class Mesh(scene.visuals.Mesh):
         ``name`` is that of any array but ``faces``.
         """
         allowed = ("vertices", "normals", *_COLORS)
-        with contextlib.ExitStack() as afterwards, self._geometry.acquire(name, allowed) as view:
+        with (
+            contextlib.ExitStack() as afterwards,
+            self._geometry.acquire_one_of(allowed, name) as view,
+        ):
             afterwards.callback(self._note_change)
             yield view
+
+    def attach(self, filt: Any, view: Any = None) -> None:
+        """Attach a filter, as in vispy."""
+        if isinstance(filt, filters.ShadingFilter):
+            _private.attach_through(filt, _WithoutNormals)
+        super().attach(filt, view)
+
+    def detach(self, filt: Any, view: Any = None) -> None:
+        """Detach a filter, as in vispy."""
+        super().detach(filt, view)
+        _private.attach_directly(filt)
 
     @property
     def mesh_data(self) -> Any:
         """A copy of the mesh on the host. After changing it, call ``mesh_data_changed``."""
-        if _private.is_shading_filter_asking():
-            return _NormalsOnly()
         if self._on_host is None:
             given = {name: self._buffers[name] for name in ("vertices", "faces", *_COLORS)}
-            arrays = {name: one.to_numpy() for name, one in given.items() if one.shape}
+            arrays = {name: to_numpy(one) for name, one in given.items() if one.shape}
             self._on_host = MeshData(**arrays)
         return self._on_host
 
@@ -242,7 +264,7 @@ class Mesh(scene.visuals.Mesh):
                 if colors == "face_colors" and len(buffers[colors].shape or ()) == 2:
                     made["corner_colors"] = _derived.for_each_corner(views[colors])
             for name, array in made.items():
-                buffers[name].put(None if array is None else _inputs.look_at(name, array))
+                buffers[name].set(None if array is None else _inputs.look_at(name, array))
         self._derived_for = by_corner, smooth
 
     def _bind_colors(self, shader: Any) -> None:

@@ -2,7 +2,6 @@
 
 import inspect
 import re
-import sys
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -16,7 +15,7 @@ except ImportError as missing:
 from vispy import gloo, scene, visuals
 from vispy.gloo import glir
 
-from .._graphics.gl import GL
+from .. import GL
 
 _TESTED = "0.16.2 and 0.17"
 _NEEDED = {
@@ -29,6 +28,7 @@ _NEEDED = {
     "gloo.glir.GlirObject": "_handle",
     "visuals.shaders.ModularProgram": "_need_build _variables",
     "visuals.Visual": "_prepare_draw _compute_bounds _index_buffer _vshare _filters",
+    "visuals.filters.ShadingFilter": "_attach",
     "visuals.BaseVisual": "_bounds_changed",
     "visuals.CompoundVisual": "_subvisuals",
     "visuals.MarkersVisual": "_shaders _data _method _symbol_shader_values",
@@ -88,7 +88,7 @@ def _driver_object(thing: Any, canvas: Any) -> Any:
 
 
 def gl_name(thing: Any, canvas: Any) -> int | None:
-    """With its queued commands run. None if the object belongs to another context."""
+    """Runs the object's queued commands first. None if it belongs to another context."""
     mine = thing.glir._shared is canvas.context.glir._shared
     unborn = ("CREATE", thing.id, thing._GLIR_TYPE) in (
         command for command in thing.glir._shared._commands if command[0] == "CREATE"
@@ -191,7 +191,7 @@ def intercept(
     after_draw: Callable[[], None],
     bounds: Callable[[int, Callable[[], Bounds]], Bounds],
 ) -> None:
-    """Go before the visual's own preparation for a draw, and its bounds. Each is given its own."""
+    """Replace the visual's preparation for a draw, and its bounds. Each is passed the original."""
     own_prepare, own_draw, own_bounds = visual._prepare_draw, visual.draw, visual._compute_bounds
 
     def draw() -> None:
@@ -263,10 +263,14 @@ def is_instanced(markers: Any) -> bool:
     return bool(markers._method == "instanced")
 
 
-def is_shading_filter_asking() -> bool:
-    """For ``mesh_data``: that filter reads it at each change, and must not cost a download."""
-    asker = sys._getframe(2).f_locals.get("self")
-    return isinstance(asker, visuals.filters.ShadingFilter)
+def attach_through(filt: Any, wrap: Callable[[Any], Any]) -> None:
+    """From now on, the filter is given ``wrap(visual)`` whenever vispy attaches it to a visual."""
+    filt._attach = lambda visual: type(filt)._attach(filt, wrap(visual))
+
+
+def attach_directly(filt: Any) -> None:
+    """Undo ``attach_through``."""
+    vars(filt).pop("_attach", None)
 
 
 def line_part(line: Any, own_color: bool, indices: Any) -> Any:

@@ -3,25 +3,26 @@
 import math
 import weakref
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, TypeVar
 
 import numpy as np
 from vispy import scene, visuals
 
-from .._base.errors import invalid
-from .._compute.arrays import min_max, reduce
-from ..adapter._slots import TextureChannel, copy_of
-from ..adapter._visual import Tenant
+from .. import min_max
+from ..adapter import ArrayInfo, min_max_mean
 from . import _derived, _inputs, _private
 from ._derived import FLOAT32_MAX
-from ._inputs import Input
+from ._inputs import invalid
 from ._private import Bounds
+from ._slots import GlooTexture, to_numpy
+from ._visual import VispyArrays
 
 Visual = TypeVar("Visual")
 Limits = tuple[float, float]
 
 
-def _look_at(array: Any, axes: int) -> Input | None:
+def _look_at(array: Any, axes: int) -> ArrayInfo | None:
     """None if there is nothing to draw."""
     found = None if array is None else _inputs.look_at("the data", array)
     if found is None or found.is_empty:
@@ -62,57 +63,57 @@ class Feed:
         self._visual, self._own_set_data = visual, own_set_data
         self._axes = 2 if isinstance(visual, visuals.ImageVisual) else 3
         self._texture = _private.ScaledTexture(visual, self._resolve)
-        self._channel = TextureChannel(self._texture.gloo, f"{self._axes}d")
-        self._tenant = Tenant(visual, {"data": self._channel}, self._bind, self._bounds)
+        self._slot = GlooTexture(self._texture.gloo, self._axes)
+        self._arrays = VispyArrays(visual, {"data": self._slot}, self._bind, self._bounds)
         self._stand_in: Any = None
         self._dtype = "float32"
         self._channels = 0
         self._clim: Limits | None = None  # as last resolved
         # With 8 bits: the caller's grey array, its range, and the range that the texture spans.
-        self._source: Input | None = None
+        self._source: ArrayInfo | None = None
         self._source_range: Limits | None = None  # also of float64, from before it was clipped
         self._stored: Limits = (0.0, 1.0)
         self.before_draw: Callable[[], object] = lambda: None
 
     def refuse_capture(self, array: Any = None) -> None:
-        self._tenant.refuse_capture(array, self._source and self._source.array)
+        self._arrays.refuse_capture(array, self._source and self._source.array)
 
     def set_image(self, image: Any, copy: bool = False) -> None:
         self.set_volume(image, None, copy)
 
     def set_volume(self, vol: Any, clim: Any = None, copy: bool = False) -> None:
         self.refuse_capture(None if vol is self._stand_in else vol)
-        # To follow new limits, vispy gives the stand-in back.
+        # When the limits change, vispy calls this again with the stand-in that it was given.
         told = self._stand_in
         is_new = vol is None or vol is not self._stand_in
         given = _look_at(vol, self._axes) if is_new else None
         if given is not None:
-            self._tenant.check_device("the data", given)
+            self._arrays.check_device("the data", given)
         if clim is not None:
             self._texture.gloo.set_clim(clim)
         if given is not None:
             self._take(given)
             if copy and self._source is not None:
-                self._source = given._replace(array=copy_of(given, given.dtype))
+                self._source = replace(given, array=given.copy())
         elif is_new:
-            self._channel.clear()
+            self._slot.clear()
             self._clim = None
             self._source = None
-        # New contents alone are none of vispy's business.
+        # Skip vispy's `set_data` when the shape and the limits are unchanged.
         same = is_new and clim is None and self._stand_in is told
         same = same and self._texture.gloo.clim == self._clim
-        if self._channel.shape is not None and not same:
+        if self._slot.shape is not None and not same:
             self._own_set_data(self._stand_in)
         _private.forget_bounds(self._visual)
         self._visual.update()
 
-    def _take(self, given: Input) -> None:
+    def _take(self, given: ArrayInfo) -> None:
         channels = (*given.shape[self._axes :], 1)[0]
         if not self._texture.eight_bit:
             is_auto = channels == 1 and isinstance(self._texture.gloo.clim, str)
             found = _finite_range(given.array) if is_auto and given.dtype == "float64" else None
             clipped = _derived.within_float32(given)
-            self._channel.set(clipped, _stored_type(given.dtype), channels_first=False)
+            self._slot.set(clipped, _stored_type(given.dtype), channels_first=False)
             self._source_range = found
         elif channels > 1:
             high = float(np.iinfo(given.dtype).max) if "int" in given.dtype else 1.0
@@ -124,23 +125,26 @@ class Feed:
             self._source = given
         if (channels > 1) != (self._channels > 1):
             self._visual.cmap = self._visual.cmap  # has vispy choose between grey and colour again
-        if self._stand_in is None or (self._stand_in.shape, self._dtype) != given[1:]:
+        if self._stand_in is None or (self._stand_in.shape, self._dtype) != (
+            given.shape,
+            given.dtype,
+        ):
             self._stand_in = np.broadcast_to(np.zeros((), _stored_type(given.dtype)), given.shape)
         self._dtype, self._channels = given.dtype, channels
 
-    def _limits_of(self, source: Input) -> Limits:
+    def _limits_of(self, source: ArrayInfo) -> Limits:
         clim = self._texture.gloo.clim
         if not isinstance(clim, str):
             return float(clim[0]), float(clim[1])
         self._source_range = self._source_range or _finite_range(source.array)
         return self._source_range
 
-    def _write_scaled(self, given: Input, limits: Limits) -> None:
+    def _write_scaled(self, given: ArrayInfo, limits: Limits) -> None:
         scale = _scale_for(*limits)
         if (given.dtype, scale) == ("uint8", (0, 255)):
-            self._channel.set(given, "uint8", channels_first=False)
+            self._slot.set(given, "uint8", channels_first=False)
         else:
-            self._channel.set(given, "uint8", channels_first=False, limits=scale)
+            self._slot.set(given, "uint8", channels_first=False, limits=scale)
         self._stored = limits
 
     def _was_clipped(self, bound: float) -> bool:
@@ -148,10 +152,10 @@ class Feed:
 
     def _range_of_texture(self) -> Limits:
         """What was clipped counts as infinite."""
-        found = _finite_range(self._channel.read())
+        found = _finite_range(self._slot.read())
         if not any(map(self._was_clipped, found)):
             return found
-        texels = self._channel.to_numpy()
+        texels = to_numpy(self._slot)
         return _finite_range(np.where(np.abs(texels) < FLOAT32_MAX, texels, np.nan))
 
     def _resolve(self) -> None:
@@ -171,26 +175,25 @@ class Feed:
 
     @property
     def shape(self) -> tuple[int, ...] | None:
-        return self._channel.shape
+        return self._slot.shape
 
     def mean(self) -> float | None:
-        if self._channel.shape is None:
+        if self._slot.shape is None:
             return None
-        array = self._channel.read() if self._source is None else self._source.array
-        found = reduce(array, False, False, None)[0]
-        clipped = filter(self._was_clipped, (found.min[0], found.max[0]))
-        return float(found.mean[0] + sum(bound * math.inf for bound in clipped))
+        array = self._slot.read() if self._source is None else self._source.array
+        low, high, mean = min_max_mean(array)
+        return mean + sum(bound * math.inf for bound in (low, high) if self._was_clipped(bound))
 
     def _bind(self, own: Callable[[], bool]) -> bool:
-        if self._channel.shape is None:
+        if self._slot.shape is None:
             return False
         self.before_draw()
         draws = own()
-        self._channel.bind(self._visual)
+        self._slot.bind(self._visual)
         return draws
 
     def _bounds(self, axis: int, own: Callable[[], Bounds]) -> Bounds:
-        return None if self._channel.shape is None else own()
+        return None if self._slot.shape is None else own()
 
 
 class Image(scene.visuals.Image):

@@ -1,0 +1,80 @@
+"""The caller's arrays, examined where they lie."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from .._base.arguments import DTYPE_NAMES, layout
+from .._compute.arrays import ArrayArgument, device_index_of, reduce
+from .._compute.streams import StreamOrder
+from .._memory.operand import Allocation, empty
+
+
+def is_array(value: object) -> bool:
+    """Whether it has DLPack, as NumPy's arrays do, or ``__cuda_array_interface__``."""
+    return hasattr(value, "__dlpack__") or hasattr(value, "__cuda_array_interface__")
+
+
+def device_index(array: Any) -> int:
+    """The CUDA ordinal of the device that an array is on, or -1 for host memory."""
+    return device_index_of(array)
+
+
+def min_max_mean(array: Any) -> tuple[float, float, float]:
+    """As ``gpubaton.min_max``, and the mean from the same pass. Blocks."""
+    found = reduce(array, False, False, None)[0]
+    return found.min[0], found.max[0], found.mean[0]
+
+
+def order_current_streams(array: Any) -> None:
+    """Make CuPy's and PyTorch's current streams on the array's device wait for each other.
+
+    Call it before computing on a caller's array, which the other library may still be writing.
+    """
+    with StreamOrder(device_index_of(array), None):
+        pass
+
+
+def _has_plain_elements(array: Any) -> bool:
+    """False if an element may be a vector, as in Warp, whose ``shape`` leaves that axis out."""
+    dtype = getattr(array, "dtype", None)
+    is_number = (
+        not dtype.shape if isinstance(dtype, np.dtype) else type(dtype).__module__ == "torch"
+    )
+    return is_number and hasattr(array, "shape")
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class ArrayInfo:
+    """An array of any library, with the shape and the type that gpubaton sees in it."""
+
+    array: Any
+    shape: tuple[int, ...]
+    dtype: str
+    """Such as ``"float32"``."""
+
+    @classmethod
+    def of(cls, value: Any) -> Self:
+        """Describe an array without moving it. Anything else goes through ``numpy.asarray``."""
+        if isinstance(value, np.ndarray) or not is_array(value):
+            value = np.asarray(value)
+        if _has_plain_elements(value):
+            dtype = value.dtype.newbyteorder("=") if isinstance(value, np.ndarray) else value.dtype
+            code, shape = layout(tuple(value.shape), dtype)
+        else:
+            argument = ArrayArgument(value, device_index_of(value), None, written=False)
+            code, shape = argument.array.layout
+        return cls(value, shape, DTYPE_NAMES[code])
+
+    @property
+    def is_empty(self) -> bool:
+        """Whether it has no elements."""
+        return 0 in self.shape
+
+    def copy(self, dtype: str | None = None) -> Allocation:
+        """Queue a copy, on the array's own GPU or else on the default device."""
+        index = device_index_of(self.array)
+        copy = empty(self.shape, dtype or self.dtype, device=None if index < 0 else index)
+        copy.write(self.array, cast=True)
+        return copy

@@ -1,0 +1,164 @@
+"""An array of a visual in a buffer, which can grow, be computed on in place, or be borrowed."""
+
+import contextlib
+import math
+import weakref
+from collections.abc import Iterator
+from typing import Any
+
+from .. import _native as c
+from .._base.arguments import dtype_code, item_size
+from .._base.device import open_device
+from .._compute.arrays import ArrayArgument, device_index_of, min_max
+from .._compute.streams import LEGACY, current_streams
+from .._graphics.gl import GL
+from .._graphics.vulkan import Vulkan
+from .._memory.operand import NewArray
+from .._turns.buffer import Buffer
+from .._turns.shared import join
+from ._arrays import ArrayInfo
+from ._canvas import CanvasState
+from ._capture import refuse_capture_on
+from ._slots import ArraySlot
+
+Bounds = tuple[tuple[float, ...], tuple[float, ...]]
+
+_ALWAYS_KEPT = 1 << 20  # a buffer of up to this many bytes is not worth shrinking
+
+
+def _other_streams(index: int) -> set[int]:
+    return set(current_streams(index)) - {LEGACY}
+
+
+def _is_drawable(array: Any) -> bool:
+    if not c.gpb_get_stats().drawable_bytes or (index := device_index_of(array)) < 0:
+        return False
+    described = ArrayArgument(array, index, None, written=False).array
+    return bool(c.gpb_is_drawable(open_device(index)[0], described._replace(owner=None)))
+
+
+class BufferSlot(ArraySlot[Buffer]):
+    """An array in a buffer, which gets room to spare once it has grown. Draw from its ``offset``.
+
+    Args:
+        dtype: The type that arrays are stored as; by default their own.
+        borrow: Draw an array of that type where it lies, if it is in drawable memory. Each draw
+            then shows it as it is at that moment.
+    """
+
+    def __init__(self, dtype: str | None = None, *, borrow: bool = False) -> None:
+        super().__init__(dtype)
+        self._may_borrow = borrow
+        self._to_borrow: ArrayInfo | None = None  # until there is a canvas to borrow it
+        self._capacities: weakref.WeakKeyDictionary[Buffer, int] = weakref.WeakKeyDictionary()
+        self._known_bounds: Bounds | None = None
+
+    def clear(self) -> None:
+        """Hold nothing. A small buffer is kept for the next array."""
+        self._to_borrow = self._known_bounds = None
+        super().clear()
+
+    def read(self) -> NewArray:
+        self._copy_instead_of_borrowing()
+        return super().read()
+
+    @contextlib.contextmanager
+    def view(self) -> Iterator[Any]:
+        """For a ``with`` block: the memory itself, to read on the frameworks' current streams.
+
+        To write to it, use ``VisualArrays.acquire``, which also notes the change.
+        """
+        if self._to_borrow is not None:
+            yield self._to_borrow.array
+            return
+        if (waiting := self._waiting) is not None:
+            device, index = open_device(waiting.device)
+            try:
+                yield waiting
+            finally:
+                for stream in _other_streams(index):
+                    c.gpb_stream_wait_stream(device, LEGACY, stream)
+            return
+        canvas, storage = self._on_canvas()
+        with canvas.current():
+            canvas._hold(storage)
+        for stream in _other_streams(canvas._index):
+            join(storage, stream=stream)
+        canvas._open_views += 1
+        try:
+            yield storage._view()
+        finally:
+            canvas._open_views -= 1
+            if not storage.closed:
+                for stream in _other_streams(canvas._index):
+                    join(storage, stream=stream)
+                join(storage, stream=LEGACY, only=True)
+
+    def _bounds(self) -> Bounds:
+        if self._known_bounds is None:
+            with self.view() as array:
+                if len(self._shape or ()) > 1:
+                    self._known_bounds = min_max(array, columns=True, finite=True)
+                else:
+                    low, high = min_max(array, finite=True)
+                    self._known_bounds = (low,), (high,)
+        return self._known_bounds
+
+    def _forget_bounds(self) -> None:
+        self._known_bounds = None
+
+    def _waiting_array(self) -> Any:
+        return self._waiting if self._to_borrow is None else self._to_borrow.array
+
+    def _set(self, given: ArrayInfo, dtype: str, options: dict[str, Any]) -> None:
+        self._known_bounds = None
+        if self._may_borrow and given.dtype == dtype and _is_drawable(given.array):
+            self._waiting, self._to_borrow = None, given
+            self._shape, self._dtype = given.shape, dtype
+            if self._canvas is not None and self._canvas.on_thread:
+                self._move_in(self._canvas)
+        else:
+            super()._set(given, dtype, options)
+            self._to_borrow = None
+
+    def _copy_instead_of_borrowing(self) -> None:
+        if self._to_borrow is not None:
+            super()._set(self._to_borrow, self._dtype, {})
+            self._to_borrow = None
+
+    def _move_in(self, canvas: CanvasState) -> None:
+        super()._move_in(canvas)
+        if self._to_borrow is None:
+            return
+        refuse_capture_on(canvas._index)
+        use = ArrayArgument(self._to_borrow.array, canvas._index, LEGACY, written=False)
+        with canvas.current(), use:
+            if canvas.graphics.route != "shared":
+                self._copy_instead_of_borrowing()
+                return
+            loan = canvas.graphics._borrow(use)
+            self._drop_storage()
+            self._storage, self._is_loan, self._to_borrow = loan, True, None
+            canvas._take_back(loan)
+
+    def _move_out(self) -> None:
+        self._copy_instead_of_borrowing()
+        super()._move_out()
+
+    @property
+    def _capacity(self) -> int:
+        return 0 if self._storage is None else self._capacities.get(self._storage, 0)
+
+    def _is_cheap_to_keep(self) -> bool:
+        return not self._is_loan and self._capacity <= _ALWAYS_KEPT
+
+    def _fit(self, graphics: GL | Vulkan, shape: tuple[int, ...], dtype: str) -> Buffer:
+        needed = item_size(dtype_code(dtype)) * math.prod(shape)
+        storage = self._storage
+        if storage is None or not needed <= self._capacity <= max(4 * needed, _ALWAYS_KEPT):
+            # Allocating takes a millisecond, so what has grown once gets room to grow again.
+            capacity = needed if storage is None else needed + needed // 4
+            storage = graphics.buffer(capacity)
+            self._capacities[storage] = capacity
+        storage.reshape(shape, dtype)
+        return storage

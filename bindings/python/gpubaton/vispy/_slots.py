@@ -1,0 +1,80 @@
+"""Slots with a gloo object that stands for their storage in vispy's programs."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from vispy import gloo
+
+from ..adapter import BufferSlot, TextureSlot
+from . import _private
+
+
+class _Gloo:
+    """A mixin for slots."""
+
+    gloo: Any = None
+    _bound_to: Any = None  # the storage that the gloo object stands for
+
+    def _point_at(self, storage: Any, visual: Any) -> None:
+        if storage is not self._bound_to:
+            _private.point_at(self.gloo, storage.name, visual, gloo.get_current_canvas())
+            self._bound_to = storage
+
+
+def to_numpy(slot: BufferSlot | TextureSlot) -> NDArray[Any]:
+    return np.from_dlpack(slot.read(), device="cpu")
+
+
+class _Vertices(gloo.VertexBuffer):
+    size = offset = 0
+
+
+class _Indices(gloo.IndexBuffer):
+    size = 0
+
+
+class GlooBuffer(BufferSlot, _Gloo):
+    """Rows of float32, or int32 indices. A shape with one axis has one number in each row."""
+
+    def __init__(self, *, indices: bool = False, divisor: int | None = None) -> None:
+        super().__init__("int32" if indices else "float32", borrow=not indices)
+        self._indices, self._divisor = indices, divisor
+        self._bound_columns = 0
+
+    @property
+    def columns(self) -> int:
+        shape = self.shape or ()
+        return shape[-1] if len(shape) > 1 and not self._indices else 1
+
+    @property
+    def rows(self) -> int:
+        return math.prod(self.shape or (0,)) // self.columns
+
+    def bind(self, visual: Any) -> Any:
+        """Within a draw: the gloo buffer that stands for the storage."""
+        storage: Any = self.storage
+        if self._bound_columns != self.columns:
+            self._bound_columns, self._bound_to = self.columns, None
+            if self._indices:
+                self.gloo = _Indices(np.zeros(0, "uint32"))
+            else:
+                self.gloo = _Vertices(np.zeros((0, self.columns), "float32"), self._divisor)
+        self.gloo.size = self.rows
+        if storage is not self._bound_to and not self._indices:
+            self.gloo.offset = storage.offset
+        self._point_at(storage, visual)
+        return self.gloo
+
+
+class GlooTexture(TextureSlot, _Gloo):
+    """For the texture that an Image or a Volume already has."""
+
+    def __init__(self, texture: Any, axes: int) -> None:
+        super().__init__("2d" if axes == 2 else "3d")
+        self.gloo = texture
+
+    def bind(self, visual: Any) -> None:
+        """Within a draw: have that texture stand for the storage."""
+        self._point_at(self.storage, visual)
