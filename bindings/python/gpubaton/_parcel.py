@@ -14,7 +14,9 @@ from ._turns.ring import Ring
 from ._turns.shared import Sendable
 
 
-def _as_object(handle: Any, graphics: Graphics | None) -> Any:
+def _as_object(
+    handle: c.Handle, graphics: Graphics | None
+) -> GLBuffer | GLImage | VulkanBuffer | VulkanImage:
     info, in_gl = c.gpb_get_share_info(handle), isinstance(graphics, GL)
     if c.gpb_get_kind(handle) == c.GPB_KIND_IMAGE:
         channel_axis = bool(c.gpb_image_get_desc(handle).flags & c.GPB_IMAGE_CHANNEL_AXIS)
@@ -37,7 +39,9 @@ class Parcel:
         if not self.fds:
             raise error(c.GPB_ERROR_CLOSED, "the parcel was closed, or has no descriptors")
 
-    def open(self, graphics: Graphics | None = None) -> Any:
+    def open(
+        self, graphics: Graphics | None = None
+    ) -> GLBuffer | GLImage | VulkanBuffer | VulkanImage | Ring:
         """Check it, and give its buffer, image or ring. To compute only, give no graphics."""
         self._require_open()
         if len(self.description) != c.GPB_DESCRIPTION_SIZE:
@@ -47,14 +51,13 @@ class Parcel:
         parcel.description = self.description
         for fd in self.fds:
             parcel.add_descriptor(fd)
-        handle = c.gpb_parcel_open(graphics and graphics._handle, parcel)
+        handle = c.gpb_parcel_open(None if graphics is None else graphics._handle, parcel)
         if c.gpb_get_kind(handle) != c.GPB_KIND_RING:
-            received = _as_object(handle, graphics)
-        else:
-            indices = range(c.gpb_ring_get_info(handle).slot_count)
-            slots = tuple(_as_object(c.gpb_ring_get_slot(handle, i), graphics) for i in indices)
-            received = Ring.__new__(Ring)._open(handle, slots, received=True)
-        return received
+            return _as_object(handle, graphics)
+        indices = range(c.gpb_ring_get_info(handle).slot_count)
+        slots = tuple(_as_object(c.gpb_ring_get_slot(handle, i), graphics) for i in indices)
+        ring: Ring = Ring.__new__(Ring)
+        return ring._open(handle, slots, received=True)
 
     def close(self) -> None:
         """Close the descriptors, which hold the memory. What was opened from it stays valid."""
@@ -75,7 +78,7 @@ class Parcel:
         raise TypeError("a gpubaton.Parcel has descriptors, so only multiprocessing can pickle it")
 
 
-def _pack(handle: Any) -> Parcel:
+def _pack(handle: c.Handle) -> Parcel:
     made = c.gpb_parcel_create(handle)
     return Parcel(made.description, map(made.descriptor, range(made.handle_count)))
 

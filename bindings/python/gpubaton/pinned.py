@@ -41,8 +41,7 @@ class Pinned(ComputeMemory):
     @property
     def host_ptr(self) -> int:
         """The CPU's address; 0 once closed. ``ptr`` is a kernel's."""
-        pointer: int = self._handle.value and self._info().host_pointer
-        return pointer
+        return self._handle.value and self._info().host_pointer
 
     def host_view(self) -> View:
         """For NumPy, and for PyTorch as a pinned CPU tensor. An export waits for our copies."""

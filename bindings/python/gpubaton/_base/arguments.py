@@ -110,12 +110,11 @@ def host_array(array: ArrayLike, shape: tuple[int, ...], dtype: np.dtype[Any]) -
 
 
 def nanoseconds(timeout: float | None) -> int:
-    forever: int = c.GPB_FOREVER
     if timeout is None:
-        return forever
+        return c.GPB_FOREVER
     if not timeout >= 0:
         raise invalid(f"a timeout is a number of seconds from 0 up, not {timeout!r}")
-    return int(min(timeout * 1e9, forever))
+    return int(min(timeout * 1e9, c.GPB_FOREVER))
 
 
 def address(handle: Any) -> int:

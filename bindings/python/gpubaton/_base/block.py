@@ -7,13 +7,13 @@ and whatever is returned is made before the ``try`` ends.
 
 import contextlib
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any
 
 from .. import _native as c
 from .errors import Error
 
 
-class Block(c.WithBlock):  # type: ignore[misc]
+class Block(c.WithBlock):
     """A mixin for what ends a turn at the end of a ``with`` block."""
 
     __slots__ = ()
@@ -25,11 +25,6 @@ class Block(c.WithBlock):  # type: ignore[misc]
 
     def _abandon(self) -> None:
         """Ctrl-C has dropped it, perhaps before its block was entered."""
-
-    if TYPE_CHECKING:
-
-        def __enter__(self) -> Self: ...
-        def __exit__(self, *exception: object) -> None: ...
 
 
 def undo(end: Callable[..., object], *arguments: object) -> None:

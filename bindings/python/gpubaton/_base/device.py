@@ -50,8 +50,7 @@ class Device(Object):
     @staticmethod
     def count() -> int:
         """The number of CUDA devices: 0 where there is no driver."""
-        count: int = c.gpb_device_count()
-        return count
+        return c.gpb_device_count()
 
     @property
     def is_host(self) -> bool:
@@ -69,12 +68,12 @@ class Device(Object):
 
 
 @functools.cache
-def _open(index: int) -> tuple[Any, int]:
+def _open(index: int) -> tuple[c.Handle, int]:
     handle = c.gpb_device_open(index)
     return handle, c.gpb_device_get_info(handle).index
 
 
-def open_device(device: DeviceLike) -> tuple[Any, int]:
+def open_device(device: DeviceLike) -> tuple[c.Handle, int]:
     """A lasting handle of the device, and its index."""
     if device is None:
         return _only_device() or _open(Device().index)
@@ -82,11 +81,11 @@ def open_device(device: DeviceLike) -> tuple[Any, int]:
 
 
 @functools.cache
-def _only_device() -> tuple[Any, int] | None:
+def _only_device() -> tuple[c.Handle, int] | None:
     """The default device, on a machine where that cannot change."""
     return _open(c.GPB_DEVICE_DEFAULT) if Device.count() <= 1 else None
 
 
-def device_handle(device: DeviceLike) -> Any:
+def device_handle(device: DeviceLike) -> c.Handle | None:
     """A handle of the device, or ``None`` to leave the choice to the library."""
     return None if device is None else open_device(device)[0]

@@ -139,4 +139,4 @@ def invalid(cause: str, remedy: str = "") -> Error:
 
 
 c.set_error_factory(_from_status)
-c.watch_waits(threading.main_thread().ident)  # so that a wait can raise KeyboardInterrupt
+c.watch_waits(threading.main_thread().ident or 0)  # so that a wait can raise KeyboardInterrupt

@@ -1,6 +1,8 @@
 """The base of every class that owns a C handle."""
 
-from typing import Any, NoReturn, Self
+from typing import NoReturn, Self
+
+from .. import _native as c
 
 
 class Object:
@@ -8,14 +10,13 @@ class Object:
 
     __slots__ = ("__weakref__", "_handle")
 
-    def __init__(self, handle: Any) -> None:
+    def __init__(self, handle: c.Handle) -> None:
         self._handle = handle
 
     @property
     def handle(self) -> int:
         """The C handle, for code that calls ``libgpubaton`` itself; 0 once closed."""
-        value: int = self._handle.value
-        return value
+        return self._handle.value
 
     @property
     def closed(self) -> bool:

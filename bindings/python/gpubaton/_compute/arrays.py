@@ -245,8 +245,10 @@ class ArrayArgument(StreamOrder):
         return CArray(data, wanted, strides, c.GPB_ARRAY_ON_STREAM, array)
 
 
-def reduce(array: Any, columns: bool, finite: bool, stream: Stream | None) -> tuple[Any, int]:
-    """A ``gpb_bounds``, and how many columns it has."""
+def reduce(
+    array: Any, columns: bool, finite: bool, stream: Stream | None
+) -> tuple[c.gpb_bounds, int]:
+    """The array's bounds, and how many columns they have."""
     device, index = open_device(device_index_of(array))
     use = ArrayArgument(array, index, stream, written=False)
     with use:

@@ -100,7 +100,7 @@ def stream_owner(handle: int, index: int) -> Any:
     return torch_stream(handle, index)
 
 
-def keep_stream(handle: Any, stream: Stream) -> None:
+def keep_stream(handle: c.Handle, stream: Stream) -> None:
     """The library will use ``stream`` later for this handle, so its object must live on."""
     if type(stream) is not int:
         if handle.streams is None:

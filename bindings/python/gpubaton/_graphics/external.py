@@ -1,6 +1,6 @@
 """Memory and semaphores that cross APIs or processes as file descriptors."""
 
-from typing import Any, Self
+from typing import Self
 
 from .. import _native as c
 from .._base.arguments import DType, Shape, nanoseconds, stored_layout
@@ -13,8 +13,7 @@ from .._turns.image import Image, Kind, image_desc
 
 
 def semaphore_type(timeline: bool) -> int:
-    kind: int = c.GPB_SEMAPHORE_TIMELINE if timeline else c.GPB_SEMAPHORE_BINARY
-    return kind
+    return c.GPB_SEMAPHORE_TIMELINE if timeline else c.GPB_SEMAPHORE_BINARY
 
 
 class Semaphore(Object):
@@ -25,7 +24,7 @@ class Semaphore(Object):
 
     __slots__ = ("_index",)
 
-    def __init__(self, handle: Any, index: int) -> None:
+    def __init__(self, handle: c.Handle, index: int) -> None:
         super().__init__(handle)
         self._index = index
 
@@ -39,16 +38,16 @@ class Semaphore(Object):
     @property
     def value(self) -> int:
         """The value that a timeline has reached."""
-        return int(c.gpb_semaphore_get_value(self._handle))
+        return c.gpb_semaphore_get_value(self._handle)
 
     @property
     def vk_semaphore(self) -> int:
         """The ``VkSemaphore`` of one from ``Vulkan.semaphore``."""
-        return int(c.gpb_vulkan_get_handles(self._handle).semaphore)
+        return c.gpb_vulkan_get_handles(self._handle).semaphore
 
     def export(self) -> int:
         """A new descriptor, which is yours to close."""
-        return int(c.gpb_semaphore_export(self._handle))
+        return c.gpb_semaphore_export(self._handle)
 
     def signal(self, value: int = 0, *, stream: Stream | None = None) -> None:
         """Signal after the work that is queued on the stream. A timeline must increase."""
@@ -65,7 +64,7 @@ class Semaphore(Object):
         c.gpb_semaphore_host_wait(self._handle, value, nanoseconds(timeout))
 
 
-def _semaphore_handle(semaphore: Semaphore | None) -> Any:
+def _semaphore_handle(semaphore: Semaphore | None) -> c.Handle | None:
     if semaphore is not None and not isinstance(semaphore, Semaphore):
         raise invalid(f"expected a gpubaton.Semaphore, not {type(semaphore).__name__}")
     return None if semaphore is None else semaphore._handle

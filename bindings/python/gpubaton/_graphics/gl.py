@@ -7,7 +7,7 @@ from .._base.arguments import DType, Shape, stored_layout
 from .._base.device import DeviceLike
 from .._compute.arrays import ArrayArgument
 from .._compute.streams import Stream
-from .._memory.operand import new_array
+from .._memory.operand import Out
 from .._turns.buffer import Buffer
 from .._turns.image import Image, Kind, Region, Selection, image_desc
 from .._turns.shared import Route
@@ -17,13 +17,12 @@ from .graphics import Graphics, graphics_desc
 
 class _GLObject:
     __slots__ = ()
-    _handle: Any
+    _handle: c.Handle
 
     @property
     def name(self) -> int:
         """The GL name. If gpubaton made the object, do not delete or respecify it."""
-        name: int = c.gpb_gl_get_name(self._handle)
-        return name
+        return c.gpb_gl_get_name(self._handle)
 
     def refresh(self) -> None:
         """Take up a wrapped object's storage anew. A new size or format is noticed without this."""
@@ -42,7 +41,7 @@ class GLImage(Image, _GLObject):
     __slots__ = ()
 
 
-class GL(Graphics):
+class GL(Graphics[GLBuffer]):
     """This thread's current GL context (EGL or GLX), and the others of its share group.
 
     Args:
@@ -145,7 +144,7 @@ class GL(Graphics):
     def read_framebuffer(
         self,
         framebuffer: SupportsIndex = 0,
-        out: Any = None,
+        out: Out | None = None,
         *,
         attachment: int | Literal["depth"] = 0,
         region: Region | None = None,
@@ -154,7 +153,7 @@ class GL(Graphics):
         channels_first: bool | None = None,
         cast: bool = False,
         stream: Stream | None = None,
-    ) -> Any:
+    ) -> Out:
         """Read a colour attachment or the depth, as ``Image.read`` does. Samples are resolved.
 
         Row 0 is the bottom one, unless you ``flip``. Framebuffer 0, the window, is taken to end
@@ -164,15 +163,13 @@ class GL(Graphics):
         desc = c.gpb_gl_describe_framebuffer(self._handle, framebuffer, which)
         selection, index = Selection(0, flip, order, channels_first, cast), self.device.index
         selection.within(desc, region)
-
-        if out is None:
-            shape = selection.shape_of_result(desc, False)
-            out = new_array(index, (desc.dtype, shape), stream)
+        into = selection.destination(out, desc, False, index, stream)
         if selection.is_empty:
-            return selection.check_empty(out)
-        use = ArrayArgument(out, index, stream, written=True)
+            selection.check_empty(into)
+            return into
+        use = ArrayArgument(into, index, stream, written=True)
         with use:
             c.gpb_gl_read_framebuffer(
                 self._handle, framebuffer, which, use.array, selection.options, use.stream
             )
-        return out
+        return into

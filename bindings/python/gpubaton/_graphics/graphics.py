@@ -3,24 +3,27 @@
 import contextlib
 import warnings
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, get_args
+from typing import TYPE_CHECKING, Any, Generic, get_args
 
 from .. import _native as c
 from .._base.arguments import DType, Shape, stored_layout
 from .._base.block import Block, undo
 from .._base.device import Device, DeviceLike, device_handle
 from .._base.errors import Error, StagingWarning, invalid
+from .._base.generics import TypeVar
 from .._base.object import Object
 from .._compute.allocator_order import leave_to_allocator
 from .._compute.arrays import ArrayArgument, safe_to_hold
 from .._compute.streams import Stream, current_streams
 from .._turns.buffer import Buffer
-from .._turns.shared import Route, Shared, handles_of
+from .._turns.shared import Route, Shared, handles_of, route_name
+
+OwnBuffer = TypeVar("OwnBuffer", bound=Buffer, covariant=True, default=Buffer)
 
 _warned: set[str] = set()
 
 
-def graphics_desc(device: DeviceLike, strict: bool, route: Route | None) -> Any:
+def graphics_desc(device: DeviceLike, strict: bool, route: Route | None) -> c.gpb_graphics_desc:
     routes = (None, *get_args(Route))
     if route not in routes:
         raise invalid(f"{route!r} is not a route", f"use one of {routes}")
@@ -69,7 +72,7 @@ class Use(Block):
             self._leave(True)
 
 
-class Graphics(Object):
+class Graphics(Object, Generic[OwnBuffer]):
     """The drawing side, paired with a device by UUID.
 
     Attributes:
@@ -81,20 +84,22 @@ class Graphics(Object):
 
     __slots__ = ("device", "name", "route", "uuid")
 
-    _buffer_type: type[Buffer]
+    _buffer_type: type[OwnBuffer]
 
-    def _open(self, handle: Any) -> None:
+    def _open(self, handle: c.Handle) -> None:
         self._handle = handle
         info = c.gpb_graphics_get_info(handle)
         self.name: str = info.name
         self.uuid: bytes = info.uuid
         self.device = Device(info.device_index)
-        self.route: Route = c.gpb_route_name(info.route)
+        self.route: Route = route_name(info.route)
         if info.warning and info.warning not in _warned:
             _warned.add(info.warning)
             warnings.warn(info.warning, StagingWarning, stacklevel=3)
 
-    def _create_buffer(self, shape: Shape, dtype: DType, flags: int = 0, usage: int = 0) -> Any:
+    def _create_buffer(
+        self, shape: Shape, dtype: DType, flags: int = 0, usage: int = 0
+    ) -> c.Handle:
         desc = c.gpb_buffer_desc()
         desc.layout = stored_layout(shape, dtype)
         desc.flags = flags
@@ -126,13 +131,13 @@ class Graphics(Object):
         use._is_open = True
         return use
 
-    def _borrow(self, use: ArrayArgument, flags: int = 0) -> Buffer:
+    def _borrow(self, use: ArrayArgument, flags: int = 0) -> OwnBuffer:
         return self._buffer_type(c.gpb_borrow(self._handle, use.array, flags, use.stream))
 
     @contextlib.contextmanager
     def borrow(
         self, array: Any, *, copy: bool = True, own_turn: bool = False, stream: Stream | None = None
-    ) -> Iterator[Any]:
+    ) -> Iterator[OwnBuffer]:
         """For a ``with`` block: a buffer of any array, in graphics' turn. Draw from its ``offset``.
 
         A contiguous array that was made inside ``gpubaton.drawable`` is drawn where it lies. Any

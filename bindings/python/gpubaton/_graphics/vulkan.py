@@ -15,7 +15,7 @@ from .._base.object import Object
 from .._memory.view import View
 from .._turns.buffer import Buffer
 from .._turns.image import Image, Kind, image_desc
-from .._turns.shared import Route, Shared, handles_of
+from .._turns.shared import Route, Shared, handles_of, route_name
 from .external import Semaphore, semaphore_type
 from .graphics import Graphics, graphics_desc
 
@@ -58,12 +58,12 @@ class VulkanBuffer(Buffer):
     @property
     def vk_buffer(self) -> int:
         """Its ``VkBuffer``."""
-        return int(c.gpb_vulkan_get_handles(self._handle).buffer)
+        return c.gpb_vulkan_get_handles(self._handle).buffer
 
     @property
     def vk_memory(self) -> int:
         """Its ``VkDeviceMemory``."""
-        return int(c.gpb_vulkan_get_handles(self._handle).memory)
+        return c.gpb_vulkan_get_handles(self._handle).memory
 
     def mapping(self, timeout: float | None = None) -> NDArray[Any]:
         """``wait``, then give Vulkan's own mapping of a host-visible buffer, with no copy."""
@@ -79,12 +79,12 @@ class VulkanImage(Image):
     @property
     def vk_image(self) -> int:
         """Its ``VkImage``."""
-        return int(c.gpb_vulkan_get_handles(self._handle).image)
+        return c.gpb_vulkan_get_handles(self._handle).image
 
     @property
     def vk_format(self) -> int:
         """Its ``VkFormat``."""
-        return int(c.gpb_vulkan_get_handles(self._handle).format)
+        return c.gpb_vulkan_get_handles(self._handle).format
 
 
 class Submission(Object):
@@ -110,7 +110,9 @@ class Submission(Object):
         self.close()
 
 
-def _describe_gpu(instance: Any, physical_device: Any, get_instance_proc_addr: Any) -> Any:
+def _describe_gpu(
+    instance: Any, physical_device: Any, get_instance_proc_addr: Any
+) -> c.gpb_vulkan_device:
     vulkan = c.gpb_vulkan_device()
     vulkan.instance = address(instance)
     vulkan.physical_device = address(physical_device)
@@ -118,7 +120,7 @@ def _describe_gpu(instance: Any, physical_device: Any, get_instance_proc_addr: A
     return vulkan
 
 
-class Vulkan(Graphics):
+class Vulkan(Graphics[VulkanBuffer]):
     """A Vulkan device of gpubaton's own, with no window. The arguments are those of ``GL``."""
 
     __slots__ = ()
@@ -146,7 +148,7 @@ class Vulkan(Graphics):
             needed.api_version,
             tuple(map(needed.extension, range(needed.extension_count))),
             ("timelineSemaphore",) if needed.features & c.GPB_VULKAN_TIMELINE_SEMAPHORE else (),
-            c.gpb_route_name(needed.route),
+            route_name(needed.route),
         )
 
     @classmethod

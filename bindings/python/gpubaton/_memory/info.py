@@ -13,16 +13,15 @@ class HasMemory:
     """A mixin for classes whose ``_handle`` has memory."""
 
     __slots__ = ()
-    _handle: Any
+    _handle: c.Handle
 
-    def _info(self) -> Any:
+    def _info(self) -> c.gpb_memory_info:
         return c.gpb_get_memory_info(self._handle)
 
     @property
     def shape(self) -> tuple[int, ...]:
         """Elements along each axis, in C order."""
-        shape: tuple[int, ...] = self._info().layout[1]
-        return shape
+        return self._info().layout[1]
 
     @property
     def dtype(self) -> np.dtype[Any]:
@@ -32,8 +31,7 @@ class HasMemory:
     @property
     def nbytes(self) -> int:
         """The size in bytes."""
-        size: int = self._info().size
-        return size
+        return self._info().size
 
     @property
     def device(self) -> Device:

@@ -9,6 +9,7 @@ from .. import _native as c
 from .._base.arguments import DTYPE_NAMES, DType, Layout, Shape, address, nanoseconds, stored_layout
 from .._base.device import DeviceLike, open_device
 from .._base.errors import invalid
+from .._base.generics import TypeVar
 from .._base.object import Object
 from .._compute.streams import (
     LEGACY,
@@ -25,6 +26,8 @@ from .view import Exporter, describe
 
 NewArray: TypeAlias = "Allocation | NDArray[Any]"
 """What a read allocates: an ``Allocation`` on a GPU, and NumPy's array on the host."""
+Out = TypeVar("Out", default=NewArray)
+"""What a read gives: its ``out``, or without one a new array."""
 
 
 class Operand(HasMemory):
@@ -42,8 +45,7 @@ class Operand(HasMemory):
     @property
     def ptr(self) -> int:
         """The address for a kernel; 0 once closed. A wrapped GL buffer has one only in a turn."""
-        pointer: int = self._handle.value and c.gpb_get_pointer(self._handle)
-        return pointer
+        return self._handle.value and c.gpb_get_pointer(self._handle)
 
     def write(self, array: Any, *, cast: bool = False, stream: Stream | None = None) -> None:
         """Queue a copy of any array of the same shape. It is ordered as ``copy_to`` is.
@@ -52,11 +54,16 @@ class Operand(HasMemory):
         """
         transfer.write(self, array, transfer.cast_options(cast), stream)
 
-    def read(self, out: Any = None, *, cast: bool = False, stream: Stream | None = None) -> Any:
-        """The reverse of ``write``. Gives ``out``, or a new array for ``from_dlpack``."""
-        if out is None:
-            out = new_array(self._index, self._info().layout, stream)
-        return transfer.read(self, out, transfer.cast_options(cast), stream)
+    def read(
+        self, out: Out | None = None, *, cast: bool = False, stream: Stream | None = None
+    ) -> Out:
+        """Queue a copy into ``out``, an array of the same shape, and give that.
+
+        Without ``out`` it gives a new array for ``from_dlpack``. ``cast`` is as for ``write``.
+        """
+        into: Out = new_array(self._index, self._info().layout, stream) if out is None else out
+        transfer.read(self, into, transfer.cast_options(cast), stream)
+        return into
 
     def copy_to(
         self,
@@ -108,7 +115,7 @@ class ComputeMemory(Object, Operand, Exporter):
 
     __slots__ = ("_index",)
 
-    def __init__(self, handle: Any, index: int) -> None:
+    def __init__(self, handle: c.Handle, index: int) -> None:
         self._handle = handle
         self._index = index
 

@@ -15,7 +15,7 @@ _CAST: Options = (c.GPB_TRANSFER_CAST, None, 0, 0, 0, 0, 0, 0, 0, 0, 0)
 
 
 class Target(Protocol):
-    _handle: Any
+    _handle: c.Handle
     _index: int
 
     def _was_joined(self, stream: Stream | None) -> None: ...
@@ -39,12 +39,11 @@ def write(target: Target, array: Any, options: Options | None, stream: Stream | 
     target._was_joined(stream)
 
 
-def read(source: Target, out: Any, options: Options | None, stream: Stream | None) -> Any:
+def read(source: Target, out: Any, options: Options | None, stream: Stream | None) -> None:
     use = ArrayArgument(out, source._index, stream, written=True, takes_records=source._holds_bytes)
     with use:
         c.gpb_read(source._handle, use.array, options, use.stream)
     source._was_joined(stream)
-    return out
 
 
 def set_backlog_limit(nbytes: int | None, *, device: DeviceLike = None) -> None:

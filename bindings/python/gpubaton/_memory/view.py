@@ -36,8 +36,7 @@ class Exporter(HasMemory, c.BufferExporter):
     def _address(self) -> int:
         self._check()
         info = self._info()
-        pointer: int = info.host_pointer if self._flags else info.pointer
-        return pointer
+        return info.host_pointer if self._flags else info.pointer
 
     @property
     def _on_cpu(self) -> bool:
@@ -135,7 +134,7 @@ class View(Exporter):
 
     __slots__ = ("_capsules", "_flags", "_handle", "_index")
 
-    def __init__(self, handle: Any, index: int, flags: int = 0) -> None:
+    def __init__(self, handle: c.Handle, index: int, flags: int = 0) -> None:
         self._handle = handle
         self._index = index
         self._flags = flags

@@ -64,14 +64,14 @@ class Buffer(Shared, Operand):
 
     __slots__ = ("_wrapped",)
 
-    def __init__(self, handle: Any, *, wrapped: bool = False) -> None:
+    def __init__(self, handle: c.Handle, *, wrapped: bool = False) -> None:
         super().__init__(handle, c.gpb_get_memory_info(handle).device_index)
         self._wrapped = wrapped
 
     @property
     def offset(self) -> int:
         """Where it starts in its GL or Vulkan buffer, in bytes. Draw from there."""
-        return int(c.gpb_get_share_info(self._handle).offset)
+        return c.gpb_get_share_info(self._handle).offset
 
     @property
     def is_copy(self) -> bool:

@@ -5,7 +5,7 @@ current, and which objects keep those streams alive until the release.
 """
 
 from collections.abc import Sequence
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from .. import _native as c
 from .._base.block import undo
@@ -27,7 +27,7 @@ class TakesTurns(Object):
 
     __slots__ = ("_events", "_handles", "_index", "_streams", "_turn")
 
-    def __init__(self, handle: Any, index: int) -> None:
+    def __init__(self, handle: c.Handle, index: int) -> None:
         super().__init__(handle)
         self._handles = (handle,)
         self._index = index
@@ -46,12 +46,12 @@ Held = TypeVar("Held", bound=TakesTurns)
 
 def begin_turn(
     objects: Sequence[Held],
-    handles: tuple[Any, ...],
+    handles: tuple[c.Handle, ...],
     index: int,
     stream: Stream | None,
     wait_event: Event | None = None,
     record_event: Event | None = None,
-    ring: Any = None,
+    ring: c.Handle | None = None,
     timeout_ns: int = 0,
     with_current: bool = True,
 ) -> Held:
@@ -87,9 +87,9 @@ def begin_turn(
 
 def end_turn(
     objects: Sequence[TakesTurns],
-    handles: tuple[Any, ...],
+    handles: tuple[c.Handle, ...],
     index: int,
-    ring: Any = None,
+    ring: c.Handle | None = None,
     ring_flags: int = 0,
     with_current: bool = True,
 ) -> None:

@@ -13,7 +13,7 @@ from .._base.device import Device
 from .._base.errors import error, invalid
 from .._compute.streams import Event, Stream
 from .._memory import transfer
-from .._memory.operand import new_array
+from .._memory.operand import Out, new_array
 from .compute import begin_turn
 from .shared import Shared
 
@@ -48,7 +48,7 @@ def image_desc(
     normalized: bool | None,
     srgb: bool,
     bgra: bool = False,
-) -> tuple[Any, bool]:
+) -> tuple[c.gpb_image_desc, bool]:
     """A ``gpb_image_desc``, and whether the shape has an axis of channels."""
     kind, extent, channels = _split(shape, kind)
     desc = c.gpb_image_desc()
@@ -67,7 +67,7 @@ def image_desc(
     return desc, channels is not None
 
 
-def level_extent(desc: Any, level: int) -> tuple[int, ...]:
+def level_extent(desc: c.gpb_image_desc, level: int) -> tuple[int, ...]:
     """The lengths of a level's spatial axes."""
     if not 0 <= level < desc.levels:
         raise error(
@@ -95,13 +95,12 @@ class Selection:
     def is_empty(self) -> bool:
         return 0 in self._lengths
 
-    def check_empty(self, array: Any) -> Any:
+    def check_empty(self, array: Any) -> None:
         """In place of a transfer, for a region with no texel."""
         if 0 not in np.shape(array):
             raise invalid(f"the array is {tuple(np.shape(array))}, but the region is empty")
-        return array
 
-    def within(self, desc: Any, region: Region | None) -> None:
+    def within(self, desc: c.gpb_image_desc, region: Region | None) -> None:
         """Choose the region of an image."""
         extent = level_extent(desc, self._level)
         parts = () if region is None else region if isinstance(region, tuple) else (region,)
@@ -122,8 +121,23 @@ class Selection:
             self._starts += (start,)
             self._lengths += (stop - start,)
 
-    def shape_of_result(self, desc: Any, channel_axis: bool) -> tuple[int, ...]:
-        """For a read with no ``out``, after ``within``."""
+    def destination(
+        self,
+        out: Out | None,
+        desc: c.gpb_image_desc,
+        channel_axis: bool,
+        index: int,
+        stream: Stream | None,
+    ) -> Out:
+        """After ``within``: ``out``, or a new array that fits the region."""
+        into: Out = (
+            out
+            if out is not None
+            else new_array(index, (desc.dtype, self._shape(desc, channel_axis)), stream)
+        )
+        return into
+
+    def _shape(self, desc: c.gpb_image_desc, channel_axis: bool) -> tuple[int, ...]:
         spatial = self._lengths[self._one_layer :]
         self._first = bool(self._first)
         channels = len(self._order or "") or desc.channels
@@ -151,11 +165,11 @@ class ImageView(Block):
 
     def cuda_array(self, level: int = 0) -> int:
         """A level's ``CUarray``, for this turn. Three channels are stored as four."""
-        return int(c.gpb_image_get_cuda(self._image._handle, level).array)
+        return c.gpb_image_get_cuda(self._image._handle, level).array
 
     def surface(self, level: int = 0) -> int:
         """A surface object over a level, for this turn's kernels."""
-        return int(c.gpb_image_get_cuda(self._image._handle, level).surface)
+        return c.gpb_image_get_cuda(self._image._handle, level).surface
 
     def _leave(self, failed: bool) -> None:
         if not self._image.closed:
@@ -171,11 +185,11 @@ class Image(Shared):
 
     __slots__ = ("_channel_axis",)
 
-    def __init__(self, handle: Any, index: int, channel_axis: bool) -> None:
+    def __init__(self, handle: c.Handle, index: int, channel_axis: bool) -> None:
         super().__init__(handle, index)
         self._channel_axis = channel_axis
 
-    def _desc(self) -> Any:
+    def _desc(self) -> c.gpb_image_desc:
         return c.gpb_image_get_desc(self._handle)
 
     def _view(self) -> ImageView:
@@ -200,12 +214,12 @@ class Image(Shared):
     @property
     def kind(self) -> Kind:
         """Such as ``"2d"`` or ``"cube"``."""
-        return _KINDS[int(self._desc().kind)]
+        return _KINDS[self._desc().kind]
 
     @property
     def levels(self) -> int:
         """The number of mip levels."""
-        return int(self._desc().levels)
+        return self._desc().levels
 
     @property
     def normalized(self) -> bool:
@@ -274,7 +288,7 @@ class Image(Shared):
 
     def read(
         self,
-        out: Any = None,
+        out: Out | None = None,
         *,
         level: int = 0,
         region: Region | None = None,
@@ -283,17 +297,19 @@ class Image(Shared):
         channels_first: bool | None = None,
         cast: bool = False,
         stream: Stream | None = None,
-    ) -> Any:
-        """The reverse of ``write``. Gives ``out``, or a new array for ``from_dlpack``."""
+    ) -> Out:
+        """Queue a copy of the image into ``out``, in the present turn or one of its own.
+
+        Gives ``out``, or without one a new array for ``from_dlpack``. The options are ``write``'s.
+        """
         selection, desc = Selection(level, flip, order, channels_first, cast), self._desc()
         selection.within(desc, region)
-
-        if out is None:
-            shape = selection.shape_of_result(desc, self._channel_axis)
-            out = new_array(self._index, (desc.dtype, shape), stream)
+        into = selection.destination(out, desc, self._channel_axis, self._index, stream)
         if selection.is_empty:
-            return selection.check_empty(out)
-        return transfer.read(self, out, selection.options, stream)
+            selection.check_empty(into)
+        else:
+            transfer.read(self, into, selection.options, stream)
+        return into
 
     def _holds_bytes(self) -> bool:
         return False

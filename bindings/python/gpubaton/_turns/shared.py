@@ -1,7 +1,7 @@
 """The base of buffers and images, and the functions that take several of them."""
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, cast
 
 from .. import _native as c
 from .._base.arguments import nanoseconds
@@ -21,6 +21,10 @@ if TYPE_CHECKING:
 Route = Literal["shared", "registered", "staged", "host"]
 
 
+def route_name(route: int) -> Route:
+    return cast(Route, c.gpb_route_name(route))
+
+
 class ExportedMemory(NamedTuple):
     """An allocation, as an importer needs it described. ``fd`` is the caller's to close."""
 
@@ -36,9 +40,9 @@ class Sendable:
     """A mixin for what can go to another process."""
 
     __slots__ = ()
-    _handle: Any
+    _handle: c.Handle
     # Set by _parcel.py, which stands above this module because it opens every kind of object.
-    _pack: ClassVar[Callable[[Any], "Parcel"]]
+    _pack: ClassVar[Callable[[c.Handle], "Parcel"]]
 
     def parcel(self) -> "Parcel":
         """Pack it for another process. The first time it must be in no turn, with GL current.
@@ -57,14 +61,14 @@ class Shared(TakesTurns, Sendable):
 
     __slots__ = ("route",)
 
-    def __init__(self, handle: Any, index: int) -> None:
+    def __init__(self, handle: c.Handle, index: int) -> None:
         super().__init__(handle, index)
-        self.route: Route = c.gpb_route_name(c.gpb_get_share_info(handle).route)
+        self.route = route_name(c.gpb_get_share_info(handle).route)
 
     @property
     def owner(self) -> Literal["compute", "graphics"] | None:
         """The side that is in a turn, if any."""
-        return (None, "compute", "graphics")[int(c.gpb_get_share_info(self._handle).owner)]
+        return (None, "compute", "graphics")[c.gpb_get_share_info(self._handle).owner]
 
     def _view(self) -> Any:
         """What ``acquire`` gives for this object."""
@@ -103,7 +107,7 @@ class Shared(TakesTurns, Sendable):
         wait(self, timeout=timeout)
 
 
-def handles_of(objects: Sequence[Shared]) -> tuple[Any, ...]:
+def handles_of(objects: Sequence[Shared]) -> tuple[c.Handle, ...]:
     handles = []
     for item in objects:
         if not isinstance(item, Shared):
