@@ -9,8 +9,15 @@ import subprocess
 import sys
 
 import gpubaton as gb
+from gpubaton.adapter import CanvasState, VisualArrays
 
-MODULES = ["gpubaton", "gpubaton.allocators", "gpubaton.pinned", "gpubaton.vispy"]
+MODULES = [
+    "gpubaton",
+    "gpubaton.adapter",
+    "gpubaton.allocators",
+    "gpubaton.pinned",
+    "gpubaton.vispy",
+]
 # Callers name the arguments of these.
 CALLED_BY_NAME = {"__array__", "__call__", "__dlpack__"}
 PROTOCOLS = CALLED_BY_NAME | {
@@ -51,6 +58,11 @@ def returned():
             with found[name]:
                 pass
         return found
+
+
+def adapter_samples():
+    with gb.GL.headless("host") as gl:
+        return [CanvasState(gl), VisualArrays({})]
 
 
 def signature(function, *, skip=0):
@@ -150,7 +162,7 @@ def commands(*words):
 def facts():
     public, results = exported(), returned()
     # A class with no __slots__ shows its attributes only on an instance.
-    samples = [*results.values(), gb.Parcel(b"", ())]
+    samples = [*results.values(), gb.Parcel(b"", ()), *adapter_samples()]
     things = public | {path: type(result) for path, result in results.items()}
     for path, thing in sorted(things.items()):
         if inspect.isclass(thing):

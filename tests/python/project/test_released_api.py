@@ -1,9 +1,12 @@
 """The rules by which tests/api holds a Python signature to the release."""
 
+import pickle
 import runpy
 
 import pytest
 from support import ROOT
+
+import gpubaton as gb
 
 pytestmark = pytest.mark.checkout
 
@@ -58,3 +61,8 @@ def test_any_other_line_must_stay(broken):
     new = ["def m.ff()", "base m.E: TypeError", "constant m.N = 2"]
     assert broken(old, old + new) == {}
     assert set(broken(old, new)) == set(old)
+
+
+def test_the_pickle_that_a_released_process_sends_still_loads():
+    arrive = pickle.loads(b"cgpubaton._parcel\n_arrive\n.")
+    assert isinstance(arrive(b"", []), gb.Parcel)
