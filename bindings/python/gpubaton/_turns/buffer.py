@@ -1,6 +1,6 @@
 """Mapped buffers."""
 
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -29,12 +29,9 @@ class TurnView(View, Block):
 
     __slots__ = ("_buffer", "_turn")
 
-    def __init__(self, buffer: "Buffer") -> None:
-        self._handle = buffer._handle
-        self._index = buffer._index
-        self._flags = 0
-        self._buffer = buffer
-        self._turn = buffer._turn
+    _buffer: "Buffer"
+    _turn: int
+    _flags = 0
 
     def _check(self) -> None:
         if self._buffer._wrapped and self._turn != self._buffer._turn:
@@ -59,6 +56,20 @@ class TurnView(View, Block):
             end_turn((buffer,), buffer._handles, self._index)
 
 
+SomeView = TypeVar("SomeView", bound=TurnView)
+_allocate = object.__new__
+
+
+def new_view(kind: type[SomeView], buffer: "Buffer") -> SomeView:
+    """In place of an ``__init__``, which would add a tenth to the host's time for a turn."""
+    view = _allocate(kind)
+    view._handle = buffer._handle
+    view._index = buffer._index
+    view._buffer = buffer
+    view._turn = buffer._turn
+    return view
+
+
 class Buffer(Shared, Operand):
     """Memory that compute and graphics both address, in turns."""
 
@@ -79,7 +90,7 @@ class Buffer(Shared, Operand):
         return bool(c.gpb_get_share_info(self._handle).flags & c.GPB_SHARE_IS_COPY)
 
     def _view(self) -> TurnView:
-        return TurnView(self)
+        return new_view(TurnView, self)
 
     def acquire(
         self,
@@ -92,7 +103,7 @@ class Buffer(Shared, Operand):
 
         Use the result in a ``with`` statement, or call ``release()`` later.
         """
-        view = TurnView(self)
+        view = new_view(TurnView, self)
         begin_turn((self,), self._handles, self._index, stream, wait_event, record_event)
         return view
 

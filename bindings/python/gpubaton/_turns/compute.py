@@ -44,6 +44,10 @@ class TakesTurns(Object):
 Held = TypeVar("Held", bound=TakesTurns)
 
 
+def _led_by(first: int, streams: tuple[int, ...]) -> tuple[int, ...]:
+    return (first, *[other for other in streams if other != first])
+
+
 def begin_turn(
     objects: Sequence[Held],
     handles: tuple[c.Handle, ...],
@@ -61,8 +65,7 @@ def begin_turn(
     """
     current = streams = current_streams(index) if with_current else ()
     if stream is not None:
-        first = stream_handle(stream)
-        streams = (first, *[other for other in current if other != first])
+        streams = _led_by(stream_handle(stream), current)
     events = None
     if wait_event is not None or record_event is not None:
         events = StreamOrder(index, streams[0], wait_event, record_event)
@@ -105,15 +108,16 @@ def end_turn(
             late = current
         if item._events is not None and item._events not in events:
             events += (item._events,)
-    if events:  # joined last, so that each event follows all the other streams
+    if events:  # their streams join last, so that each event follows all the other streams
         late += tuple(one.stream for one in events)
     if ring is None:
         c.gpb_release_on_streams(handles, late)
     else:
         c.gpb_ring_release_on_streams(ring, ring_flags, late)
     try:
-        for one in events:
-            one.end()
+        if events:
+            for one in events:
+                one.end()
     finally:
         for item in objects:
             item._turn += 1

@@ -11,7 +11,7 @@ from .._base.errors import Error, invalid
 from .._base.generics import TypeVar
 from .._base.object import Object
 from .._compute.streams import Stream
-from .buffer import Buffer, TurnView
+from .buffer import Buffer, TurnView, new_view
 from .compute import begin_turn, end_turn
 from .image import Image, ImageView
 from .shared import Sendable, Shared, handles_of
@@ -59,7 +59,7 @@ class ImageSlotView(_SlotView[SomeImage], ImageView):
 
 
 def _view_of(slot: Any) -> BufferSlotView[Any] | ImageSlotView[Any]:
-    return BufferSlotView(slot) if isinstance(slot, Buffer) else ImageSlotView(slot)
+    return new_view(BufferSlotView, slot) if isinstance(slot, Buffer) else ImageSlotView(slot)
 
 
 class _Use(Block, Generic[Slot]):
