@@ -24,7 +24,7 @@ class Block(c.WithBlock):
         raise NotImplementedError
 
     def _abandon(self) -> None:
-        """Ctrl-C has dropped it, perhaps before its block was entered."""
+        """Called if Ctrl-C discards this object, perhaps before its ``with`` block was entered."""
 
 
 def undo(end: Callable[..., object], *arguments: object) -> None:

@@ -1,4 +1,4 @@
-"""Letting go of a source at once, where its allocator will not reuse it too soon."""
+"""Letting go of a source array early, if its allocator reuses memory in stream order."""
 
 import functools
 import gc

@@ -72,7 +72,7 @@ def _dlpack_index(array: Any) -> int:
 
 
 def _as_its_bytes(tensor: Any, in_place: bool) -> Any:
-    """PyTorch may only note a negation or a conjugation, and DLPack has no place for that."""
+    """Apply a negation or conjugation that PyTorch has deferred, which DLPack cannot express."""
     if tensor.is_neg() or tensor.is_conj():
         if in_place:
             raise invalid(
@@ -91,7 +91,7 @@ def _export(array: Any, options: dict[str, int]) -> Any:
 
 
 def host_memory(memory: Any) -> tuple[CArray, bool]:
-    """The very bytes of a buffer or of an array on the CPU, and whether they are read-only."""
+    """A buffer or an array on the CPU, with no copy, and whether it is read-only."""
     owner = memory
     if not isinstance(memory, np.ndarray):
         with contextlib.suppress(TypeError):
@@ -218,7 +218,7 @@ class ArrayArgument(StreamOrder):
         data, wanted, strides, flags = c.read_capsule(capsule)
         if written and (flags & c.GPB_ARRAY_READ_ONLY or type(array).__module__.startswith("jax")):
             _refuse_read_only(array)
-        # What the array itself says counts: a pinned tensor's capsule may name another device.
+        # Trust `__dlpack_device__`, because a pinned tensor's capsule may name another device.
         flags = c.GPB_ARRAY_ON_STREAM if on_gpu else c.GPB_ARRAY_ON_CPU
         return CArray(data, wanted, strides, flags, capsule)
 

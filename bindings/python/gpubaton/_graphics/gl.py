@@ -25,7 +25,7 @@ class _GLObject:
         return c.gpb_gl_get_name(self._handle)
 
     def refresh(self) -> None:
-        """Take up a wrapped object's storage anew. A new size or format is noticed without this."""
+        """Call after respecifying a wrapped object. A new size or format is noticed without it."""
         c.gpb_gl_refresh(self._handle)
 
 

@@ -18,7 +18,7 @@ def _kind_of(classes: list[str]) -> GLKind | None:
 def gl_name(thing: Any, kind: GLKind) -> Any:
     """The name of an object of moderngl, pyglet or PyOpenGL. A number is a name already.
 
-    Each kind of GL object is numbered on its own, so the wrong kind could name a stranger.
+    Each kind of GL object is numbered on its own, so the wrong kind could name another object.
     """
     if hasattr(type(thing), "__index__"):
         return thing

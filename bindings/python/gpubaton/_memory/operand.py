@@ -37,7 +37,7 @@ class Operand(HasMemory):
     _index: int
 
     def _was_joined(self, stream: Stream | None) -> None:
-        """After work on ``stream``. Only what takes turns has to keep it."""
+        """Called after work on ``stream``. A buffer overrides it to keep the stream alive."""
 
     def _holds_bytes(self) -> bool:
         return bool(self._info().layout[0] == c.GPB_UINT8)
@@ -111,7 +111,7 @@ class Operand(HasMemory):
 
 
 class ComputeMemory(Object, Operand, Exporter):
-    """Takes no turns. It remembers gpubaton's work on it, which orders the next use."""
+    """Memory that only compute uses. It takes no turns: each use follows gpubaton's last one."""
 
     __slots__ = ("_index",)
 

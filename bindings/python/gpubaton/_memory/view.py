@@ -108,7 +108,8 @@ class Exporter(HasMemory, c.BufferExporter):
 
     def _keep(self, capsule: object) -> None:
         """Hold the memory for a consumer of the array interface, which keeps only this object."""
-        # It is likely to work on a current stream, which an export to that makes safe.
+        # The consumer probably works on a current stream. An export to each of those keeps the
+        # memory from being freed before that work has run.
         streams = set(current_streams(self._index)) - {LEGACY}
         older = list(getattr(self, "_capsules", {}).items())[-_MOST_STREAMS:]
         newer = {stream: self._export(0, stream) for stream in streams}

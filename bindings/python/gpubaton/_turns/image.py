@@ -96,7 +96,7 @@ class Selection:
         return 0 in self._lengths
 
     def check_empty(self, array: Any) -> None:
-        """In place of a transfer, for a region with no texel."""
+        """For a region with no texels: nothing is copied, but the array must be empty too."""
         if 0 not in np.shape(array):
             raise invalid(f"the array is {tuple(np.shape(array))}, but the region is empty")
 

@@ -34,7 +34,7 @@ class Frame(NamedTuple, Generic[Slot]):
 
 
 class _SlotView(Generic[Slot]):
-    """Leaving a ``with`` block on it releases the slot; after an exception, as no frame."""
+    """Leaving a ``with`` block on it releases the slot. An exception discards the frame."""
 
     __slots__ = ()
     _ring: "Ring[Slot]"
@@ -149,7 +149,7 @@ class Ring(Object, Sendable, Generic[Slot]):
         return view
 
     def release(self, *, discard: bool = False) -> None:
-        """End that turn. The slot becomes the next frame, unless you ``discard`` it."""
+        """End compute's turn. The slot becomes the next frame, unless you ``discard`` it."""
         held = () if self._held is None else (self._held,)
         end_turn(held, (), self._index, self._handle, c.GPB_RING_DISCARD if discard else 0)
         self._held = None

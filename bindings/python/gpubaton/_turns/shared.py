@@ -87,7 +87,7 @@ class Shared(TakesTurns, Sendable):
         )
 
     def close(self, stream: Stream | None = None) -> None:
-        """Let go of it. With ``stream``, that waits for its last turn, and the host does not."""
+        """Close it. With ``stream``, the stream waits for its last turn, in place of the host."""
         if stream is None:
             self._handle.close()
         elif self._handle.value:

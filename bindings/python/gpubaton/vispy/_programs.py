@@ -14,7 +14,7 @@ _AS_COLOR = "vec4 opaque(vec3 color) { return vec4(color, 1.0); }"
 
 
 class Inputs:
-    """Remembers what each template variable was given."""
+    """Sets a shader's template variables, and skips those whose value is unchanged."""
 
     def __init__(self) -> None:
         self._given: weakref.WeakKeyDictionary[Any, dict[str, Any]] = weakref.WeakKeyDictionary()
