@@ -109,6 +109,15 @@ def keep_stream(handle: c.Handle, stream: Stream) -> None:
         handle.streams.setdefault((stream_handle(stream), type(stream)), stream)
 
 
+def close_handle(handle: c.Handle, stream: Stream | None) -> None:
+    """Close it at once, or in the order of ``stream``. May be repeated."""
+    if stream is None:
+        handle.close()
+    elif handle.value:
+        c.gpb_close_on_stream(handle, stream_handle(stream))
+        handle.detach()
+
+
 def stream_objects(index: int, stream: Stream | None) -> dict[tuple[int, type], Any]:
     """What keeps CuPy's current stream and ``stream`` alive. PyTorch never destroys a stream."""
     objects = {}

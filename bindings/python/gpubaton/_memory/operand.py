@@ -16,6 +16,7 @@ from .._compute.streams import (
     Event,
     Stream,
     StreamOrder,
+    close_handle,
     current_streams,
     keep_stream,
     stream_handle,
@@ -134,11 +135,7 @@ class ComputeMemory(Object, Operand, Exporter):
 
     def close(self, stream: Stream | None = None) -> None:
         """Let go of it, after the work that is queued on ``stream``. May be repeated."""
-        if stream is None:
-            self._handle.close()
-        elif self._handle.value:
-            c.gpb_close_on_stream(self._handle, stream_handle(stream))
-            self._handle.detach()
+        close_handle(self._handle, stream)
 
     def __repr__(self) -> str:
         return f"<gpubaton.{type(self).__name__} {describe(self)}>"

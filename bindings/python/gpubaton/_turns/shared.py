@@ -10,6 +10,7 @@ from .._base.errors import invalid
 from .._compute.streams import (
     Event,
     Stream,
+    close_handle,
     keep_stream,
     stream_handle,
 )
@@ -88,11 +89,7 @@ class Shared(TakesTurns, Sendable):
 
     def close(self, stream: Stream | None = None) -> None:
         """Close it. With ``stream``, the stream waits for its last turn, in place of the host."""
-        if stream is None:
-            self._handle.close()
-        elif self._handle.value:
-            c.gpb_close_on_stream(self._handle, stream_handle(stream))
-            self._handle.detach()
+        close_handle(self._handle, stream)
 
     def join(self, stream: Stream) -> None:
         """Add a stream to the present turn, as ``gpubaton.join`` does."""
