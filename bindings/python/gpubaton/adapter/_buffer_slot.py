@@ -6,6 +6,8 @@ import weakref
 from collections.abc import Iterator
 from typing import Any
 
+from numpy.typing import NDArray
+
 from .. import _native as c
 from .._base.arguments import dtype_code, item_size
 from .._base.device import open_device
@@ -13,7 +15,7 @@ from .._compute.arrays import ArrayArgument, device_index_of, min_max
 from .._compute.streams import LEGACY, current_streams
 from .._graphics.gl import GL
 from .._graphics.vulkan import Vulkan
-from .._memory.operand import NewArray
+from .._memory.operand import Allocation
 from .._turns.buffer import Buffer
 from .._turns.shared import join
 from ._arrays import ArrayInfo
@@ -58,7 +60,7 @@ class BufferSlot(ArraySlot[Buffer]):
         self._to_borrow = self._known_bounds = None
         super().clear()
 
-    def read(self) -> NewArray:
+    def read(self) -> Allocation | NDArray[Any]:
         self._copy_instead_of_borrowing()
         return super().read()
 

@@ -5,13 +5,14 @@ import weakref
 from typing import Any, Generic, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .._base.device import Device
 from .._base.errors import OutOfMemoryError, invalid
 from .._compute.streams import LEGACY
 from .._graphics.gl import GL
 from .._graphics.vulkan import Vulkan
-from .._memory.operand import Allocation, NewArray, empty
+from .._memory.operand import Allocation, empty
 from .._turns.buffer import Buffer
 from .._turns.image import Image, Kind
 from ._arrays import ArrayInfo
@@ -69,7 +70,7 @@ class ArraySlot(abc.ABC, Generic[Storage]):
             with canvas.current():
                 self._drop_storage()
 
-    def read(self) -> NewArray:
+    def read(self) -> Allocation | NDArray[Any]:
         """Queue a copy of what is stored, for ``from_dlpack``."""
         if self._waiting is not None:
             return self._waiting.read()
