@@ -109,6 +109,7 @@ Device::Device(int index, CUdevice handle)
     : gpb::Device(index, name_of(handle), uuid_of(handle)), handle_(handle) {
   GPB_CU(DevicePrimaryCtxRetain, &context_, handle);
   own_stream_ = create_stream();
+  checked_own_stream_ = inspect(own_stream_.get());
 }
 
 Stream Device::check(gpb_stream stream) {

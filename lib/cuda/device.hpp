@@ -52,7 +52,7 @@ class Device final : public gpb::Device {
   bool idle(gpb_stream stream) override;
   bool look_for_fault() override;
   std::shared_ptr<CUstream_st> create_stream() override;
-  Stream own_stream() override { return inspect(own_stream_.get()); }
+  Stream own_stream() override { return checked_own_stream_; }
   std::shared_ptr<Fence> fence(Stream stream) override { return events_.fence(stream); }
   void wait_event(Stream stream, gpb_event event) override;
   void record_event(Stream stream, gpb_event event) override;
@@ -81,6 +81,7 @@ class Device final : public gpb::Device {
   CUdevice handle_;
   CUcontext context_ = nullptr;
   std::shared_ptr<CUstream_st> own_stream_;
+  Stream checked_own_stream_;
   EventPool events_{*this};
   DeferredReleases releases_{*this};
   Converter converter_{*this};

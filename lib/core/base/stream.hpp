@@ -21,6 +21,7 @@ struct Stream {
   /// Whether the handle means another stream on each thread.
   bool is_per_thread = false;
 
+  // NOLINTNEXTLINE(misc-explicit-constructor): it goes wherever a driver takes the handle
   operator gpb_stream() const { return handle; }
 
   void refuse_capture(const char* what) const {

@@ -6,9 +6,10 @@
 #include <span>
 
 #include "core/arrays/image_shape.hpp"
+#include "core/base/memory.hpp"
+#include "core/base/object.hpp"
 #include "core/base/stream.hpp"
 #include "core/os/handle.hpp"
-#include "core/os/pages.hpp"
 
 namespace gpb {
 

@@ -14,7 +14,6 @@ CallerArray::CallerArray(Device& device, const gpb_array& given, bool written, S
     throw Error(GPB_ERROR_INVALID_ARGUMENT, "cannot read into a read-only array");
   }
   if (written) theirs_.require_distinct();
-  staging_.emplace();
   if (theirs_.layout.empty()) return;
   memory_index::find(theirs_.bytes(), ours_);
   on_device_ = (given.flags & GPB_ARRAY_ON_CPU) == 0 && device.knows(theirs_.data);
@@ -44,7 +43,7 @@ void CallerArray::reach_on_cpu() {
   waiting::begins();  // the copy itself takes a while
   for (const std::shared_ptr<ComputeMemory>& memory : ours_)
     memory->wait(Deadline::interruptible());
-  if (!device_.is_host()) staging_.emplace(device_, theirs_, written_, stream_);
+  if (!device_.is_host()) staged_.emplace(device_, theirs_, written_, stream_);
   if ((given_.flags & GPB_ARRAY_ON_STREAM) != 0) device_.await(stream_);
 }
 

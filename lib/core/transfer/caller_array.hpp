@@ -19,7 +19,7 @@ class CallerArray : Immovable {
 
   /// What the work is to address.
   const Array& array() const { return aligned_ ? *aligned_ : theirs_; }
-  Staging& staging() { return *staging_; }
+  Staging& staging() { return staged_ ? *staged_ : direct_; }
 
   /// Completes a written array. `release` is then held until the work has run.
   void finish(const std::shared_ptr<ReleaseCallback>& release);
@@ -42,7 +42,8 @@ class CallerArray : Immovable {
   /// A kernel cannot load elements that are not aligned, such as a field of packed records.
   std::optional<Array> aligned_;
   Memory aligned_memory_;
-  std::optional<Staging> staging_;
+  Staging direct_;
+  std::optional<Staging> staged_;
 };
 
 }  // namespace gpb

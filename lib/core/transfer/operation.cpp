@@ -55,30 +55,34 @@ void require_writable(const MemoryView& view) {
 }
 
 Operation::Operation(std::initializer_list<std::shared_ptr<Object>> operands, Stream stream)
-    : device_(device_of(**operands.begin())), stream_(stream.for_work()) {
+    : device_(device_of(**operands.begin())),
+      stream_(stream.for_work()),
+      resources_(admit(operands)) {
+  for (Resource* resource : resources_.all()) turns::notice_storage(*resource);
+}
+
+Group Operation::admit(std::initializer_list<std::shared_ptr<Object>> operands) {
   operands_.assign(operands);
-  SmallVector<Resource*, 4> resources;
   for (const std::shared_ptr<Object>& operand : operands_) {
     if (const Device& other = device_of(*operand); &other != &device_) {
       throw Error(GPB_ERROR_DEVICE_MISMATCH,
                   text("one side belongs to ", device_.label(), ", the other to ", other.label()));
     }
-    if (Resource* resource = operand->as_resource()) resources.push_back(resource);
+    if (Resource* resource = operand->as_resource()) unlocked_.push_back(resource);
   }
   for (const std::shared_ptr<Object>& operand : operands_) {
     if (ComputeMemory* memory = operand->as_compute_memory()) memory->admit(stream_);
   }
-  resources_.emplace(resources);
-  for (Resource* resource : resources) turns::notice_storage(*resource);
+  return unlocked_;
 }
 
 void Operation::begin() {
   if (!stream_.capturing) {
-    turn_.emplace(*resources_, stream_);
+    turn_.emplace(resources_, stream_);
     return;
   }
   // A graph runs when it is launched, so it is the launch that belongs in a turn.
-  if (!std::ranges::all_of(resources_->all(), &Resource::has_lasting_address))
+  if (!std::ranges::all_of(resources_.all(), &Resource::has_lasting_address))
     stream_.refuse_capture("work on an object whose address changes between turns");
 }
 

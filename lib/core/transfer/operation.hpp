@@ -28,10 +28,14 @@ class Operation : Immovable {
   void end();
 
  private:
+  /// Checks the operands, orders the stream after the work on their memory, and gives the rest.
+  Group admit(std::initializer_list<std::shared_ptr<Object>> operands);
+
   Device& device_;
   Stream stream_;
   SmallVector<std::shared_ptr<Object>, 2> operands_;
-  std::optional<Batch> resources_;
+  SmallVector<Resource*, 2> unlocked_;
+  Batch resources_;
   std::optional<turns::WorkingTurn> turn_;
 };
 

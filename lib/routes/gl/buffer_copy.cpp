@@ -103,12 +103,14 @@ std::shared_ptr<BufferCopy> BufferCopy::successor() {
 
 std::vector<Range> BufferCopy::open_ranges() const {
   std::vector<Range> ranges;
+  ranges.reserve(open_.size());
   for (const auto& [wrapper, turn] : open_) ranges.push_back(turn.range);
   return ranges;
 }
 
 std::vector<Range> BufferCopy::owed_ranges() const {
   std::vector<Range> ranges;
+  ranges.reserve(owed_.size());
   for (const Piece& piece : owed_) ranges.push_back(piece.range);
   return ranges;
 }
@@ -152,7 +154,7 @@ void BufferCopy::forget(Range range) {
   std::erase_if(owed_, [&](const Piece& piece) { return piece.range.overlaps(range); });
 }
 
-bool BufferCopy::was_overwritten(const Piece& piece) {
+bool BufferCopy::was_overwritten(const Piece& piece) const {
   if (!piece.before) return false;
   std::vector<std::byte> now(piece.range.bytes);
   gl::read_buffer(name_, piece.range.offset, now.size(), now.data());

@@ -68,7 +68,7 @@ class BufferCopy : Immovable {
   // These need the lock.
   std::vector<Range> open_ranges() const;
   std::vector<Range> owed_ranges() const;
-  bool was_overwritten(const Piece& piece);
+  bool was_overwritten(const Piece& piece) const;
 
   GLuint name_;
   uint64_t storage_size_;
