@@ -45,6 +45,8 @@ Pairing pair(const Request& request, Device& device, const Offer& offer) {
     throw Error(GPB_ERROR_INVALID_ARGUMENT,
                 text(device.label(), " has no ", gpb_route_name(asked), " route"));
   }
+  if (device.is_host() && asked == GPB_ROUTE_AUTO && request.device == nullptr)
+    log::write(GPB_LOG_DEBUG, "there is no CUDA device, so graphics gets the host route");
   if (device.is_host()) return {&device, GPB_ROUTE_HOST, {}};
   if (asked == GPB_ROUTE_STAGED) return {&device, asked, {}};
 
@@ -56,6 +58,7 @@ Pairing pair(const Request& request, Device& device, const Offer& offer) {
   const std::optional<Error> obstacle = obstacle_to(best);
   if (!obstacle) return {&device, best, {}};
   if (asked != GPB_ROUTE_AUTO) throw Error(*obstacle);
+  log::write(GPB_LOG_DEBUG, text("there is no shared route, because ", obstacle->what()).c_str());
   if (!obstacle_to(GPB_ROUTE_REGISTERED)) return {&device, GPB_ROUTE_REGISTERED, {}};
   if (request.strict) throw Error(GPB_ERROR_DEVICE_MISMATCH, obstacle->what(), obstacle->remedy());
   return {&device, GPB_ROUTE_STAGED,

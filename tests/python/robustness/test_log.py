@@ -1,9 +1,12 @@
 """A failure that no call can return reaches the log."""
 
 import logging
+import logging.handlers
 import os
+import queue
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -25,10 +28,25 @@ def test_logging_gets_it(side, caplog):
     side.graphics.begin(buffer := side.buffer(4))
     with ThreadPoolExecutor() as pool:
         pool.submit(buffer.close).result()
-    gb.stats()
+    while not caplog.records:
+        time.sleep(0.01)
     [(name, level, message)] = caplog.record_tuples
     assert (name, level) == ("gpubaton", logging.WARNING)
     assert message.startswith(LINE)
+
+
+@on_routes("gl-host$")
+def test_a_handler_may_need_a_lock_that_the_main_thread_holds(side):
+    records, logger = queue.Queue(), logging.getLogger("gpubaton")
+    logger.addHandler(handler := logging.handlers.QueueHandler(records))
+    side.graphics.begin(buffer := side.buffer(4))
+    try:
+        with records.mutex, ThreadPoolExecutor() as pool:
+            pool.submit(buffer.close).result()
+            time.sleep(0.05)
+        assert records.get(timeout=10).message.startswith(LINE)
+    finally:
+        logger.removeHandler(handler)
 
 
 @pytest.mark.parametrize(
@@ -50,5 +68,5 @@ def test_a_healthy_run_is_silent(side, caplog):
         image.write(image.read())
         with side.graphics.borrow(buffer.read()) as drawn:
             assert drawn.download().tolist() == [1] * 4
-    gb.stats()
+    time.sleep(0.05)
     assert not caplog.records

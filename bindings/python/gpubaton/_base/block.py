@@ -5,12 +5,12 @@ after a call into C. So the call that begins a turn stands in a ``try`` with all
 and whatever is returned is made before the ``try`` ends.
 """
 
-import contextlib
+import logging
 from collections.abc import Callable
 from typing import Any
 
 from .. import _native as c
-from .errors import Error
+from .errors import ClosedError, Error, OwnershipError
 
 
 class Block(c.WithBlock):
@@ -29,5 +29,9 @@ class Block(c.WithBlock):
 
 def undo(end: Callable[..., object], *arguments: object) -> None:
     """End a turn that may have been begun, on the way out with another exception."""
-    with contextlib.suppress(Error):
+    try:
         end(*arguments)
+    except (ClosedError, OwnershipError):
+        pass  # it had not begun
+    except Error as cause:
+        logging.getLogger("gpubaton").warning("failed to end an interrupted turn: %s", cause)

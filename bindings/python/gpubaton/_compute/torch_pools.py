@@ -4,6 +4,7 @@ import contextlib
 import ctypes
 import functools
 import importlib
+import logging
 import sys
 from collections.abc import Iterator
 from typing import Any
@@ -73,5 +74,7 @@ class RenewedPool:
         # A pool's destructor ends the process if any thread is in a capture or in another pool.
         ctypes.pythonapi.Py_IncRef(ctypes.py_object(old))
         self._torch._C._cuda_releasePool(self._index, old.id)
-        with contextlib.suppress(RuntimeError):  # in that same case; a later call frees it
+        try:
             self._torch.cuda.empty_cache()
+        except RuntimeError as cause:  # in that same case; a later call frees it
+            logging.getLogger("gpubaton").debug("failed to free an outgrown pool: %s", cause)
