@@ -56,9 +56,10 @@ enum {
 GPB_API gpb_status gpb_borrow(gpb_graphics graphics, const gpb_array* array, uint32_t flags,
                               gpb_stream stream, gpb_buffer* buffer);
 
-/** Gives a borrowed array back, and ends graphics' turn if that is open. Each of `streams` waits
- * for the draw, or off the shared route for the copy, so later work there may overwrite the array.
- * On the shared route, given a stream, closing the buffer next does not block.
+/** Gives the array of a buffer from gpb_borrow() back, and ends graphics' turn if that is open. It
+ * refuses a buffer that compute or an open submission holds. Each of `streams` waits for the draw,
+ * or off the shared route for the copy, so later work there may overwrite the array. On the shared
+ * route, given a stream, closing the buffer next does not block.
  *
  * If the turn is open: GL needs the context current; Vulkan submits to the queue, and blocks while
  * another thread has that locked; and the host and staged routes block. Otherwise it does not

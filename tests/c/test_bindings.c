@@ -37,6 +37,7 @@ static void a_bad_stream_leaves_nothing_acquired(void** state) {
             "not a CUDA stream");
   }
   assert_int_equal(owner_of(buffer), GPB_OWNER_NONE);
+  REFUSED(gpb_end_borrow(buffer, rig->streams, 1), GPB_ERROR_INVALID_ARGUMENT, "gpb_borrow made");
   rig_drop(rig, buffer);
 }
 

@@ -46,7 +46,9 @@ class Buffer : public Resource, public Addressable {
   void hide_from_stats() { live_.stop(); }
   /// What it was allocated with, which a resize repeats.
   gpb_buffer_desc desc{};
-  /// For gpb_borrow: whether it has a copy of the array, or else how to give the array back.
+  /// Whether gpb_borrow made it.
+  bool is_borrowed = false;
+  /// If so, whether it has a copy of the array, or else how to give the array back.
   bool is_copy = false;
   std::shared_ptr<ReleaseCallback> release_callback;
   /// The end of that copy, off the shared route, where a stream cannot wait for a turn.

@@ -291,7 +291,10 @@ void end(Graphics& graphics, const Batch& batch) {
 }
 
 void end_if_begun(Resource& resource) {
-  if (!is_drawing(resource)) return;
+  if (!is_drawing(resource)) {
+    require_unheld(Batch(resource));
+    return;
+  }
   Graphics& graphics = *resource.handoff().graphics();
   const auto queue = lock_queue(&graphics);
   end(graphics, Batch(resource));

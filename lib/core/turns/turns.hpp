@@ -43,7 +43,7 @@ void end(Graphics& graphics, const Batch& batch);
 /// Refuses unless `graphics` can begin a turn on the batch.
 void check_begin(Graphics& graphics, const Batch& batch);
 
-/// Takes the locks itself, and does nothing unless the resource is between `begin` and `end`.
+/// Takes the locks itself. Does nothing if the resource is in no turn, and refuses any other turn.
 void end_if_begun(Resource& resource);
 
 /// For graphics' turn within a submit of the caller's, after `check_begin`.

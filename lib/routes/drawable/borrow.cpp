@@ -72,7 +72,7 @@ std::shared_ptr<Buffer> borrow(Graphics& graphics, const gpb_array& given, bool 
                   "allocate it with the drawable allocator, or allow a copy");
     }
     auto buffer = room_for_copy(graphics, importer, array.layout);
-    buffer->is_copy = true;
+    buffer->is_borrowed = buffer->is_copy = true;
     CallerArray source(graphics.device(), given, false, stream);
     transfer_elements(buffer, source, {}, true, stream);
     source.finish(release);
@@ -86,11 +86,15 @@ std::shared_ptr<Buffer> borrow(Graphics& graphics, const gpb_array& given, bool 
   turns::acquire(batch, stream, turns::Form::kExplicit);
   turns::release(batch);
   if (given.release != nullptr) device.add_to_backlog(stream, array.layout.bytes());
+  buffer->is_borrowed = true;
   buffer->release_callback = release;
   return buffer;
 }
 
 void end_borrow(const std::shared_ptr<Buffer>& buffer, std::span<const Stream> streams) {
+  if (!buffer->is_borrowed) {
+    throw Error(GPB_ERROR_INVALID_ARGUMENT, "the buffer is not one that gpb_borrow made");
+  }
   for (Stream stream : streams) stream.refuse_capture("the end of a borrow");
   turns::end_if_begun(*buffer);
   for (Stream stream : streams) {

@@ -157,13 +157,14 @@ class Graphics(Object, Generic[OwnBuffer]):
         try:
             yield buffer
         finally:
-            if _give_back(buffer, use.stream, own_turn) and leave_to_allocator(
-                use.exported, use.stream
-            ):
-                held.clear()
-            if index >= 0:
-                use.others = list({*use.others, *current_streams(index)} - {use.stream})
-                use.end()
+            try:
+                is_drawn = _give_back(buffer, use.stream, own_turn)
+                if is_drawn and leave_to_allocator(use.exported, use.stream):
+                    held.clear()
+            finally:
+                if index >= 0:
+                    use.others = list({*use.others, *current_streams(index)} - {use.stream})
+                    use.end()
 
     def __repr__(self) -> str:
         return f"<gpubaton.{type(self).__name__} {self.name} with {self.device}, {self.route}>"
