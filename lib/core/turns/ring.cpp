@@ -292,6 +292,7 @@ gpb_frame Ring::begin(bool with_turn, const Deadline& deadline) {
     }
   } catch (...) {
     if (!fresh && !reserved_) set_idle(frame);
+    wake();
     throw;
   }
   if (fresh) {
