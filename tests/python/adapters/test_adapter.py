@@ -57,6 +57,10 @@ def test_data_waits_for_a_canvas_and_outlives_it(side, canvas):
     storage = points.slots["pos"].storage
     canvas.close()
     assert (points.canvas, storage.closed, canvas.graphics.closed) == (None, True, True)
+    with pytest.raises(gb.ClosedError):
+        points.move_to(canvas)
+    with pytest.raises(gb.InvalidArgumentError, match=r"ArrayInfo\.of"):
+        points.set({"pos": source})
     with contextlib.closing(CanvasState(new_graphics(side))) as other:
         assert draw(points, other) == {"pos": [[1, 2], [3, 4]]}
 

@@ -68,6 +68,8 @@ class VisualArrays:
         If a copy fails, all slots are cleared, so that arrays of two frames are never drawn as one.
         """
         for name, given in arrays.items():
+            if not isinstance(given, ArrayInfo | None):
+                raise invalid(f"{name} is a {type(given).__name__}", "pass ArrayInfo.of(array)")
             self._slot(name)
             if given is not None:
                 self.check_device(name, given)
@@ -111,6 +113,8 @@ class VisualArrays:
     def move_to(self, canvas: CanvasState) -> None:
         """Put all waiting data into storage of ``canvas``. Call it at the start of each draw."""
         if self.canvas is not canvas:
+            if canvas.graphics.closed:
+                raise error(c.GPB_ERROR_CLOSED, "the canvas was closed")
             self.leave()
             self.canvas = canvas
             canvas._visuals.add(self)
