@@ -3,13 +3,13 @@
 import os
 from collections.abc import Iterable
 from multiprocessing import context, reduction
-from typing import Any, NoReturn, Self
+from typing import Any, NoReturn, Self, overload
 
 from . import _native as c
 from ._base.errors import error, invalid
 from ._graphics.gl import GL, GLBuffer, GLImage
 from ._graphics.graphics import Graphics
-from ._graphics.vulkan import VulkanBuffer, VulkanImage
+from ._graphics.vulkan import Vulkan, VulkanBuffer, VulkanImage
 from ._turns.ring import Ring
 from ._turns.shared import Sendable
 
@@ -39,6 +39,14 @@ class Parcel:
         if not self.fds:
             raise error(c.GPB_ERROR_CLOSED, "the parcel was closed, or has no descriptors")
 
+    @overload
+    def open(self, graphics: GL) -> GLBuffer | GLImage | Ring: ...
+    @overload
+    def open(self, graphics: Vulkan | None = None) -> VulkanBuffer | VulkanImage | Ring: ...
+    @overload
+    def open(
+        self, graphics: Graphics
+    ) -> GLBuffer | GLImage | VulkanBuffer | VulkanImage | Ring: ...
     def open(
         self, graphics: Graphics | None = None
     ) -> GLBuffer | GLImage | VulkanBuffer | VulkanImage | Ring:

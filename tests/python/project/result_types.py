@@ -34,6 +34,4 @@ def reads(gl: gb.GL, buffer: gb.Buffer, image: gb.Image, out: bytearray) -> None
 
 
 def parcels(parcel: gb.Parcel) -> None:
-    assert_type(
-        parcel.open(), gb.GLBuffer | gb.GLImage | gb.VulkanBuffer | gb.VulkanImage | gb.Ring
-    )
+    assert_type(parcel.open(), gb.VulkanBuffer | gb.VulkanImage | gb.Ring)
