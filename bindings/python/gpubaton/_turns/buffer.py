@@ -43,7 +43,7 @@ class TurnView(View, Block):
 
     def _export(self, flags: int, stream: Any) -> Any:
         capsule = c.export_capsule(self._handle, flags, stream_handle(stream), None)
-        if stream != LEGACY:
+        if stream != LEGACY and stream not in self._buffer._streams:
             self._buffer._was_joined(stream)
         return capsule
 
