@@ -159,7 +159,7 @@ GPB_TYPES(type, void*, IntPtr, type)
 %typemap(ctype) (const gpb_stream* streams, uint32_t stream_count) "gpb_stream*"
 %typemap(imtype) (const gpb_stream* streams, uint32_t stream_count) "IntPtr[]"
 %typemap(cstype) (const gpb_stream* streams, uint32_t stream_count) "IntPtr[]"
-%typemap(csin) (const gpb_stream* streams, uint32_t stream_count) "[$csinput.Length, .. $csinput]"
+%typemap(csin) (const gpb_stream* streams, uint32_t stream_count) "[$csinput?.Length ?? 0, .. $csinput ?? []]"
 %typemap(in) (const gpb_stream* streams, uint32_t stream_count) {
   $1 = $input + 1;
   $2 = static_cast<uint32_t>(reinterpret_cast<uintptr_t>($input[0]));

@@ -40,7 +40,7 @@ std::unique_ptr<Array> any_array(FuzzedDataProvider& input, std::vector<char>& m
   const auto below =
       std::bit_cast<uintptr_t>(array->data) - std::bit_cast<uintptr_t>(array->bytes().data());
   memory = std::vector<char>(array->bytes().size());
-  array->data = &memory[below];
+  array->data = memory.data() + below;
   return array;
 }
 

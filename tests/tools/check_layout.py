@@ -6,7 +6,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 MOST_FILES = 25
-# A folder may include its own files and those of earlier layers. Folders in one layer are strangers.
+# A folder may include its own files, and those of earlier layers.
 LAYERS = [
     *([f"core/{name}"] for name in ("base", "os", "arrays", "compute", "ipc", "turns", "transfer")),
     ["cuda", "gl", "vulkan", "host"],

@@ -1,5 +1,7 @@
 #include "core/arrays/pieces.hpp"
 
+#include <utility>
+
 namespace gpb {
 namespace {
 
