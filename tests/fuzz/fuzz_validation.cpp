@@ -37,10 +37,11 @@ std::unique_ptr<Array> any_array(FuzzedDataProvider& input, std::vector<char>& m
   auto array = std::make_unique<Array>(&memory, Layout(layout),
                                        input.ConsumeBool() ? strides.data() : nullptr);
   if (array->bytes().size() > kMostBytes || array->layout.bytes() > kMostBytes) return nullptr;
+  if (array->layout.empty()) return array;
   const auto below =
       std::bit_cast<uintptr_t>(array->data) - std::bit_cast<uintptr_t>(array->bytes().data());
   memory = std::vector<char>(array->bytes().size());
-  array->data = memory.data() + below;
+  array->data = &memory[below];
   return array;
 }
 
