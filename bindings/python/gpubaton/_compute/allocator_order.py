@@ -29,17 +29,26 @@ def _leave_to_torch(torch: Any, tensor: Any, stream: int) -> bool:
     return True
 
 
-def _streams_of(pool: Any) -> set[int]:
-    """The streams that a pool of CuPy's has memory for; none if it cannot be told.
+_arena_tables: weakref.WeakKeyDictionary[Any, dict[int, Any]] = weakref.WeakKeyDictionary()
 
-    CuPy does not say on which stream an array was allocated. A pool has an arena for each stream,
-    in a private dictionary, and each array keeps its arena alive.
+
+def _arenas_of(pool: Any) -> dict[int, Any]:
+    """A CuPy pool's weak references to its arenas, by stream; empty if they cannot be found.
+
+    CuPy does not say on which stream an array was allocated. But a pool has an arena for each
+    stream, in a private dictionary, and each array keeps its arena alive.
     """
+    if (known := _arena_tables.get(pool)) is not None:
+        return known
     for table in gc.get_referents(pool):
         arenas = table.copy() if type(table) is dict else {}
         if arenas and all(type(arena) is weakref.ref for arena in arenas.values()):
-            return {stream for stream, arena in arenas.items() if arena() is not None}
-    return set()
+            return _arena_tables.setdefault(pool, table)
+    return {}
+
+
+def is_cupy_array(array: Any) -> bool:
+    return type(array) is getattr(sys.modules.get("cupy"), "ndarray", None)
 
 
 def _leave_to_cupy(array: Any, stream: int) -> bool:
@@ -53,7 +62,9 @@ def _leave_to_cupy(array: Any, stream: int) -> bool:
     # The legacy stream may not be asked about while another is captured, and never is itself.
     if current.ptr and current.is_capturing():
         return False
-    streams = _streams_of(memory.pool())
+    if (pool := memory.pool()) is None:
+        return False
+    streams = {stream for stream, arena in _arenas_of(pool).copy().items() if arena() is not None}
     if streams == {current.ptr}:
         return True
     return streams - {current.ptr} == {0} and not current.is_non_blocking
@@ -64,5 +75,4 @@ def leave_to_allocator(array: Any, stream: int) -> bool:
     torch = sys.modules.get("torch")
     if type(array) is getattr(torch, "Tensor", None):
         return _leave_to_torch(torch, array, stream)
-    is_cupys = type(array) is getattr(sys.modules.get("cupy"), "ndarray", None)
-    return is_cupys and _leave_to_cupy(array, stream)
+    return is_cupy_array(array) and _leave_to_cupy(array, stream)

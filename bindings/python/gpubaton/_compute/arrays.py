@@ -22,6 +22,7 @@ from .._base.arguments import (
 from .._base.device import open_device
 from .._base.errors import InvalidArgumentError, error, invalid
 from .._base.stats import count_device_copy
+from .allocator_order import is_cupy_array
 from .streams import Stream, StreamOrder, current_streams, stream_handle
 
 # DLPack's types of device.
@@ -156,6 +157,8 @@ class ArrayArgument(StreamOrder):
             self.others = list({*self.others, *current_streams(index)} - {self.stream})
 
     def _describe(self, array: Any, written: bool) -> CArray:
+        if is_cupy_array(array):
+            return self._from_cupy(array)
         if not isinstance(array, np.ndarray):
             if getattr(array, "requires_grad", False) and not written and hasattr(array, "detach"):
                 array = array.detach()
@@ -208,6 +211,13 @@ class ArrayArgument(StreamOrder):
                 "the array is on a GPU, but the object belongs to the host device",
                 "copy the array to the CPU, or pair graphics with that GPU",
             )
+
+    def _from_cupy(self, array: Any) -> CArray:
+        """Quicker than DLPack, whose ordering is not needed: the call follows CuPy's stream."""
+        self._require_cuda()
+        self.exported = array
+        wanted, strides = self._lay_out(array.shape, array.dtype, array.strides)
+        return CArray(array.data.ptr, wanted, strides, c.GPB_ARRAY_ON_STREAM, array)
 
     def _from_dlpack(self, array: Any, written: bool) -> CArray:
         on_gpu = _dlpack_index(array) >= 0

@@ -5,7 +5,7 @@ from typing import Any, Protocol
 from .. import _native as c
 from .._base.device import DeviceLike, open_device
 from .._compute.allocator_order import leave_to_allocator
-from .._compute.arrays import ArrayArgument, safe_to_hold
+from .._compute.arrays import ArrayArgument, CArray, safe_to_hold
 from .._compute.streams import Stream
 
 Options = tuple[int, str | None, int, int, int, int, int, int, int, float, float]
@@ -34,7 +34,7 @@ def write(target: Target, array: Any, options: Options | None, stream: Stream | 
     with use:
         source = use.array
         if leave_to_allocator(use.exported, use.stream):
-            source = source._replace(owner=None)
+            source = CArray(*source[:-1], None)
         c.gpb_write(target._handle, source, options, use.stream)
     target._was_joined(stream)
 
