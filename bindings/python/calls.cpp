@@ -13,7 +13,7 @@ Call::Call(Gil gil) : outer_(std::exchange(current, this)), gil_(gil) {
   if (gil == Gil::kGiveUp) give_up_gil();
 }
 
-Call::~Call() noexcept(false) {
+Call::~Call() noexcept(false) {  // NOLINT(bugprone-unsafe-to-allow-exceptions): see the class
   current = outer_;
   if (state_ == nullptr) return;
   PyEval_RestoreThread(state_);

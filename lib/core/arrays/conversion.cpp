@@ -113,8 +113,10 @@ uint64_t one_in(const Numbers& numbers) {
   return convert(1, choose_conversion({GPB_BOOL}, numbers, false));
 }
 
+namespace {
+
 /// An element that is larger than `word` moves as several of those.
-static ElementPlan plan_words(const Array& from, const Array& to, bool cast, uint8_t word) {
+ElementPlan plan_words(const Array& from, const Array& to, bool cast, uint8_t word) {
   ElementPlan plan{};
   plan.from = from.data;
   plan.to = to.data;
@@ -147,6 +149,8 @@ static ElementPlan plan_words(const Array& from, const Array& to, bool cast, uin
   }
   return plan;
 }
+
+}  // namespace
 
 ElementPlan plan_elements(const Array& from, const Array& to, bool cast) {
   return plan_words(from, to, cast, sizeof(uint64_t));
