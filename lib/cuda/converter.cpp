@@ -51,6 +51,15 @@ void Converter::run(const ElementPlan& plan, CUstream stream) {
          kBlockThreads, stream, plan);
 }
 
+void Converter::run(const PixelPlan& plan, std::byte* packed, CUstream stream) {
+  // Whole words matter most across the bus, where each store of a byte is a transfer of its own.
+  if (rows_match(plan)) {
+    run(plan_rows(plan, packed), stream);
+  } else {
+    run(plan, Texels{Texels::kPacked, address(packed)}, stream);
+  }
+}
+
 void Converter::run(const PixelPlan& plan, Texels texels, CUstream stream) {
   constexpr unsigned kWidth = 64;
   constexpr int64_t kMost = 65535;

@@ -17,9 +17,7 @@ class Converter final : public gpb::Converter {
   explicit Converter(Device& device) : device_(device) {}
 
   void run(const ElementPlan& plan, CUstream stream) override;
-  void run(const PixelPlan& plan, std::byte* packed, CUstream stream) override {
-    run(plan, Texels{Texels::kPacked, address(packed)}, stream);
-  }
+  void run(const PixelPlan& plan, std::byte* packed, CUstream stream) override;
   void run(const PixelPlan& plan, Texels texels, CUstream stream);
   void reduce(const Columns& columns, std::span<Bounds> bounds, Stream stream) override;
 

@@ -1,5 +1,9 @@
 #include "core/arrays/converter.hpp"
 
+#include <bit>
+
+#include "core/arrays/conversion.hpp"
+
 namespace gpb {
 namespace {
 
@@ -36,9 +40,9 @@ class CpuConverter final : public Converter {
     const PixelPlan plan = given;  // a copy that the stores below cannot alias
     const bool plain = rows_match(plan);
     const uint64_t row_bytes = packed_bytes(plan) / plan.extent[1] / plan.extent[2];
-    std::byte* row = packed;
     for (int64_t z = 0; z < plan.extent[2]; ++z) {
-      for (int64_t y = 0; y < plan.extent[1]; ++y, row += row_bytes) {
+      for (int64_t y = 0; y < plan.extent[1]; ++y) {
+        std::byte* row = packed + packed_offset(plan, 0, y, z);
         if (plain && plan.writes_image) std::memcpy(row, pixel_at(plan, 0, y, z), row_bytes);
         if (plain && !plan.writes_image) std::memcpy(pixel_at(plan, 0, y, z), row, row_bytes);
         for (int64_t x = 0; !plain && x < plan.extent[0]; ++x) {
@@ -85,6 +89,29 @@ uint64_t texel_bytes(const PixelPlan& plan) {
 
 uint64_t packed_bytes(const PixelPlan& plan) {
   return texel_bytes(plan) * plan.extent[0] * plan.extent[1] * plan.extent[2];
+}
+
+int64_t place_within(PixelPlan& box, const PixelPlan& whole) {
+  box.packed_strides[0] = packed_offset(whole, 0, 1, 0);
+  box.packed_strides[1] = packed_offset(whole, 0, 0, 1);
+  return packed_offset(whole, box.offset[0] - whole.offset[0], box.offset[1] - whole.offset[1],
+                       box.offset[2] - whole.offset[2]);
+}
+
+ElementPlan plan_rows(const PixelPlan& plan, std::byte* packed) {
+  const int64_t row = packed_offset(plan, plan.extent[0], 0, 0);
+  std::array<int64_t, 3> theirs{plan.strides[2], plan.strides[1]};
+  std::array<int64_t, 3> ours{packed_offset(plan, 0, 0, 1), packed_offset(plan, 0, 1, 0)};
+  const int shift =
+      std::countr_zero(std::bit_cast<uintptr_t>(plan.array) | std::bit_cast<uintptr_t>(packed) |
+                       row | theirs[0] | theirs[1] | ours[0] | ours[1] | sizeof(uint64_t));
+  theirs[2] = ours[2] = 1 << shift;
+  const std::array<gpb_dtype, 4> words{GPB_UINT8, GPB_UINT16, GPB_UINT32, GPB_UINT64};
+  const Layout layout({words.at(shift), 3, {plan.extent[2], plan.extent[1], row >> shift}});
+  const Array array(plan.array, layout, theirs.data());
+  const Array texels(packed, layout, ours.data());
+  return plan.writes_image ? plan_elements(array, texels, false)
+                           : plan_elements(texels, array, false);
 }
 
 }  // namespace gpb

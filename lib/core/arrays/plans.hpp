@@ -87,6 +87,8 @@ struct PixelPlan {
   /// The stored value of an opaque alpha.
   uint32_t opaque;
   Conversion how;
+  /// Bytes between the rows, and between the slices, of packed texels. 0: there are no gaps.
+  int64_t packed_strides[2];
 };
 
 /// One word for each stored channel.
@@ -126,12 +128,19 @@ GPB_ANYWHERE unsigned stored_size(const PixelPlan& plan) {
   return plan.writes_image ? plan.how.to_size : plan.how.from_size;
 }
 
-/// Moves one pixel between the array and `packed`, which holds the box's texels with no gaps.
+/// Where a texel of the box lies among the packed ones.
+GPB_ANYWHERE int64_t packed_offset(const PixelPlan& plan, int64_t x, int64_t y, int64_t z) {
+  const int64_t texel = int64_t{stored_size(plan)} * plan.stored_channels;
+  const int64_t row = plan.packed_strides[0] != 0 ? plan.packed_strides[0] : texel * plan.extent[0];
+  const int64_t slice = plan.packed_strides[1] != 0 ? plan.packed_strides[1] : row * plan.extent[1];
+  return (x * texel) + (y * row) + (z * slice);
+}
+
+/// Moves one pixel between the array and `packed`, which holds the box's texels.
 GPB_ANYWHERE void move_packed(const PixelPlan& plan, char* packed, int64_t x, int64_t y,
                               int64_t z) {
   const int64_t size = stored_size(plan);
-  char* at =
-      packed + (((((z * plan.extent[1]) + y) * plan.extent[0]) + x) * plan.stored_channels * size);
+  char* at = packed + packed_offset(plan, x, y, z);
   Texel texel{};
   if (plan.writes_image) texel = gather(plan, pixel_at(plan, x, y, z), plan.how);
   for (unsigned i = 0; i < 4; ++i) {

@@ -99,10 +99,8 @@ void launch_move_pixels(const Launch& launch, Work& work) {
   auto texels = launch.argument<Texels>(1);
   Reach pixels(plan.writes_image ? plan.how.from_size : plan.how.to_size);
   Reach packed(size_t{stored_size(plan)} * plan.stored_channels);
-  for (int axis = 0; axis < 3; ++axis) {
-    pixels.along(plan.extent[axis], plan.strides[axis]);
-    packed.high *= plan.extent[axis];
-  }
+  for (int axis = 0; axis < 3; ++axis) pixels.along(plan.extent[axis], plan.strides[axis]);
+  packed.high += packed_offset(plan, plan.extent[0] - 1, plan.extent[1] - 1, plan.extent[2] - 1);
   pixels.along(std::ranges::max(plan.array_channel) + 1, plan.channel_stride);
   plan.array = locate(plan.array, pixels, work);
   texels.handle = texels.kind == Texels::kPacked
