@@ -46,7 +46,7 @@ inline gpb_array read_array(const gpb_array* given) {
 inline gpb_transfer_desc read_transfer(const gpb_transfer_desc* given) {
   if (given == nullptr) return {};
   const gpb_transfer_desc desc = read(given, "gpb_transfer_desc");
-  check_flags(desc.flags, (GPB_TRANSFER_CHANNELS_LAST << 1U) - 1, "gpb_transfer_desc::flags");
+  check_flags(desc.flags, (GPB_TRANSFER_DISTANCE << 1U) - 1, "gpb_transfer_desc::flags");
   check_flags(desc.reserved, 0, "gpb_transfer_desc::reserved");
   return desc;
 }

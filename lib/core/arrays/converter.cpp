@@ -79,7 +79,7 @@ bool rows_match(const PixelPlan& plan) {
       return false;
     }
   }
-  return plan.how.method == Conversion::kBits &&
+  return plan.how.method == Conversion::kBits && !gives_distance(plan) &&
          (plan.extent[0] == 1 || plan.strides[0] == size * plan.stored_channels);
 }
 

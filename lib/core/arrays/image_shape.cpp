@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cfloat>
 #include <string_view>
 
 #include "core/base/error.hpp"
@@ -62,6 +63,20 @@ const char* map_channels(PixelPlan& plan, std::string_view order, int64_t given,
   }
   if (image.has(GPB_IMAGE_BGRA)) std::swap(plan.array_channel[0], plan.array_channel[2]);
   return nullptr;
+}
+
+void set_distances(PixelPlan& plan, const gpb_transfer_desc& transfer, const ImageShape& image) {
+  require(!plan.writes_image && image->channels == 1 && image->dtype == GPB_FLOAT32,
+          "near and far are for reading depth, which is one channel of float32");
+  const auto usable = [](double distance) { return distance >= FLT_MIN; };
+  if (usable(transfer.low) && usable(transfer.high)) {
+    plan.nearness[0] = static_cast<float>(1 / transfer.low);
+    plan.nearness[1] = static_cast<float>(1 / transfer.high);
+  }
+  if (!gives_distance(plan)) {
+    throw Error(GPB_ERROR_INVALID_ARGUMENT, text("near and far must be positive and differ, not ",
+                                                 transfer.low, " and ", transfer.high));
+  }
 }
 
 }  // namespace
@@ -182,7 +197,8 @@ PixelPlan ImageShape::plan(const Array& array, const gpb_transfer_desc& transfer
   }
   const Numbers theirs{array.layout.c().dtype};
   const bool cast = (transfer.flags & GPB_TRANSFER_CAST) != 0;
-  if (transfer.low != transfer.high) {
+  if ((transfer.flags & GPB_TRANSFER_DISTANCE) != 0) set_distances(plan, transfer, *this);
+  if (transfer.low != transfer.high && !gives_distance(plan)) {
     if (!writes_image) refuse("limits are for writing");
     plan.how = choose_scaling(theirs.dtype, numbers(), transfer.low, transfer.high);
   } else {

@@ -89,7 +89,13 @@ struct PixelPlan {
   Conversion how;
   /// Bytes between the rows, and between the slices, of packed texels. 0: there are no gaps.
   int64_t packed_strides[2];
+  /// For a read of depth as distance: the reciprocals of the distances at depth 0 and 1.
+  float nearness[2];
 };
+
+GPB_ANYWHERE bool gives_distance(const PixelPlan& plan) {
+  return plan.nearness[0] != plan.nearness[1];
+}
 
 /// One word for each stored channel.
 struct Texel {
@@ -115,7 +121,12 @@ GPB_ANYWHERE Texel gather(const PixelPlan& plan, const char* pixel, const Conver
   return texel;
 }
 
-GPB_ANYWHERE void scatter(const PixelPlan& plan, char* pixel, const Texel& texel) {
+GPB_ANYWHERE void scatter(const PixelPlan& plan, char* pixel, Texel texel) {
+  if (gives_distance(plan)) {  // both terms are positive, so no digits cancel near the far plane
+    const auto depth = same_bits<float>(texel.channels[0]);
+    const float nearness = std::fma(1 - depth, plan.nearness[0], depth * plan.nearness[1]);
+    texel.channels[0] = same_bits<uint32_t>(1 / nearness);
+  }
   for (int i = 0; i < 4; ++i) {
     if (const int channel = plan.array_channel[i]; channel >= 0) {
       store_bits(pixel + (channel * plan.channel_stride), plan.how.to_size,
