@@ -33,6 +33,11 @@ Capabilities Capabilities::query() {
   found.imports = has("GL_EXT_memory_object_fd") && has("GL_EXT_semaphore_fd") &&
                   has("GL_NV_timeline_semaphore");
   found.client_memory = has("GL_AMD_pinned_memory");
+  if (found.nvidia && has("GL_ARB_compute_shader")) {
+    GLint64 most = 0;
+    glGetInteger64v(GL_MAX_SHADER_STORAGE_BLOCK_SIZE, &most);
+    found.most_shader_bytes = most;
+  }
   if (has("GL_EXT_memory_object")) {
     glGetUnsignedBytei_vEXT(GL_DEVICE_UUID_EXT, 0, found.uuid.bytes.data());
     glGetUnsignedBytevEXT(GL_DRIVER_UUID_EXT, found.driver_uuid.bytes.data());

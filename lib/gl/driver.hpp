@@ -25,6 +25,9 @@ struct Capabilities {
   bool imports = false;
   /// Can lay a buffer over host memory of ours.
   bool client_memory = false;
+  /// The most that one of our compute shaders moves. It is 0 on any driver but NVIDIA's: Mesa's
+  /// can run a compute shader ahead of the clear before it.
+  uint64_t most_shader_bytes = 0;
 };
 
 /// Discards pending errors, so that `check` sees only ours.

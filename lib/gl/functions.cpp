@@ -7,7 +7,11 @@
 // A test compares this with what the library imports.
 #define GPB_GL_FUNCTIONS(X)              \
   X(BindBuffer)                          \
+  X(BindBufferBase)                      \
+  X(BindBufferRange)                     \
   X(BindFramebuffer)                     \
+  X(BindImageTexture)                    \
+  X(BindSampler)                         \
   X(BindTexture)                         \
   X(BlitNamedFramebuffer)                \
   X(BufferStorage)                       \
@@ -18,31 +22,43 @@
   X(ClientWaitSync)                      \
   X(CopyImageSubData)                    \
   X(CopyNamedBufferSubData)              \
+  X(CopyTextureSubImage2D)               \
   X(CreateBuffers)                       \
   X(CreateFramebuffers)                  \
   X(CreateMemoryObjectsEXT)              \
   X(CreateRenderbuffers)                 \
+  X(CreateSamplers)                      \
+  X(CreateShaderProgramv)                \
   X(CreateTextures)                      \
   X(DeleteBuffers)                       \
   X(DeleteFramebuffers)                  \
   X(DeleteMemoryObjectsEXT)              \
+  X(DeleteProgram)                       \
   X(DeleteRenderbuffers)                 \
+  X(DeleteSamplers)                      \
   X(DeleteSemaphoresEXT)                 \
   X(DeleteSync)                          \
   X(DeleteTextures)                      \
   X(Disable)                             \
+  X(DispatchCompute)                     \
   X(Enable)                              \
   X(FenceSync)                           \
   X(Finish)                              \
   X(Flush)                               \
   X(GetError)                            \
   X(GetFramebufferAttachmentParameteriv) \
+  X(GetInteger64i_v)                     \
+  X(GetInteger64v)                       \
+  X(GetIntegeri_v)                       \
   X(GetIntegerv)                         \
   X(GetInternalformativ)                 \
   X(GetNamedBufferParameteri64v)         \
   X(GetNamedBufferSubData)               \
   X(GetNamedRenderbufferParameteriv)     \
   X(GetObjectLabel)                      \
+  X(GetProgramInfoLog)                   \
+  X(GetProgramInterfaceiv)               \
+  X(GetProgramiv)                        \
   X(GetString)                           \
   X(GetTexImage)                         \
   X(GetTextureLevelParameteriv)          \
@@ -71,6 +87,7 @@
   X(PixelStorei)                         \
   X(ReadBuffer)                          \
   X(ReadPixels)                          \
+  X(SamplerParameteri)                   \
   X(SemaphoreParameterui64vEXT)          \
   X(SignalSemaphoreEXT)                  \
   X(TexSubImage2D)                       \
@@ -81,7 +98,10 @@
   X(TextureStorageMem3DEXT)              \
   X(TextureSubImage2D)                   \
   X(TextureSubImage3D)                   \
+  X(Uniform1i)                           \
+  X(Uniform4iv)                          \
   X(UnmapNamedBuffer)                    \
+  X(UseProgram)                          \
   X(WaitSemaphoreEXT)
 
 namespace gpb::gl {

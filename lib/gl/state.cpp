@@ -65,6 +65,65 @@ void SavedState::select_read_buffer(GLenum buffer) {
   glReadBuffer(buffer);
 }
 
+void SavedState::set_parameter(GLuint texture, GLenum which, GLint value) {
+  GLint old = 0;
+  glGetTextureParameteriv(texture, which, &old);
+  if (old == value) return;
+  undo_.emplace_back([=] { glTextureParameteri(texture, which, old); });
+  glTextureParameteri(texture, which, value);
+}
+
+void SavedState::use_program(GLuint program) {
+  undo_.emplace_back([old = integer(GL_CURRENT_PROGRAM)] { glUseProgram(old); });
+  glUseProgram(program);
+}
+
+void SavedState::bind_image(GLuint texture, GLint level, GLenum access, GLenum format) {
+  const auto first = [](GLenum which) {
+    GLint value = 0;
+    glGetIntegeri_v(which, 0, &value);
+    return value;
+  };
+  undo_.emplace_back([name = first(GL_IMAGE_BINDING_NAME), level = first(GL_IMAGE_BINDING_LEVEL),
+                      layered = first(GL_IMAGE_BINDING_LAYERED),
+                      layer = first(GL_IMAGE_BINDING_LAYER),
+                      access = first(GL_IMAGE_BINDING_ACCESS),
+                      format = first(GL_IMAGE_BINDING_FORMAT)] {
+    glBindImageTexture(0, name, level, layered != 0 ? GL_TRUE : GL_FALSE, layer, access, format);
+  });
+  glBindImageTexture(0, texture, level, GL_TRUE, 0, access, format);
+}
+
+void SavedState::bind_storage(GLuint buffer, uint64_t offset, uint64_t bytes) {
+  const auto first = [](GLenum which) {
+    GLint64 value = 0;
+    glGetInteger64i_v(which, 0, &value);
+    return value;
+  };
+  undo_.emplace_back([general = integer(GL_SHADER_STORAGE_BUFFER_BINDING),
+                      name = static_cast<GLuint>(first(GL_SHADER_STORAGE_BUFFER_BINDING)),
+                      start = first(GL_SHADER_STORAGE_BUFFER_START),
+                      size = first(GL_SHADER_STORAGE_BUFFER_SIZE)] {
+    size != 0 ? glBindBufferRange(GL_SHADER_STORAGE_BUFFER, 0, name, start, size)
+              : glBindBufferBase(GL_SHADER_STORAGE_BUFFER, 0, name);
+    glBindBuffer(GL_SHADER_STORAGE_BUFFER, general);
+  });
+  glBindBufferRange(GL_SHADER_STORAGE_BUFFER, 0, buffer, static_cast<GLintptr>(offset),
+                    static_cast<GLsizeiptr>(bytes));
+}
+
+GLint SavedState::bind_sampled(GLuint texture, GLuint sampler) {
+  const GLint unit = integer(GL_ACTIVE_TEXTURE) - GL_TEXTURE0;
+  undo_.emplace_back(
+      [unit, old = integer(GL_TEXTURE_BINDING_2D), old_sampler = integer(GL_SAMPLER_BINDING)] {
+        glBindTexture(GL_TEXTURE_2D, old);
+        glBindSampler(unit, old_sampler);
+      });
+  glBindTexture(GL_TEXTURE_2D, texture);
+  glBindSampler(unit, sampler);
+  return unit;
+}
+
 GLuint SavedState::temporary_framebuffer(GLenum attachment, GLuint name, bool renderbuffer) {
   GLuint framebuffer = 0;
   glCreateFramebuffers(1, &framebuffer);

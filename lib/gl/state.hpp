@@ -20,6 +20,14 @@ class SavedState : Immovable {
   void bind_read_framebuffer(GLuint framebuffer);
   void bind_cube(GLuint texture);
   void select_read_buffer(GLenum buffer);
+  void set_parameter(GLuint texture, GLenum which, GLint value);
+  void use_program(GLuint program);
+  /// To the first unit, with all of its layers.
+  void bind_image(GLuint texture, GLint level, GLenum access, GLenum format);
+  /// To the first binding point.
+  void bind_storage(GLuint buffer, uint64_t offset, uint64_t bytes);
+  /// A 2D texture, to the active unit, which it gives.
+  GLint bind_sampled(GLuint texture, GLuint sampler);
   /// A framebuffer that lasts for the scope, with one attachment.
   GLuint temporary_framebuffer(GLenum attachment, GLuint name, bool renderbuffer);
 
