@@ -1,0 +1,72 @@
+#include "routes/gl/pixel_arena.hpp"
+
+#include <algorithm>
+
+#include "routes/gl/buffer.hpp"
+
+namespace gpb::routes {
+
+PixelArena::Place PixelArena::reserve(uint64_t bytes) {
+  constexpr uint64_t kAlignment = gl::Packed::kAlignment;
+  bytes = (bytes + kAlignment - 1) / kAlignment * kAlignment;
+  if (bytes > room_ - next_) {
+    waiting::begins();
+    const uint64_t room = std::max(bytes, std::min(std::max(used_, wanted_), kMostKept));
+    const std::shared_ptr<Buffer> buffer = create_(Layout::of_bytes(room));
+    buffer->hide_from_stats();
+    buffers_.reserve(buffers_.size() + 1);
+    owners_.push_back(buffer);
+    buffers_.push_back(buffer.get());
+    room_ = room;
+    next_ = 0;
+  }
+  auto& last = downcast<GlBuffer>(*owners_.back());
+  used_ += bytes;
+  return {&last, {last.name(), std::exchange(next_, next_ + bytes)}};
+}
+
+void PixelArena::rewind() {
+  constexpr uint32_t kPatience = 16;
+  const uint64_t used = std::exchange(used_, 0);
+  next_ = 0;
+  if (used >= room_ / 4) small_uses_ = largest_small_use_ = 0;
+  if (owners_.size() > 1) {
+    wanted_ = used;
+    free_buffers();
+  } else if (used < room_ / 4 && used != 0) {
+    largest_small_use_ = std::max(largest_small_use_, used);
+    if (++small_uses_ < kPatience) return;
+    wanted_ = largest_small_use_;
+    free_buffers();
+  }
+}
+
+void PixelArena::free_buffers() {
+  waiting::begins();
+  buffers_.clear();
+  owners_.clear();
+  room_ = small_uses_ = largest_small_use_ = 0;
+}
+
+std::unique_ptr<PixelArena> PixelArenas::take() {
+  std::unique_lock lock(mutex_);
+  const auto found = std::ranges::find(idle_, gl::Context::current_id(), &Idle::context);
+  if (found == idle_.end()) return std::make_unique<PixelArena>(create_);
+  std::unique_ptr<PixelArena> arena = std::move(found->arena);
+  idle_.erase(found);
+  lock.unlock();
+  arena->rewind();  // only now, because freeing a buffer waits for the work on it
+  return arena;
+}
+
+void PixelArenas::give_back(std::unique_ptr<PixelArena> arena) {
+  constexpr size_t kMostIdle = 4;
+  if (arena->used() > PixelArena::kMostKept) return;
+  const std::scoped_lock lock(mutex_);
+  idle_.push_front({gl::Context::current_id(), std::move(arena)});
+  if (idle_.size() <= kMostIdle) return;
+  arena = std::move(idle_.back().arena);  // which is freed after the lock has gone
+  idle_.pop_back();
+}
+
+}  // namespace gpb::routes
