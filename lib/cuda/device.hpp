@@ -60,7 +60,7 @@ class Device final : public gpb::Device {
   Memory allocate(uint64_t bytes) override;
   std::byte* allocate_on(Stream stream, uint64_t bytes, gpb_memory_pool pool) override;
   void free_on(Stream stream, std::byte* memory) override;
-  void check_addressable(std::span<const std::byte> range) override;
+  const std::byte* check_addressable(std::span<const std::byte> range) override;
   bool knows(const void* memory) override { return !facts_of(memory).range.empty(); }
   Converter& converter() override { return converter_; }
   gpb::Interop& interop() override { return interop_; }

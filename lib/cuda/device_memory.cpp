@@ -76,7 +76,7 @@ PointerFacts Device::facts_of(const void* memory) const {
   return facts;
 }
 
-void Device::check_addressable(std::span<const std::byte> range) {
+const std::byte* Device::check_addressable(std::span<const std::byte> range) {
   const PointerFacts facts = facts_of(range.data());
   if (facts.range.empty()) {
     throw Error(GPB_ERROR_INVALID_ARGUMENT, text(range.data(), " is not memory that CUDA knows"),
@@ -92,6 +92,7 @@ void Device::check_addressable(std::span<const std::byte> range) {
                 text(range.size(), " bytes at ", range.data(),
                      " pass the end of their allocation, which has ", left));
   }
+  return facts.range.data();
 }
 
 void Device::fill(std::span<std::byte> range, std::span<const std::byte> element, Stream stream) {

@@ -54,7 +54,10 @@ class HostDevice final : public Device {
   }
   void free_on(Stream /*stream*/, std::byte* memory) override { std::free(memory); }
 
-  void check_addressable(std::span<const std::byte> range) override { os::require_mapped(range); }
+  const std::byte* check_addressable(std::span<const std::byte> range) override {
+    os::require_mapped(range);
+    return range.data();
+  }
 
   void fill(std::span<std::byte> range, std::span<const std::byte> element,
             Stream /*stream*/) override {

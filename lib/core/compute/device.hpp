@@ -63,8 +63,9 @@ class Device : public Object {
   virtual Memory allocate(uint64_t bytes) = 0;
   virtual std::byte* allocate_on(Stream stream, uint64_t bytes, gpb_memory_pool pool) = 0;
   virtual void free_on(Stream stream, std::byte* memory) = 0;
-  /// Refuses a caller's range unless this device's kernels can address it.
-  virtual void check_addressable(std::span<const std::byte> range) = 0;
+  /// Refuses a caller's range unless this device's kernels can address it. Gives the start of its
+  /// allocation.
+  virtual const std::byte* check_addressable(std::span<const std::byte> range) = 0;
   /// Whether it is memory of the device's driver, rather than of the CPU alone.
   virtual bool knows(const void* address) = 0;
   virtual Converter& converter() = 0;

@@ -14,8 +14,17 @@ namespace gpb {
 /// they belong where no lock is held.
 class CallerArray : Immovable {
  public:
+  /// How an array on the CPU is reached. `kInPlace` is for one with an `allocation_in_reach`.
+  enum class Pinned : uint8_t { kCopied, kInPlace };
+
   /// Checks the array, and orders `stream` after our own work on its memory.
-  CallerArray(Device& device, const gpb_array& given, bool written, Stream stream);
+  CallerArray(Device& device, const gpb_array& given, bool written, Stream stream,
+              Pinned pinned = Pinned::kCopied);
+
+  static Array checked(const gpb_array& given, bool written);
+  /// The start of the device or pinned memory that it lies in, if a kernel can use it there.
+  /// Refuses memory that nothing can use.
+  static const std::byte* allocation_in_reach(Device& device, const Array& array, uint32_t flags);
 
   /// What the work is to address.
   const Array& array() const { return aligned_ ? *aligned_ : theirs_; }
@@ -37,6 +46,7 @@ class CallerArray : Immovable {
   Stream stream_;
   Array theirs_;
   bool on_device_ = false;
+  bool pinned_in_place_ = false;
   /// Our own pinned and device memory that it lies in.
   memory_index::Found ours_;
   /// A kernel cannot load elements that are not aligned, such as a field of packed records.
