@@ -63,6 +63,7 @@ public abstract class gpb_object : IDisposable
             GPB_KIND_PINNED => new gpb_pinned(),
             GPB_KIND_ALLOCATION => new gpb_allocation(),
             GPB_KIND_SUBMISSION => new gpb_submission(),
+            GPB_KIND_GL_BATCH => new gpb_gl_batch(),
             var kind => throw new NotSupportedException($"The binding knows no handle of kind {kind}."),
         };
         owner.value = reference;
@@ -99,3 +100,6 @@ public sealed class gpb_allocation : gpb_object { internal gpb_allocation() { } 
 
 /// <summary>Graphics' turn within a Vulkan submit of the caller's own.</summary>
 public sealed class gpb_submission : gpb_object { internal gpb_submission() { } }
+
+/// <summary>Reads of framebuffers that share one hand-off.</summary>
+public sealed class gpb_gl_batch : gpb_object { internal gpb_gl_batch() { } }

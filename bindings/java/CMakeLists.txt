@@ -34,7 +34,7 @@ set_target_properties(gpubaton_jni PROPERTIES CXX_VISIBILITY_PRESET hidden SKIP_
 
 file(GLOB sources CONFIGURE_DEPENDS gpubaton/*.java)
 foreach(kind Device Graphics Buffer Image Ring ExternalMemory Semaphore Pinned Allocation
-             Submission)
+             Submission GlBatch)
   configure_file(Handle.java.in handles/Gpb${kind}.java @ONLY)
   list(APPEND sources ${PROJECT_BINARY_DIR}/handles/Gpb${kind}.java)
 endforeach()

@@ -85,6 +85,7 @@ GPB_HANDLE_CLASS(gpb_semaphore, GpbSemaphore)
 GPB_HANDLE_CLASS(gpb_pinned, GpbPinned)
 GPB_HANDLE_CLASS(gpb_allocation, GpbAllocation)
 GPB_HANDLE_CLASS(gpb_submission, GpbSubmission)
+GPB_HANDLE_CLASS(gpb_gl_batch, GpbGlBatch)
 
 GPB_JAVA_TYPE((const gpb_object* objects, uint32_t count), jlongArray, long[], GpbObject[],
               GpbObject.valuesOf($javainput))

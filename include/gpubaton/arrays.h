@@ -43,8 +43,8 @@ enum {
   GPB_TRANSFER_CHANNELS_FIRST = 4, /**< The array's first axis has the channels. */
   GPB_TRANSFER_CHANNELS_LAST = 8,  /**< Its last axis has them. With neither, the shape decides. */
   /** Read the depth of a perspective projection as the distance along the camera's axis. `low` is
-   * the distance at depth 0, and `high` that at depth 1: the near and the far plane, or for reversed
-   * depth the far and the near. One may be infinite. */
+   * the distance at depth 0, and `high` that at depth 1: the near and the far plane, or for
+   * reversed depth the far and the near. One may be infinite. */
   GPB_TRANSFER_DISTANCE = 16
 };
 

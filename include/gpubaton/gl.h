@@ -3,7 +3,8 @@
  *
  * "The context" is the one that was attached, or any other of its share group. It needs GL 4.5, or
  * the extensions for direct state access, buffer storage and debug labels. Bindings and pixel-store
- * state stay as they were. Calls that create or copy an object clear a pending `glGetError`.
+ * state stay as they were. End conditional rendering before a call that moves pixels. Calls that
+ * create or copy an object clear a pending `glGetError`.
  *
  * The rules at the top of gpubaton.h, on ownership, threads, blocking and contexts, hold here too.
  */
@@ -61,6 +62,21 @@ GPB_API gpb_status gpb_gl_wrap_texture(gpb_graphics graphics, uint32_t name, gpb
  * Needs the GL context current. May block. */
 GPB_API gpb_status gpb_gl_wrap_renderbuffer(gpb_graphics graphics, uint32_t name, gpb_image* image);
 
+/** Flags of gpb_gl_wrap_image(). */
+enum {
+  GPB_GL_WRAP_RENDERBUFFER = 1, /**< The name is a renderbuffer's, not a texture's. */
+  /** The caller will not respecify it, nor add mip levels, until the wrapper is closed. It then
+   * stays registered with CUDA, which saves a copy. A broken promise gives an error from NVIDIA's
+   * GL, or else GPB_ERROR_STORAGE_CHANGED. */
+  GPB_GL_WRAP_FIXED = 2
+};
+
+/** gpb_gl_wrap_texture() or gpb_gl_wrap_renderbuffer(), with GPB_GL_WRAP_ flags.
+ *
+ * Needs the GL context current. May block. */
+GPB_API gpb_status gpb_gl_wrap_image(gpb_graphics graphics, uint32_t name, uint32_t flags,
+                                     gpb_image* image);
+
 /** Takes up a wrapped object's storage anew, for a driver on which a buffer that was respecified
  * with the same size goes stale. A new size or format is noticed without this. It does nothing to
  * an object that we allocated.
@@ -83,13 +99,33 @@ GPB_API gpb_status gpb_gl_describe_framebuffer(gpb_graphics graphics, uint32_t f
  * go through a staging buffer of ours, in a hand-off of its own. An array on the device must last
  * until the copy has run.
  *
+ * Within a batch the pixels are taken now, but the array is filled by gpb_gl_batch_end(). The
+ * array, wherever it is, and `stream` must last until then.
+ *
  * Needs the GL context current. Blocks if the array is on the CPU, on the host and staged routes,
- * to allocate the staging buffer, to load our kernels once, and at the limit of
- * gpb_set_backlog_limit(). `stream` need only live through this call. Cannot be captured in a CUDA
- * graph. */
+ * to allocate the staging buffer, to load our kernels and shaders once, and at the limit of
+ * gpb_set_backlog_limit(). Outside a batch, `stream` need only live through this call. Cannot be
+ * captured in a CUDA graph. */
 GPB_API gpb_status gpb_gl_read_framebuffer(gpb_graphics graphics, uint32_t framebuffer,
                                            int32_t attachment, const gpb_array* array,
                                            const gpb_transfer_desc* desc, gpb_stream stream);
+
+/** Reads of framebuffers that share one hand-off. */
+typedef struct gpb_gl_batch_handle* gpb_gl_batch;
+
+/** Begins a batch. Each gpb_gl_read_framebuffer() on `graphics` in the
+ * current context joins it, with any draws between them. Closing a batch that has not ended drops
+ * its reads, and leaves their arrays as they were. A batch within another has its own hand-off.
+ *
+ * Needs the GL context current. Does not block. */
+GPB_API gpb_status gpb_gl_batch_begin(gpb_graphics graphics, gpb_gl_batch* batch);
+
+/** Fills the arrays of the batch's reads, in one hand-off on `stream`. The copies come after the
+ * work on the streams of those reads, which then wait for them. Close the batch afterwards.
+ *
+ * Needs the GL context current in which it began. Blocks where a read outside a batch does.
+ * `stream` need only live through this call. Cannot be captured in a CUDA graph. */
+GPB_API gpb_status gpb_gl_batch_end(gpb_gl_batch batch, gpb_stream stream);
 
 /** Gives the GL name of an object. One that we made is ours to delete, and cannot be respecified or
  * mapped. Read a buffer of ours back with gpb_buffer_download(): on the shared route, NVIDIA's

@@ -79,7 +79,8 @@ enum {
   GPB_KIND_SEMAPHORE = 7,       /**< gpb_semaphore. */
   GPB_KIND_PINNED = 8,          /**< gpb_pinned. */
   GPB_KIND_ALLOCATION = 9,      /**< gpb_allocation. */
-  GPB_KIND_SUBMISSION = 10      /**< gpb_submission. */
+  GPB_KIND_SUBMISSION = 10,     /**< gpb_submission. */
+  GPB_KIND_GL_BATCH = 11        /**< gpb_gl_batch. */
 };
 
 /** Gives the kind of a handle, such as one from gpb_parcel_open().

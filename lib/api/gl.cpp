@@ -3,9 +3,11 @@
 #include "api/arguments.hpp"
 #include "core/turns/turns.hpp"
 #include "routes/gl/graphics.hpp"
+#include "routes/gl/read_batch.hpp"
 
 using namespace gpb;
 using routes::GlGraphics;
+using routes::ReadBatch;
 
 gpb_status gpb_gl_attach(const gpb_graphics_desc* desc, gpb_graphics* graphics) {
   return api::create(__func__, graphics, [&] {
@@ -48,12 +50,21 @@ gpb_status gpb_gl_wrap_buffer(gpb_graphics graphics, uint32_t name, const gpb_la
 
 gpb_status gpb_gl_wrap_texture(gpb_graphics graphics, uint32_t name, gpb_image* image) {
   return api::create(__func__, image,
-                     [&] { return handles::get<GlGraphics>(graphics)->wrap_image(name, false); });
+                     [&] { return handles::get<GlGraphics>(graphics)->wrap_image(name, 0); });
 }
 
 gpb_status gpb_gl_wrap_renderbuffer(gpb_graphics graphics, uint32_t name, gpb_image* image) {
-  return api::create(__func__, image,
-                     [&] { return handles::get<GlGraphics>(graphics)->wrap_image(name, true); });
+  return api::create(__func__, image, [&] {
+    return handles::get<GlGraphics>(graphics)->wrap_image(name, GPB_GL_WRAP_RENDERBUFFER);
+  });
+}
+
+gpb_status gpb_gl_wrap_image(gpb_graphics graphics, uint32_t name, uint32_t flags,
+                             gpb_image* image) {
+  return api::create(__func__, image, [&] {
+    api::check_flags(flags, GPB_GL_WRAP_RENDERBUFFER | GPB_GL_WRAP_FIXED, "flags");
+    return handles::get<GlGraphics>(graphics)->wrap_image(name, flags);
+  });
 }
 
 gpb_status gpb_gl_refresh(gpb_object object) {
@@ -72,8 +83,20 @@ gpb_status gpb_gl_read_framebuffer(gpb_graphics graphics, uint32_t framebuffer, 
                                    gpb_stream stream) {
   return api::call(__func__, [&] {
     const auto owner = handles::get<GlGraphics>(graphics);
-    owner->read_framebuffer(framebuffer, attachment, api::read_array(array),
-                            api::read_transfer(desc), owner->device().check(stream));
+    ReadBatch::read(owner, framebuffer, attachment, api::read_array(array),
+                    api::read_transfer(desc), owner->device().check(stream));
+  });
+}
+
+gpb_status gpb_gl_batch_begin(gpb_graphics graphics, gpb_gl_batch* batch) {
+  return api::create(__func__, batch,
+                     [&] { return ReadBatch::begin(handles::get<GlGraphics>(graphics)); });
+}
+
+gpb_status gpb_gl_batch_end(gpb_gl_batch batch, gpb_stream stream) {
+  return api::call(__func__, [&] {
+    const auto reads = handles::get<ReadBatch>(batch);
+    reads->end(reads->device().check(stream));
   });
 }
 

@@ -1,7 +1,11 @@
 #include "gl/framebuffer.hpp"
 
+#include <bit>
+
 #include "core/base/error.hpp"
+#include "core/base/waiting.hpp"
 #include "gl/format.hpp"
+#include "gl/image.hpp"
 
 namespace gpb::gl {
 
@@ -52,15 +56,16 @@ gpb_image_desc Attachment::inspect(int32_t attachment) {
     height += viewport[1];
   } else {
     const GLuint name = get(GL_FRAMEBUFFER_ATTACHMENT_OBJECT_NAME);
-    const GLint level = type == GL_TEXTURE ? get(GL_FRAMEBUFFER_ATTACHMENT_TEXTURE_LEVEL) : 0;
+    level_ = type == GL_TEXTURE ? get(GL_FRAMEBUFFER_ATTACHMENT_TEXTURE_LEVEL) : 0;
     const auto ask = [&](GLenum of_texture, GLenum of_renderbuffer, GLint& value) {
-      type == GL_TEXTURE ? glGetTextureLevelParameteriv(name, level, of_texture, &value)
+      type == GL_TEXTURE ? glGetTextureLevelParameteriv(name, level_, of_texture, &value)
                          : glGetNamedRenderbufferParameteriv(name, of_renderbuffer, &value);
     };
     ask(GL_TEXTURE_WIDTH, GL_RENDERBUFFER_WIDTH, width);
     ask(GL_TEXTURE_HEIGHT, GL_RENDERBUFFER_HEIGHT, height);
     ask(GL_TEXTURE_INTERNAL_FORMAT, GL_RENDERBUFFER_INTERNAL_FORMAT, internal_format_);
     ask(GL_TEXTURE_SAMPLES, GL_RENDERBUFFER_SAMPLES, samples_);
+    if (type == GL_TEXTURE && samples_ == 0) texture_ = name;
   }
 
   gpb_image_desc desc{};
@@ -79,6 +84,21 @@ gpb_image_desc Attachment::inspect(int32_t attachment) {
   return desc;
 }
 
+GLenum Attachment::depth_format() const {
+  if (get(GL_FRAMEBUFFER_ATTACHMENT_COMPONENT_TYPE) == GL_FLOAT) return GL_DEPTH_COMPONENT32F;
+  const GLint bits = get(GL_FRAMEBUFFER_ATTACHMENT_DEPTH_SIZE);
+  if (bits == 16) return GL_DEPTH_COMPONENT16;
+  return bits == 24 ? GL_DEPTH_COMPONENT24 : GL_DEPTH_COMPONENT32;
+}
+
+bool Attachment::pack_texture(PixelPlan box, Packed packed, TexelShaders& shaders) const {
+  if (texture_ == 0) return false;
+  box.level = level_;
+  const gpb_image_kind kind = texture_kind(texture_);
+  if (kind != GPB_IMAGE_2D) box.offset[2] = get(GL_FRAMEBUFFER_ATTACHMENT_TEXTURE_LAYER);
+  return shaders.move(texture_, kind, internal_format_, shape_, box, packed);
+}
+
 void Attachment::resolve() {
   const auto width = static_cast<GLint>(shape_->width);
   const auto height = static_cast<GLint>(shape_->height);
@@ -93,23 +113,28 @@ void Attachment::resolve() {
   state_.bind_read_framebuffer(resolved);
 }
 
-void Attachment::read(const PixelPlan& box, GLuint buffer) {
+void Attachment::read(const PixelPlan& box, Packed packed, TexelShaders& shaders) {
   const auto number = [](uint32_t value) { return static_cast<GLint>(value); };
   if (is_signed_normalized(shape_)) {
     throw Error(GPB_ERROR_UNSUPPORTED,
                 "GL may clamp a signed normalised attachment at zero when it is read",
                 "wrap its texture or renderbuffer, and read that");
   }
+  if (!depth_ && pack_texture(box, packed, shaders)) return;
   glMemoryBarrier(GL_FRAMEBUFFER_BARRIER_BIT);
   state_.plain_framebuffers();
   if (!resolved_) {
     if (framebuffer_ != 0 && !depth_) state_.select_read_buffer(point_);
     if (samples_ != 0) resolve();
   }
-  state_.pack_tightly(false, buffer);
+  PixelPlan of_level = box;
+  of_level.level = level_;
+  if (depth_ && shaders.pack_depth(texture_, depth_format(), of_level, packed)) return;
+  waiting::begins();  // a driver may convert on the CPU
+  state_.pack_tightly(false, packed.buffer);
   glReadPixels(number(box.offset[0]), number(box.offset[1]), number(box.extent[0]),
                number(box.extent[1]), depth_ ? GL_DEPTH_COMPONENT : pixel_format(shape_),
-               pixel_type(shape_->dtype), nullptr);
+               pixel_type(shape_->dtype), std::bit_cast<void*>(packed.offset));
   check("reading a framebuffer");
 }
 

@@ -9,6 +9,7 @@
 #include "core/arrays/image_shape.hpp"
 #include "gl/context.hpp"
 #include "gl/state.hpp"
+#include "gl/texel_shaders.hpp"
 
 namespace gpb::gl {
 
@@ -19,13 +20,15 @@ class Attachment : Immovable {
 
   /// Depth is one channel of float32.
   const ImageShape& shape() const { return shape_; }
-  /// Queues the box's pixels into the start of `buffer`, resolving samples first.
-  void read(const PixelPlan& box, GLuint buffer);
+  /// Queues the box's pixels into a buffer, resolving samples first.
+  void read(const PixelPlan& box, Packed packed, TexelShaders& shaders);
 
  private:
   gpb_image_desc inspect(int32_t attachment);
   GLint get(GLenum which) const;
+  GLenum depth_format() const;
   void resolve();
+  bool pack_texture(PixelPlan box, Packed packed, TexelShaders& shaders) const;
 
   std::shared_ptr<Context> context_;
   std::optional<Name> resolved_;
@@ -35,6 +38,9 @@ class Attachment : Immovable {
   bool depth_;
   GLint internal_format_ = 0;
   GLint samples_ = 0;
+  /// If it is a texture with one sample.
+  GLuint texture_ = 0;
+  GLint level_ = 0;
   ImageShape shape_;
 };
 

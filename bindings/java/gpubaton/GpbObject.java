@@ -75,6 +75,7 @@ public class GpbObject implements AutoCloseable {
       case GPB_KIND_PINNED -> new GpbPinned(value, true);
       case GPB_KIND_ALLOCATION -> new GpbAllocation(value, true);
       case GPB_KIND_SUBMISSION -> new GpbSubmission(value, true);
+      case GPB_KIND_GL_BATCH -> new GpbGlBatch(value, true);
       default -> new GpbObject(value, true);
     };
   }

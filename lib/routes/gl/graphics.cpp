@@ -2,7 +2,6 @@
 
 #include <list>
 
-#include "core/transfer/caller_array.hpp"
 #include "gl/framebuffer.hpp"
 #include "vulkan/context.hpp"
 #include "vulkan/error.hpp"
@@ -99,7 +98,7 @@ GlGraphics::GlGraphics(Pairing pairing, std::shared_ptr<gl::Context> context,
   const gpb_route route = this->pairing().route;
   const bool copies = route == GPB_ROUTE_HOST || route == GPB_ROUTE_STAGED;
   wrapping_ = copies ? create_host_handoff(*this, context_)
-                     : create_registered_handoff(*this, context_, pixel_staging_);
+                     : create_registered_handoff(*this, context_, pixel_arenas_, texel_shaders_);
   if (route == GPB_ROUTE_SHARED)
     shared_ = create_shared_handoff(*this, context_, std::move(exporter));
 }
@@ -136,30 +135,14 @@ std::shared_ptr<Image> GlGraphics::create_image(const ImageShape& shape) {
   return handoff->create_image(handoff, shape);
 }
 
-std::shared_ptr<Image> GlGraphics::wrap_image(GLuint name, bool renderbuffer) {
+std::shared_ptr<Image> GlGraphics::wrap_image(GLuint name, uint32_t flags) {
   require_context();
-  return wrapping_->wrap_image(wrapping_handoff(), GlPicture::wrap(context_, name, renderbuffer));
+  return wrapping_->wrap_image(wrapping_handoff(), GlPicture::wrap(context_, name, flags));
 }
 
 gpb_image_desc GlGraphics::describe_framebuffer(GLuint framebuffer, int32_t attachment) {
   require_context();
   return gl::Attachment(context_, framebuffer, attachment).shape().c();
-}
-
-void GlGraphics::read_framebuffer(GLuint framebuffer, int32_t attachment, const gpb_array& array,
-                                  const gpb_transfer_desc& desc, Stream stream) {
-  require_context();
-  stream.refuse_capture("reading a framebuffer");
-  CallerArray out(device(), array, true, stream);
-  {
-    gl::Attachment source(context_, framebuffer, attachment);
-    const auto read = [&](const PixelPlan& box, GLuint buffer) { source.read(box, buffer); };
-    PixelPlan plan = source.shape().plan(out.array(), desc, false);
-    plan.stored_channels = source.shape()->channels;
-    out.staging().move(plan,
-                       [&](const PixelPlan& piece) { pixel_staging_.move(piece, stream, read); });
-  }
-  out.finish();
 }
 
 }  // namespace gpb::routes

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "routes/gl/handoff.hpp"
+#include "routes/gl/read_batch.hpp"
 #include "routes/select/pairing.hpp"
 #include "routes/shared/memory_importer.hpp"
 
@@ -26,6 +27,7 @@ class GlGraphics final : public Graphics,
              std::shared_ptr<vulkan::Context> exporter);
 
   gl::Context& context() const { return *context_; }
+  const std::shared_ptr<gl::Context>& shared_context() const { return context_; }
 
   const std::string& name() const override { return context_->capabilities().renderer; }
   const Uuid& uuid() const override { return context_->capabilities().uuid; }
@@ -35,11 +37,13 @@ class GlGraphics final : public Graphics,
   std::shared_ptr<Buffer> create_buffer(const Layout& layout, const gpb_buffer_desc& desc) override;
   std::shared_ptr<Buffer> wrap_buffer(GLuint name, const gpb_layout& layout, uint64_t offset);
   std::shared_ptr<Image> create_image(const ImageShape& shape) override;
-  std::shared_ptr<Image> wrap_image(GLuint name, bool renderbuffer);
+  /// Takes GPB_GL_WRAP_ flags.
+  std::shared_ptr<Image> wrap_image(GLuint name, uint32_t flags);
 
   gpb_image_desc describe_framebuffer(GLuint framebuffer, int32_t attachment);
-  void read_framebuffer(GLuint framebuffer, int32_t attachment, const gpb_array& array,
-                        const gpb_transfer_desc& desc, Stream stream);
+  ReadBatch::Open& open_batches() { return open_batches_; }
+  PixelArenas& pixel_arenas() { return pixel_arenas_; }
+  gl::TexelShaders& texel_shaders() { return texel_shaders_; }
 
   std::shared_ptr<MemoryImporter> memory_importer() override {
     return std::dynamic_pointer_cast<MemoryImporter>(own_handoff());
@@ -53,8 +57,10 @@ class GlGraphics final : public Graphics,
   std::shared_ptr<gl::Context> context_;
   std::unique_ptr<GlWrappingHandoff> wrapping_;
   std::unique_ptr<GlHandoff> shared_;
-  // Last, because its buffer travels on a handoff above.
-  PixelStagingBuffer pixel_staging_{[this](const Layout& layout) {
+  ReadBatch::Open open_batches_;
+  gl::TexelShaders texel_shaders_{context_};
+  // Last, because their buffers travel on a handoff above.
+  PixelArenas pixel_arenas_{[this](const Layout& layout) {
     return wrapping_->create_pixel_staging({std::shared_ptr<void>(), wrapping_.get()}, layout);
   }};
 };

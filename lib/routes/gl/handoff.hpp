@@ -6,7 +6,7 @@
 #include "core/turns/graphics.hpp"
 #include "routes/gl/buffer.hpp"
 #include "routes/gl/image.hpp"
-#include "routes/gl/pixel_staging_buffer.hpp"
+#include "routes/gl/pixel_arena.hpp"
 
 namespace gpb::vulkan {
 class Context;
@@ -40,7 +40,7 @@ class GlWrappingHandoff : public GlHandoff {
   virtual std::shared_ptr<Buffer> wrap_buffer(std::shared_ptr<GlHandoff> self, GlRange range) = 0;
   virtual std::shared_ptr<Image> wrap_image(std::shared_ptr<GlHandoff> self, GlPicture picture) = 0;
 
-  /// For PixelStagingBuffer. A shared buffer would not do: where NVIDIA's driver converts pixels on
+  /// For a PixelArena. A shared buffer would not do: where NVIDIA's driver converts pixels on
   /// the CPU, it reads them from a cache that CUDA's writes do not refresh.
   virtual std::shared_ptr<Buffer> create_pixel_staging(std::shared_ptr<GlHandoff> self,
                                                        const Layout& layout) {
@@ -61,7 +61,8 @@ std::unique_ptr<GlHandoff> create_shared_handoff(Graphics& graphics,
                                                  std::shared_ptr<vulkan::Context> exporter);
 std::unique_ptr<GlWrappingHandoff> create_registered_handoff(Graphics& graphics,
                                                              std::shared_ptr<gl::Context> context,
-                                                             PixelStagingBuffer& pixel_staging);
+                                                             PixelArenas& arenas,
+                                                             gl::TexelShaders& shaders);
 /// For the host and staged routes.
 std::unique_ptr<GlWrappingHandoff> create_host_handoff(Graphics& graphics,
                                                        std::shared_ptr<gl::Context> context);

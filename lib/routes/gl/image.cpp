@@ -1,5 +1,7 @@
 #include "routes/gl/image.hpp"
 
+#include <gpubaton/gl.h>
+
 #include "gl/format.hpp"
 #include "gl/pixels.hpp"
 #include "routes/gl/handoff.hpp"
@@ -14,10 +16,12 @@ GlPicture GlPicture::create(const std::shared_ptr<gl::Context>& context, const I
 }
 
 GlPicture GlPicture::wrap(const std::shared_ptr<gl::Context>& context, GLuint name,
-                          bool renderbuffer) {
+                          uint32_t flags) {
+  const bool renderbuffer = (flags & GPB_GL_WRAP_RENDERBUFFER) != 0;
   return {gl::Name(context, name, nullptr),
-          gl::query_image(name, renderbuffer ? gpb_image_kind{GPB_IMAGE_RENDERBUFFER}
-                                             : gl::texture_kind(name))};
+          gl::query_image(
+              name, renderbuffer ? gpb_image_kind{GPB_IMAGE_RENDERBUFFER} : gl::texture_kind(name)),
+          (flags & GPB_GL_WRAP_FIXED) != 0};
 }
 
 GlImage::GlImage(const std::shared_ptr<GlHandoff>& handoff, GlPicture picture)
@@ -25,7 +29,8 @@ GlImage::GlImage(const std::shared_ptr<GlHandoff>& handoff, GlPicture picture)
             picture.name.owned() ? State::kNew : State::kImplicitlyGraphics),
       gl_handoff_(*handoff),
       name_(std::move(picture.name)),
-      facts_(picture.facts) {}
+      facts_(picture.facts),
+      fixed_(picture.fixed) {}
 
 void GlImage::check_storage() {
   const bool renderbuffer = shape_->kind == GPB_IMAGE_RENDERBUFFER;
@@ -34,7 +39,8 @@ void GlImage::check_storage() {
                 "close the image instead, or first");
   }
   if (!wrapped()) return;
-  const gl::ImageFacts before = std::exchange(facts_, {});  // after a failure, any storage is new
+  // After a failure, any storage is new.
+  const gl::ImageFacts before = fixed_ ? facts_ : std::exchange(facts_, {});
   gl::ImageFacts now;
   try {
     now = gl::query_image(name(), shape_->kind);
@@ -43,14 +49,21 @@ void GlImage::check_storage() {
                 error.remedy());
   }
   if (now != before) {
+    if (fixed_) {
+      throw Error(
+          GPB_ERROR_STORAGE_CHANGED,
+          text("GL image ", name(),
+               " was wrapped as fixed, but has a new size, format or number of levels"),
+          "close the wrapper before you respecify the image, or wrap it without that promise");
+    }
     shape_ = ImageShape(now.desc);
     follow_storage();
   }
   facts_ = now;
 }
 
-void GlImage::move_pixels(const PixelPlan& box, GLuint buffer, std::byte* packed) {
-  gl::move_packed(gl_handoff_.context(), name(), shape_, facts_.pixel_format, box, buffer, packed);
+void GlImage::move_packed(const PixelPlan& box, std::byte* packed) {
+  gl::move_packed(gl_handoff_.context(), name(), shape_, facts_.pixel_format, box, 0, packed);
 }
 
 std::function<void(const PixelPlan&, std::byte*)> GlImage::mover() const {

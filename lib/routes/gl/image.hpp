@@ -14,11 +14,12 @@ class GlHandoff;
 struct GlPicture {
   gl::Name name;
   gl::ImageFacts facts;
+  /// Whether its owner has promised not to respecify it.
+  bool fixed = false;
 
   static GlPicture create(const std::shared_ptr<gl::Context>& context, const ImageShape& shape,
                           GLuint memory = 0);
-  static GlPicture wrap(const std::shared_ptr<gl::Context>& context, GLuint name,
-                        bool renderbuffer);
+  static GlPicture wrap(const std::shared_ptr<gl::Context>& context, GLuint name, uint32_t flags);
 };
 
 class GlImage : public Image {
@@ -32,11 +33,9 @@ class GlImage : public Image {
   GlImage(const std::shared_ptr<GlHandoff>& handoff, GlPicture picture);
 
   uint32_t packed_channels() const final { return shape_->channels; }
-  void move_packed(const PixelPlan& box, std::byte* packed) override {
-    move_pixels(box, 0, packed);
-  }
-  /// With `buffer`, the texels are at its start.
-  void move_pixels(const PixelPlan& box, GLuint buffer, std::byte* packed);
+  void move_packed(const PixelPlan& box, std::byte* packed) override;
+  const gl::ImageFacts& facts() const { return facts_; }
+  bool fixed() const { return fixed_; }
 
   /// A `move_packed` that may be called after this is gone.
   std::function<void(const PixelPlan&, std::byte*)> mover() const;
@@ -46,6 +45,7 @@ class GlImage : public Image {
  private:
   gl::Name name_;
   gl::ImageFacts facts_;
+  bool fixed_;
 };
 
 }  // namespace gpb::routes

@@ -2,6 +2,7 @@
 #include "core/base/small_vector.hpp"
 #include "gl/buffer.hpp"
 #include "routes/gl/handoff.hpp"
+#include "routes/gl/image_staging.hpp"
 
 namespace gpb::routes {
 namespace {
@@ -50,13 +51,13 @@ class RegisteredBuffer final : public GlBuffer {
 
 class RegisteredImage final : public GlImage {
  public:
-  RegisteredImage(const std::shared_ptr<GlHandoff>& handoff, GlPicture picture,
-                  PixelStagingBuffer& pixel_staging)
-      : GlImage(handoff, std::move(picture)), pixel_staging_(pixel_staging) {
+  RegisteredImage(const std::shared_ptr<GlHandoff>& handoff, GlPicture picture)
+      : GlImage(handoff, std::move(picture)), weak_handoff_(handoff) {
     follow_storage();
   }
 
   ~RegisteredImage() override {
+    best_effort("queue a closed image's last turn", [&] { leave_unfinished_turn(); });
     best_effort("wait for a registered image's last turn", [&] { finish_last_turn(); });
     gl_handoff_.context()->delete_soon([registration = std::move(registration_)] {});
   }
@@ -71,16 +72,22 @@ class RegisteredImage final : public GlImage {
     }
     gl_handoff_.context()->require_current();
     plan.stored_channels = packed_channels();
-    pixel_staging_.move(plan, stream, [&](const PixelPlan& box, GLuint buffer) {
-      move_pixels(box, buffer, nullptr);
-    });
+    staging_->move(member_, plan, stream);
   }
 
-  /// After the unmapping.
-  void left_compute(Stream stream) {
+  void join(std::shared_ptr<ImageStaging> staging) {
+    if (staging_) staging_->leave(member_);  // that of an acquire that failed
+    staging_ = std::move(staging);
+    staging_->join(member_, {name(), facts(), wrapped()});
+  }
+
+  /// After the unmapping. The group's images share `fence`.
+  void left_compute(Stream stream, std::shared_ptr<Fence>& fence) {
+    leave_staging(stream);
     if (!registration_) return;
     if (standing_) {
-      last_turn_ = handoff().device().fence(stream);
+      if (!fence) fence = handoff().device().fence(stream);
+      last_turn_ = fence;
       return;
     }
     handoff().device().synchronize(stream);
@@ -90,7 +97,10 @@ class RegisteredImage final : public GlImage {
   gpb_image_cuda cuda_handles(uint32_t level) override {
     if (!standing_ && !registration_) {
       gl_handoff_.context()->require_current();
-      register_and_map(handoff().device().inspect(streams.front()));
+      const Stream stream = handoff().device().inspect(streams.front());
+      staging_->flush(stream);
+      register_and_map(stream);
+      if (registration_) leave_staging(stream);
       for (gpb_stream other : std::span(streams).subspan(1))
         handoff().device().order(streams.front(), other);
     }
@@ -99,6 +109,21 @@ class RegisteredImage final : public GlImage {
   }
 
  private:
+  void leave_staging(Stream stream) {
+    if (!staging_) return;
+    staging_->flush(stream);
+    std::exchange(staging_, nullptr)->leave(member_);
+  }
+
+  /// It was closed in its turn, by a thread without the context. The caller's image is still owed
+  /// the writes.
+  void leave_unfinished_turn() {
+    if (!staging_ || !staging_->leave(member_)) return;
+    gl_handoff_.context()->delete_soon([staging = staging_, weak = weak_handoff_] {
+      if (const auto handoff = weak.lock()) staging->flush(handoff->device().own_stream());
+    });
+  }
+
   /// Some formats do not register, and others do but are not what GL says. Those get none.
   void register_and_map(Stream stream) {
     try {
@@ -121,7 +146,7 @@ class RegisteredImage final : public GlImage {
   void follow_storage() override {
     finish_last_turn();
     registration_.reset();
-    standing_ = !wrapped() || !gl::can_be_respecified(name(), shape_->kind);
+    standing_ = !wrapped() || fixed() || !gl::can_be_respecified(name(), shape_->kind);
     if (!standing_) return;
     Stream stream = handoff().device().own_stream();
     register_and_map(stream);
@@ -133,17 +158,21 @@ class RegisteredImage final : public GlImage {
   /// refuses its owner's glTexImage, so one that can be respecified is registered only for a turn
   /// in which a kernel asks for it.
   bool standing_ = false;
-  PixelStagingBuffer& pixel_staging_;
+  std::weak_ptr<GlHandoff> weak_handoff_;
   std::shared_ptr<GlRegistration> registration_;
+  /// In a turn, if there is no registration.
+  std::shared_ptr<ImageStaging> staging_;
+  ImageStaging::Member member_;
   std::shared_ptr<Fence> last_turn_;
 };
 
 class RegisteredHandoff final : public GlWrappingHandoff {
  public:
-  RegisteredHandoff(Graphics& graphics, std::shared_ptr<gl::Context> context,
-                    PixelStagingBuffer& pixel_staging)
+  RegisteredHandoff(Graphics& graphics, std::shared_ptr<gl::Context> context, PixelArenas& arenas,
+                    gl::TexelShaders& shaders)
       : GlWrappingHandoff(GPB_ROUTE_REGISTERED, graphics, std::move(context)),
-        pixel_staging_(pixel_staging) {}
+        arenas_(arenas),
+        shaders_(shaders) {}
 
   std::shared_ptr<Buffer> create_buffer(std::shared_ptr<GlHandoff> self,
                                         const Layout& layout) override {
@@ -160,18 +189,29 @@ class RegisteredHandoff final : public GlWrappingHandoff {
   }
 
   std::shared_ptr<Image> wrap_image(std::shared_ptr<GlHandoff> self, GlPicture picture) override {
-    return std::make_shared<RegisteredImage>(self, std::move(picture), pixel_staging_);
+    return std::make_shared<RegisteredImage>(self, std::move(picture));
   }
 
   void acquire(Group group, Stream stream) override {
+    std::shared_ptr<ImageStaging> staging;
+    for (Resource* resource : group) {
+      if (resource->as_addressable() != nullptr) continue;
+      auto& image = downcast<RegisteredImage>(*resource);
+      if (image.registration() != nullptr) continue;
+      if (!staging) staging = std::make_shared<ImageStaging>(*this, context(), arenas_, shaders_);
+      image.join(staging);
+    }
     device().interop().set_mapped(Registrations(group), true, stream);
+    // A write does this too, and reports the failure.
+    if (staging) if_possible("map a buffer ahead of a write", [&] { staging->begin(stream); });
   }
 
   void release(Group group, Stream stream) override {
     device().interop().set_mapped(Registrations(group), false, stream);
+    std::shared_ptr<Fence> fence;
     for (Resource* resource : group) {
       if (resource->as_addressable() == nullptr)
-        downcast<RegisteredImage>(*resource).left_compute(stream);
+        downcast<RegisteredImage>(*resource).left_compute(stream, fence);
     }
   }
 
@@ -199,15 +239,17 @@ class RegisteredHandoff final : public GlWrappingHandoff {
     }
   };
 
-  PixelStagingBuffer& pixel_staging_;
+  PixelArenas& arenas_;
+  gl::TexelShaders& shaders_;
 };
 
 }  // namespace
 
 std::unique_ptr<GlWrappingHandoff> create_registered_handoff(Graphics& graphics,
                                                              std::shared_ptr<gl::Context> context,
-                                                             PixelStagingBuffer& pixel_staging) {
-  return std::make_unique<RegisteredHandoff>(graphics, std::move(context), pixel_staging);
+                                                             PixelArenas& arenas,
+                                                             gl::TexelShaders& shaders) {
+  return std::make_unique<RegisteredHandoff>(graphics, std::move(context), arenas, shaders);
 }
 
 }  // namespace gpb::routes
