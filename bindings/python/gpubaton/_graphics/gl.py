@@ -1,6 +1,7 @@
 """OpenGL."""
 
-from typing import Any, Literal, Self, SupportsIndex
+from contextlib import AbstractContextManager
+from typing import Any, Literal, Self
 
 from .. import _native as c
 from .._base.arguments import DType, Shape, stored_layout
@@ -11,7 +12,8 @@ from .._memory.operand import Out
 from .._turns.buffer import Buffer
 from .._turns.image import Image, Kind, Region, Selection, image_desc
 from .._turns.shared import Route
-from .gl_names import gl_name
+from .gl_batch import ReadBatch, note_read
+from .gl_names import GLKind, gl_name
 from .graphics import Graphics, graphics_desc
 
 
@@ -129,21 +131,36 @@ class GL(Graphics[GLBuffer]):
         """Allocate a renderbuffer of zeros."""
         return self.texture(shape, dtype, kind="renderbuffer", normalized=normalized, srgb=srgb)
 
-    def wrap_texture(self, name: Any) -> GLImage:
-        """Wrap a texture that you made, as ``wrap_buffer`` does. It follows its size and format."""
-        handle = c.gpb_gl_wrap_texture(self._handle, gl_name(name, "texture"))
+    def _wrap_image(self, name: Any, kind: GLKind, fixed: bool) -> GLImage:
+        flags = c.GPB_GL_WRAP_RENDERBUFFER if kind == "renderbuffer" else 0
+        flags |= c.GPB_GL_WRAP_FIXED if fixed else 0
+        handle = c.gpb_gl_wrap_image(self._handle, gl_name(name, kind), flags)
         handle.keep(name)
         return GLImage(handle, self.device.index, False)
 
-    def wrap_renderbuffer(self, name: Any) -> GLImage:
-        """Wrap a colour renderbuffer that you made."""
-        handle = c.gpb_gl_wrap_renderbuffer(self._handle, gl_name(name, "renderbuffer"))
-        handle.keep(name)
-        return GLImage(handle, self.device.index, False)
+    def wrap_texture(self, name: Any, *, fixed: bool = False) -> GLImage:
+        """Wrap a texture that you made, as ``wrap_buffer`` does. It follows its size and format.
+
+        ``fixed`` is your promise not to give it new storage or mip levels while it is wrapped.
+        It then stays registered with CUDA, which saves a copy.
+        """
+        return self._wrap_image(name, "texture", fixed)
+
+    def wrap_renderbuffer(self, name: Any, *, fixed: bool = False) -> GLImage:
+        """Wrap a colour renderbuffer that you made, as ``wrap_texture`` does."""
+        return self._wrap_image(name, "renderbuffer", fixed)
+
+    def batch(self, stream: Stream | None = None) -> AbstractContextManager[None]:
+        """A ``with`` block whose ``read_framebuffer`` calls share one hand-off, at its end.
+
+        Each read takes the pixels as they are at its call, so you may draw between them. The
+        arrays are valid after the block. An exception in it drops the reads.
+        """
+        return ReadBatch(self._handle, self.device.index, stream)
 
     def read_framebuffer(
         self,
-        framebuffer: SupportsIndex = 0,
+        framebuffer: Any = 0,
         out: Out | None = None,
         *,
         attachment: int | Literal["depth"] = 0,
@@ -152,24 +169,34 @@ class GL(Graphics[GLBuffer]):
         order: str | None = None,
         channels_first: bool | None = None,
         cast: bool = False,
+        near: float | None = None,
+        far: float | None = None,
         stream: Stream | None = None,
     ) -> Out:
         """Read a colour attachment or the depth, as ``Image.read`` does. Samples are resolved.
 
-        Row 0 is the bottom one, unless you ``flip``. Framebuffer 0, the window, is taken to end
-        where the viewport does.
+        ``framebuffer`` is a GL name, or an object of moderngl or pyglet. 0, the window, is taken to
+        end where the viewport does. Row 0 is the bottom one, unless you ``flip``.
+
+        With the ``near`` and ``far`` of a perspective projection, depth comes as the distance along
+        the camera's axis. ``far`` may be infinite. For reversed depth, swap the two.
         """
+        name = gl_name(framebuffer, "framebuffer")
         which = c.GPB_GL_DEPTH if attachment == "depth" else attachment
-        desc = c.gpb_gl_describe_framebuffer(self._handle, framebuffer, which)
         selection, index = Selection(0, flip, order, channels_first, cast), self.device.index
-        selection.within(desc, region)
-        into = selection.destination(out, desc, False, index, stream)
-        if selection.is_empty:
-            selection.check_empty(into)
-            return into
-        use = ArrayArgument(into, index, stream, written=True)
+        if near is not None or far is not None:
+            selection.as_distance(near, far)
+        if out is None or region is not None:
+            desc = c.gpb_gl_describe_framebuffer(self._handle, name, which)
+            selection.within(desc, region)
+            out = selection.destination(out, desc, False, index, stream)
+            if selection.is_empty:
+                selection.check_empty(out)
+                return out
+        use = ArrayArgument(out, index, stream, written=True)
+        note_read(index, use, stream)
         with use:
             c.gpb_gl_read_framebuffer(
-                self._handle, framebuffer, which, use.array, selection.options, use.stream
+                self._handle, name, which, use.array, selection.options, use.stream
             )
-        return into
+        return out

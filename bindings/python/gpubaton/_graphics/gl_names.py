@@ -1,18 +1,28 @@
 """The GL names of other libraries' objects."""
 
+import functools
 from typing import Any, Literal
 
 from .._base.errors import invalid
 
-GLKind = Literal["buffer", "texture", "renderbuffer"]
+GLKind = Literal["buffer", "texture", "renderbuffer", "framebuffer"]
 
 
 def _kind_of(classes: list[str]) -> GLKind | None:
+    if "Framebuffer" in classes:
+        return "framebuffer"
     if "Renderbuffer" in classes:
         return "renderbuffer"
     if any(name.startswith("Texture") for name in classes):
         return "texture"
     return "buffer" if {"Buffer", "BufferObject", "VBO"} & set(classes) else None
+
+
+@functools.lru_cache
+def _origin(of: Any) -> tuple[GLKind | None, set[str]]:
+    """The kind of GL object that a class stands for, and the libraries of its bases."""
+    libraries = {base.__module__.partition(".")[0] for base in of.__mro__}
+    return _kind_of([base.__name__ for base in of.__mro__]), libraries
 
 
 def gl_name(thing: Any, kind: GLKind) -> Any:
@@ -22,12 +32,11 @@ def gl_name(thing: Any, kind: GLKind) -> Any:
     """
     if hasattr(type(thing), "__index__"):
         return thing
-    classes = type(thing).__mro__
-    libraries = {base.__module__.partition(".")[0] for base in classes}
+    found, libraries = _origin(thing.__class__)
     what = type(thing).__name__
     if "vispy" in libraries:
         raise invalid(f"vispy's {what} has no GL name of its own", "use gpubaton.vispy.share")
-    if _kind_of([base.__name__ for base in classes]) != kind:
+    if found != kind:
         raise invalid(f"expected a GL {kind} or its name, not {what}")
     if "moderngl" in libraries:
         if type(thing.mglo).__name__ == "InvalidObject":

@@ -95,6 +95,12 @@ class Selection:
     def is_empty(self) -> bool:
         return 0 in self._lengths
 
+    def as_distance(self, near: float | None, far: float | None) -> None:
+        if near is None or far is None:
+            raise invalid("depth as distance needs both near and far")
+        self._flags |= c.GPB_TRANSFER_DISTANCE
+        self.limits = float(near), float(far)
+
     def check_empty(self, array: Any) -> None:
         """For a region with no texels: nothing is copied, but the array must be empty too."""
         if 0 not in np.shape(array):
@@ -150,6 +156,8 @@ class Selection:
         flags = self._flags
         if self._first is not None:
             flags |= c.GPB_TRANSFER_CHANNELS_FIRST if self._first else c.GPB_TRANSFER_CHANNELS_LAST
+        if not self._starts:
+            return flags, self._order, self._level, 0, 0, 0, 0, 0, 0, *self.limits
         z, y, x = (0, 0, 0, *self._starts)[-3:]
         depth, height, width = (0, 0, 0, *self._lengths)[-3:]
         return flags, self._order, self._level, x, y, z, width, height, depth, *self.limits

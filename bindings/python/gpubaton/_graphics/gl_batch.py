@@ -1,0 +1,69 @@
+"""Reads of framebuffers that share a hand-off."""
+
+import threading
+from typing import TYPE_CHECKING, Any
+
+from .. import _native as c
+from .._base.block import Block
+from .._base.errors import invalid
+from .._compute.streams import Stream, StreamOrder, stream_objects
+
+
+class _OpenBatches(threading.local):
+    def __init__(self) -> None:
+        self.batches: list[ReadBatch] = []
+
+
+_open = _OpenBatches()
+
+
+def note_read(index: int, order: StreamOrder, stream: Stream | None) -> None:
+    """A read may have joined a batch, whose end must then be in order with the read's streams."""
+    for batch in _open.batches:
+        if batch.index == index and (order.others or order.stream not in batch.streams):
+            batch.streams.update((order.stream, *order.others))
+            batch.kept += stream_objects(index, stream).values()
+
+
+class ReadBatch(Block):
+    """The ``with`` block of ``GL.batch``."""
+
+    __slots__ = ("_graphics", "_handle", "_stream", "index", "kept", "streams")
+
+    def __init__(self, graphics: c.Handle, index: int, stream: Stream | None) -> None:
+        self._graphics, self.index, self._stream = graphics, index, stream
+        self._handle: c.Handle | None = None
+        self.streams: set[int] = set()
+        self.kept: list[Any] = []
+
+    if TYPE_CHECKING:
+
+        def __enter__(self) -> None: ...  # type: ignore[override]
+
+    @property
+    def _entered(self) -> None:
+        """It begins only here, so one that is never entered holds back no read."""
+        if self._handle is not None:
+            raise invalid("this batch is already open", "call batch() for each block")
+        try:
+            self._handle = c.gpb_gl_batch_begin(self._graphics)
+            _open.batches.append(self)
+        except BaseException:
+            self._close()
+            raise
+
+    def _leave(self, failed: bool) -> None:
+        try:
+            if self._handle is not None and not failed:
+                order = StreamOrder(self.index, self._stream)
+                order.others = list({*order.others, *self.streams} - {order.stream})
+                with order as stream:
+                    c.gpb_gl_batch_end(self._handle, stream)
+        finally:
+            self._close()
+
+    def _close(self) -> None:
+        if self._handle is not None:
+            self._handle.close()
+        _open.batches[:] = [batch for batch in _open.batches if batch is not self]
+        self._handle, self.streams, self.kept = None, set(), []
