@@ -26,17 +26,14 @@ PixelArena::Place PixelArena::reserve(uint64_t bytes) {
 }
 
 void PixelArena::rewind() {
-  constexpr uint32_t kPatience = 16;
+  // By the clock, since a frame may have any number of small reads between two large ones.
+  constexpr std::chrono::seconds kPatience(5);
+  const auto now = std::chrono::steady_clock::now();
   const uint64_t used = std::exchange(used_, 0);
   next_ = 0;
-  if (used >= room_ / 4) small_uses_ = largest_small_use_ = 0;
-  if (owners_.size() > 1) {
+  if (owners_.size() > 1 || used >= room_ / 4) last_needed_ = now;
+  if (owners_.size() > 1 || now - last_needed_ > kPatience) {
     wanted_ = used;
-    free_buffers();
-  } else if (used < room_ / 4 && used != 0) {
-    largest_small_use_ = std::max(largest_small_use_, used);
-    if (++small_uses_ < kPatience) return;
-    wanted_ = largest_small_use_;
     free_buffers();
   }
 }
@@ -45,7 +42,7 @@ void PixelArena::free_buffers() {
   waiting::begins();
   buffers_.clear();
   owners_.clear();
-  room_ = small_uses_ = largest_small_use_ = 0;
+  room_ = 0;
 }
 
 std::unique_ptr<PixelArena> PixelArenas::take() {

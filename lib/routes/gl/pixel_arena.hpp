@@ -1,6 +1,7 @@
 // GL buffers of ours that pixels wait in, between a texture or framebuffer and an array.
 #pragma once
 
+#include <chrono>
 #include <functional>
 #include <list>
 #include <memory>
@@ -50,9 +51,8 @@ class PixelArena : Immovable {
   uint64_t used_ = 0;
   /// The size for the next first buffer.
   uint64_t wanted_ = 0;
-  /// How many uses in a row have left most of it empty, and the largest of those.
-  uint32_t small_uses_ = 0;
-  uint64_t largest_small_use_ = 0;
+  /// When a use last filled a good part of it.
+  std::chrono::steady_clock::time_point last_needed_;
 };
 
 /// The arenas of a graphics object. One stays with its context, since GL orders no two of those.
