@@ -8,6 +8,14 @@
 #include "gl/image.hpp"
 
 namespace gpb::gl {
+namespace {
+
+bool has_stencil(GLint format) {
+  return format == GL_DEPTH_STENCIL || format == GL_DEPTH24_STENCIL8 ||
+         format == GL_DEPTH32F_STENCIL8;
+}
+
+}  // namespace
 
 Attachment::Attachment(std::shared_ptr<Context> context, GLuint framebuffer, int32_t attachment)
     : context_(std::move(context)),
@@ -85,7 +93,16 @@ gpb_image_desc Attachment::inspect(int32_t attachment) {
 }
 
 GLenum Attachment::depth_format() const {
-  if (get(GL_FRAMEBUFFER_ATTACHMENT_COMPONENT_TYPE) == GL_FLOAT) return GL_DEPTH_COMPONENT32F;
+  const bool is_float = get(GL_FRAMEBUFFER_ATTACHMENT_COMPONENT_TYPE) == GL_FLOAT;
+  GLint stencil = GL_NONE;
+  glGetFramebufferAttachmentParameteriv(GL_READ_FRAMEBUFFER,
+                                        framebuffer_ == 0 ? GL_STENCIL : GL_STENCIL_ATTACHMENT,
+                                        GL_FRAMEBUFFER_ATTACHMENT_OBJECT_TYPE, &stencil);
+  if (framebuffer_ == 0 ? stencil != GL_NONE : has_stencil(internal_format_)) {
+    if (stencil == GL_NONE) return 0;
+    return is_float ? GL_DEPTH32F_STENCIL8 : GL_DEPTH24_STENCIL8;
+  }
+  if (is_float) return GL_DEPTH_COMPONENT32F;
   const GLint bits = get(GL_FRAMEBUFFER_ATTACHMENT_DEPTH_SIZE);
   if (bits == 16) return GL_DEPTH_COMPONENT16;
   return bits == 24 ? GL_DEPTH_COMPONENT24 : GL_DEPTH_COMPONENT32;
@@ -106,8 +123,10 @@ void Attachment::resolve() {
   glCreateRenderbuffers(1, &name);
   resolved_.emplace(context_, name, [](GLuint dead) { glDeleteRenderbuffers(1, &dead); });
   glNamedRenderbufferStorage(name, internal_format_, width, height);
+  const GLenum of_depth =
+      has_stencil(internal_format_) ? GL_DEPTH_STENCIL_ATTACHMENT : GL_DEPTH_ATTACHMENT;
   const GLuint resolved =
-      state_.temporary_framebuffer(depth_ ? GL_DEPTH_ATTACHMENT : GL_COLOR_ATTACHMENT0, name, true);
+      state_.temporary_framebuffer(depth_ ? of_depth : GL_COLOR_ATTACHMENT0, name, true);
   glBlitNamedFramebuffer(framebuffer_, resolved, 0, 0, width, height, 0, 0, width, height,
                          depth_ ? GL_DEPTH_BUFFER_BIT : GL_COLOR_BUFFER_BIT, GL_NEAREST);
   state_.bind_read_framebuffer(resolved);

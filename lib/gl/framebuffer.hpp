@@ -26,6 +26,8 @@ class Attachment : Immovable {
  private:
   gpb_image_desc inspect(int32_t attachment);
   GLint get(GLenum which) const;
+  /// That of a texture which takes the read framebuffer's depth unconverted, or 0 if none does.
+  /// NVIDIA's driver converts far more slowly than it reads back.
   GLenum depth_format() const;
   void resolve();
   bool pack_texture(PixelPlan box, Packed packed, TexelShaders& shaders) const;

@@ -226,6 +226,7 @@ bool TexelShaders::pack_depth(GLuint texture, GLenum format, PixelPlan box, Pack
   const GLuint packer = tools != nullptr ? program(*tools, {GPB_IMAGE_2D, 0, false}) : 0;
   if (packer == 0) return false;
   if (!samples_plain_depth(texture, box.level)) {
+    if (format == 0) return false;
     texture = copy_of_depth(*tools, format, box);
     std::ranges::fill(box.offset, 0);
   }

@@ -33,7 +33,8 @@ class TexelShaders : Immovable {
   bool move(GLuint texture, gpb_image_kind kind, GLint internal_format, const ImageShape& shape,
             const PixelPlan& box, Packed packed);
   /// Packs a box of the read framebuffer's depth as float32. `texture` is its attachment, or 0 if
-  /// that is no texture. `format` is one of depth alone that holds all of its bits.
+  /// that is no texture. Where that cannot be sampled, it goes through a texture of `format`, if
+  /// not 0.
   bool pack_depth(GLuint texture, GLenum format, PixelPlan box, Packed packed);
 
   static void make_visible() { glMemoryBarrier(GL_ALL_BARRIER_BITS); }

@@ -100,9 +100,13 @@ def test_drawn_into_a_texture_of_ours_and_read(side):
 @pytest.mark.parametrize("kind", ["2d", "renderbuffer"])
 @pytest.mark.parametrize("depth_format", DEPTH_FORMATS)
 def test_every_format_of_depth(side, kind, depth_format):
-    framebuffer = camera(kind, depth_format)
+    gl, depth_name = opengl(), depth_image(kind, depth_format)
+    framebuffer = framebuffer_of(make_gl_image((HEIGHT, WIDTH, 4), "uint8", kind), depth_name, kind)
     step = 2**-16 if depth_format.endswith("16") else 2**-23
     for frame, region in enumerate([np.s_[2:5, 3:9], np.s_[:], np.s_[1:, :4]]):
+        if frame == 1 and (kind, "STENCIL" in depth_format) == ("renderbuffer", True):
+            point = gl.GL_STENCIL_ATTACHMENT
+            gl.glFramebufferRenderbuffer(gl.GL_FRAMEBUFFER, point, gl.GL_RENDERBUFFER, depth_name)
         _, depth = draw(frame)
         got = side.graphics.read_framebuffer(framebuffer, attachment="depth", region=region)
         assert_allclose(side.to_numpy(got), depth[region], atol=step, rtol=0)
