@@ -1,4 +1,4 @@
-"""A tensor into moderngl's 1080p textures, and back, beside torchgl."""
+"""A tensor into moderngl's 1080p textures and back, beside torchgl, which always flips rows."""
 
 import moderngl
 import numpy as np
@@ -64,23 +64,27 @@ def ways_with(count):
         "torchgl",
         lambda picture: with_torchgl(lambda texture: torchgl.to_texture(picture, texture)),
         lambda: with_torchgl(torchgl.to_tensor),
-        lambda: (np.frombuffer(one.read(), "uint8").reshape(HEIGHT, WIDTH, 4) for one in peers),
+        lambda: (
+            np.frombuffer(one.read(), "uint8").reshape(HEIGHT, WIDTH, 4)[::-1] for one in peers
+        ),
     )
 
-    def add_ours(name, images):
+    def add_ours(name, images, flip=False):
         def write(picture):
             with gb.acquire(*images):
                 for image in images:
-                    image.write(picture)
+                    image.write(picture, flip=flip)
 
         def read():
             with gb.acquire(*images):
-                return [image.read(out) for image, out in zip(images, outs, strict=True)]
+                return [image.read(out, flip=flip) for image, out in zip(images, outs, strict=True)]
 
-        add(name, write, read, lambda: (image.download() for image in images))
+        add(name, write, read, lambda: (image.download()[:: -1 if flip else 1] for image in images))
 
     add_ours("gpubaton, wrapped", [gl.wrap_texture(one) for one in textures()])
     add_ours("gpubaton, fixed", [gl.wrap_texture(one, fixed=True) for one in textures()])
+    flipped = [gl.wrap_texture(one, fixed=True) for one in textures()]
+    add_ours("gpubaton, fixed, with a flip", flipped, flip=True)
     add_ours("gpubaton's own", [gl.texture((HEIGHT, WIDTH, 4)) for _ in range(count)])
     return writers, readers
 

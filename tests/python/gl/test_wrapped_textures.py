@@ -1,5 +1,6 @@
 """The caller's own mutable textures, several in a turn."""
 
+import contextlib
 import threading
 
 import numpy as np
@@ -134,8 +135,13 @@ def test_its_owner_can_respecify_it_unless_it_is_fixed(side):
 
     with side.graphics.wrap_texture(name, fixed=True) as image:
         image.write(side.xp.asarray(data))
-        with pytest.raises((gb.StorageChangedError, opengl().GLError)):  # noqa: PT012
-            respecify(name, SHAPE)  # which NVIDIA's GL itself refuses
-            image.acquire()
+        with contextlib.suppress(opengl().GLError):
+            respecify(name, SHAPE)
+        opengl().glGetError()
+        if side.graphics.wrap_texture(name).shape == SHAPE:
+            with pytest.raises(gb.StorageChangedError, match="wrapped as fixed"):
+                image.acquire()
+        else:  # NVIDIA's GL has refused
+            assert_array_equal(side.to_numpy(image.read()), data)
     respecify(name, SHAPE)
     assert side.graphics.wrap_texture(name).shape == SHAPE
