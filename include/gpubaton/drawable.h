@@ -38,7 +38,10 @@ GPB_API gpb_status gpb_is_drawable(gpb_device device, const gpb_array* array, ui
 /** Flags of gpb_borrow(). */
 enum {
   GPB_BORROW_NO_COPY = 1, /**< Refuse with GPB_ERROR_UNSUPPORTED rather than copy. */
-  GPB_BORROW_BEGIN = 2    /**< Also begin graphics' turn on the buffer. */
+  GPB_BORROW_BEGIN = 2,   /**< Also begin graphics' turn on the buffer. */
+  /** Make no hand-off: gpb_lend() must come before the draw. It implies GPB_BORROW_NO_COPY, and
+   * excludes GPB_BORROW_BEGIN. */
+  GPB_BORROW_LATER = 4
 };
 
 /** Makes a buffer of an array, as it is after the work that is queued on `stream`. On the shared
@@ -55,6 +58,17 @@ enum {
  * CPU, to load our kernels once, and at the limit of gpb_set_backlog_limit(). */
 GPB_API gpb_status gpb_borrow(gpb_graphics graphics, const gpb_array* array, uint32_t flags,
                               gpb_stream stream, gpb_buffer* buffer);
+
+/** Hands several borrowed arrays to graphics in one hand-off, as they are after the work that is
+ * queued on `stream`. Each of `objects` is a buffer that gpb_borrow() made with no copy and that is
+ * in no turn, or else any object that compute holds, which is released in the same hand-off.
+ *
+ * Draw the borrowed ones between gpb_begin() and gpb_end(). After gpb_end_borrow() the arrays may
+ * be changed, and lent again.
+ *
+ * GL: needs the context current wherever gpb_release() would. `stream` need only live through this
+ * call, and must not be in a capture. Blocks only as gpb_release() does. */
+GPB_API gpb_status gpb_lend(const gpb_object* objects, uint32_t count, gpb_stream stream);
 
 /** Gives the array of a buffer from gpb_borrow() back, and ends graphics' turn if that is open. It
  * refuses a buffer that compute or an open submission holds. Each of `streams` waits for the draw,

@@ -60,18 +60,28 @@ gpb_status gpb_borrow(gpb_graphics graphics, const gpb_array* array, uint32_t fl
                       gpb_stream stream, gpb_buffer* buffer) {
   return api::call(__func__, [&] {
     api::require(buffer, "the pointer for the result") = nullptr;
-    api::check_flags(flags, GPB_BORROW_NO_COPY | GPB_BORROW_BEGIN, "flags");
+    api::check_flags(flags, GPB_BORROW_NO_COPY | GPB_BORROW_BEGIN | GPB_BORROW_LATER, "flags");
+    if ((flags & GPB_BORROW_BEGIN) != 0 && (flags & GPB_BORROW_LATER) != 0) {
+      throw Error(GPB_ERROR_INVALID_ARGUMENT, "GPB_BORROW_LATER excludes GPB_BORROW_BEGIN",
+                  "call gpb_lend, and then gpb_begin");
+    }
     const gpb_array given = api::read_array(array);
     const auto owner = handles::get<Graphics>(graphics);
     const auto release = std::make_shared<ReleaseCallback>();
-    const auto made = routes::borrow(*owner, given, (flags & GPB_BORROW_NO_COPY) == 0, release,
-                                     owner->device().check(stream));
+    const auto made = routes::borrow(*owner, given, flags, release, owner->device().check(stream));
     if ((flags & GPB_BORROW_BEGIN) != 0) {
       const auto queue = lock_queue(owner.get());
       turns::begin(*owner, Batch(*made));
     }
     *buffer = api::open<gpb_buffer>(made);
     release->arm(given.release, given.user);
+  });
+}
+
+gpb_status gpb_lend(const gpb_object* objects, uint32_t count, gpb_stream stream) {
+  return api::call(__func__, [&] {
+    const Batch batch(objects, count);
+    if (count != 0) routes::lend(batch, turns::device_of(batch).check(stream));
   });
 }
 

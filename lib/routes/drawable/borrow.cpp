@@ -1,7 +1,10 @@
 #include "routes/drawable/borrow.hpp"
 
+#include <algorithm>
+
 #include "core/arrays/array.hpp"
 #include "core/transfer/transfer.hpp"
+#include "core/turns/turn_checks.hpp"
 #include "core/turns/turns.hpp"
 #include "routes/drawable/arena.hpp"
 
@@ -51,6 +54,22 @@ std::shared_ptr<Buffer> room_for_copy(Graphics& graphics,
   return lay_over(importer, *block, layout, std::move(memory));
 }
 
+/// An empty array is borrowed as a copy, which cannot go out of date.
+bool is_the_callers_array(const Buffer* buffer) {
+  return buffer != nullptr && buffer->is_borrowed &&
+         (!buffer->is_copy || buffer->view_while_locked().layout.empty());
+}
+
+/// The one of `held` whose release can hand `loan` over too, or null.
+const Resource* carrier_of(const Resource& loan, Group held) {
+  const bool is_shared = loan.handoff().route() == GPB_ROUTE_SHARED;
+  if (!is_shared || loan.state() != State::kHandedOver || loan.peer_lock) return nullptr;
+  const auto found = std::ranges::find_if(held, [&](const Resource* resource) {
+    return &resource->handoff() == &loan.handoff() && !resource->peer_lock;
+  });
+  return found == held.end() ? nullptr : *found;
+}
+
 }  // namespace
 
 bool is_drawable(const Device& device, const gpb_array& given) {
@@ -58,7 +77,7 @@ bool is_drawable(const Device& device, const gpb_array& given) {
   return obstacle(array, arena::find(array.bytes()).get(), device) == nullptr;
 }
 
-std::shared_ptr<Buffer> borrow(Graphics& graphics, const gpb_array& given, bool may_copy,
+std::shared_ptr<Buffer> borrow(Graphics& graphics, const gpb_array& given, uint32_t flags,
                                const std::shared_ptr<ReleaseCallback>& release, Stream stream) {
   const Array array(given.data, Layout(given.layout), given.strides);
   stream.refuse_capture("a borrow");
@@ -67,7 +86,7 @@ std::shared_ptr<Buffer> borrow(Graphics& graphics, const gpb_array& given, bool 
   const std::shared_ptr<Block> block = arena::find(array.bytes());
   if (const char* why = importer ? obstacle(array, block.get(), graphics.device())
                                  : "graphics is not on the shared route") {
-    if (!may_copy && !array.layout.empty()) {
+    if ((flags & (GPB_BORROW_NO_COPY | GPB_BORROW_LATER)) != 0 && !array.layout.empty()) {
       throw Error(GPB_ERROR_UNSUPPORTED, text("the array would have to be copied, because ", why),
                   "allocate it with the drawable allocator, or allow a copy");
     }
@@ -82,13 +101,41 @@ std::shared_ptr<Buffer> borrow(Graphics& graphics, const gpb_array& given, bool 
   auto buffer = lay_over(importer, *block, array.layout, Memory(block, array.bytes().data()));
   Device& device = graphics.device();
   if (given.release != nullptr) device.wait_for_backlog(stream, array.layout.bytes());
-  const Batch batch(*buffer);
-  turns::acquire(batch, stream, turns::Form::kExplicit);
-  turns::release(batch);
+  if ((flags & GPB_BORROW_LATER) == 0) {
+    const Batch batch(*buffer);
+    turns::acquire(batch, stream, turns::Form::kExplicit);
+    turns::release(batch);
+  }
   if (given.release != nullptr) device.add_to_backlog(stream, array.layout.bytes());
   buffer->is_borrowed = true;
   buffer->release_callback = release;
   return buffer;
+}
+
+void lend(const Batch& batch, Stream stream) {
+  const Batch held(batch, [](const Resource* one) { return one->state() == State::kComputing; });
+  const Batch loans(batch, [](const Resource* one) { return one->state() != State::kComputing; });
+  for (Resource* resource : loans.all()) {
+    if (!is_the_callers_array(resource->as_buffer())) {
+      throw Error(GPB_ERROR_INVALID_ARGUMENT,
+                  text(batch.name(*resource), " is neither acquired nor borrowed with no copy"));
+    }
+  }
+  turns::require_unheld(loans);
+  stream.refuse_capture("a hand-off");
+  turns::join(held, stream);
+  if (!std::ranges::all_of(loans.all(),
+                           [&](const Resource* loan) { return carrier_of(*loan, held.all()); })) {
+    turns::acquire(loans, stream, turns::Form::kExplicit);
+    turns::release(batch);
+    return;
+  }
+  // The new sync point replaces that of their last draw, so it has to follow that.
+  for (const Group group : loans.groups()) handoff_of(group).acquire(group, stream);
+  turns::release(held);
+  for (const Group group : loans.groups()) {
+    set_sync_points(group, carrier_of(*group.front(), held.all())->sync_point, 0);
+  }
 }
 
 void end_borrow(const std::shared_ptr<Buffer>& buffer, std::span<const Stream> streams) {
