@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+from adapter_support import draw, new_graphics, put, visual
 from support import on_routes, pattern, run_python
 
 import gpubaton as gb
@@ -14,37 +15,10 @@ from gpubaton.adapter import ArrayInfo, BufferSlot, CanvasState, TextureSlot, Vi
 routes = on_routes("gl-(shared|registered|staged|host)$|vulkan-(shared|host)")
 
 
-def new_graphics(side):
-    """A canvas closes its graphics object, so it cannot have the side's."""
-    return gb.GL(route=side.route) if side.api == "gl" else gb.Vulkan(route=side.route)
-
-
 @pytest.fixture
 def canvas(side):
     with contextlib.closing(CanvasState(new_graphics(side))) as made:
         yield made
-
-
-def visual(**arrays):
-    made = VisualArrays({name: BufferSlot("float32", borrow=True) for name in arrays})
-    put(made, **arrays)
-    return made
-
-
-def put(arrays, **values):
-    arrays.set({name: ArrayInfo.of(value) for name, value in values.items()})
-
-
-def draw(arrays, canvas):
-    arrays.move_to(canvas)
-    arrays.before_draw()
-    filled = {name: slot.storage for name, slot in arrays.slots.items() if slot.shape}
-    assert {one.owner for one in filled.values()} <= {
-        "graphics" if isinstance(canvas.graphics, gb.Vulkan) else None
-    }
-    seen = {name: storage.download().tolist() for name, storage in filled.items()}
-    arrays.after_draw()
-    return seen
 
 
 @routes

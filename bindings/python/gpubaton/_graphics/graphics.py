@@ -13,7 +13,7 @@ from .._base.errors import Error, StagingWarning, invalid
 from .._base.generics import TypeVar
 from .._base.object import Object
 from .._compute.allocator_order import leave_to_allocator
-from .._compute.arrays import ArrayArgument, safe_to_hold
+from .._compute.arrays import ArrayArgument, CArray, safe_to_hold
 from .._compute.streams import Stream, current_streams
 from .._turns.buffer import Buffer
 from .._turns.shared import Route, Shared, handles_of, route_name
@@ -131,8 +131,8 @@ class Graphics(Object, Generic[OwnBuffer]):
         use._is_open = True
         return use
 
-    def _borrow(self, use: ArrayArgument, flags: int = 0) -> OwnBuffer:
-        return self._buffer_type(c.gpb_borrow(self._handle, use.array, flags, use.stream))
+    def _borrow(self, array: CArray, flags: int, stream: int) -> OwnBuffer:
+        return self._buffer_type(c.gpb_borrow(self._handle, array, flags, stream))
 
     @contextlib.contextmanager
     def borrow(
@@ -153,7 +153,7 @@ class Graphics(Object, Generic[OwnBuffer]):
         use.array = use.array._replace(owner=held)
         use.begin()
         flags = (0 if copy else c.GPB_BORROW_NO_COPY) | (0 if own_turn else c.GPB_BORROW_BEGIN)
-        buffer = self._borrow(use, flags)
+        buffer = self._borrow(use.array, flags, use.stream)
         try:
             yield buffer
         finally:

@@ -32,11 +32,16 @@ def _other_streams(index: int) -> set[int]:
     return set(current_streams(index)) - {LEGACY}
 
 
+def _is_callers_drawable(array: Any, device: c.Handle) -> bool:
+    """``array`` is as a ``CArray``, with no owner."""
+    return bool(c.gpb_is_drawable(device, array))
+
+
 def _is_drawable(array: Any) -> bool:
     if not c.gpb_get_stats().drawable_bytes or (index := device_index_of(array)) < 0:
         return False
     described = ArrayArgument(array, index, None, written=False).array
-    return bool(c.gpb_is_drawable(open_device(index)[0], described._replace(owner=None)))
+    return _is_callers_drawable(described._replace(owner=None), open_device(index)[0])
 
 
 class BufferSlot(ArraySlot[Buffer]):
@@ -138,10 +143,10 @@ class BufferSlot(ArraySlot[Buffer]):
             if canvas.graphics.route != "shared":
                 self._copy_instead_of_borrowing()
                 return
-            loan = canvas.graphics._borrow(use)
+            loan = canvas.graphics._borrow(use.array, c.GPB_BORROW_LATER, LEGACY)
             self._drop_storage()
             self._storage, self._is_loan, self._to_borrow = loan, True, None
-            canvas._take_back(loan)
+            canvas._loans.add(loan)
 
     def _move_out(self) -> None:
         self._copy_instead_of_borrowing()
@@ -155,7 +160,8 @@ class BufferSlot(ArraySlot[Buffer]):
         return not self._is_loan and self._capacity <= _ALWAYS_KEPT
 
     def _fit(self, graphics: GL | Vulkan, shape: tuple[int, ...], dtype: str) -> Buffer:
-        needed = item_size(dtype_code(dtype)) * math.prod(shape)
+        code = dtype_code(dtype)
+        needed = item_size(code) * math.prod(shape)
         storage = self._storage
         if storage is None or not needed <= self._capacity <= max(4 * needed, _ALWAYS_KEPT):
             # Allocating takes a millisecond, so what has grown once gets room to grow again.

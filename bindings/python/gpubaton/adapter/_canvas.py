@@ -3,7 +3,7 @@
 import contextlib
 import threading
 import weakref
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Protocol
 
 from .. import _native as c
@@ -17,6 +17,10 @@ from .._turns.shared import Shared, handles_of
 
 class _Visual(Protocol):
     def leave(self) -> None: ...
+
+
+def _open(objects: Iterable[Shared]) -> list[Shared]:
+    return [one for one in objects if one._handle.value]
 
 
 class CanvasState:
@@ -35,10 +39,14 @@ class CanvasState:
         self._visuals: weakref.WeakSet[_Visual] = weakref.WeakSet()
         self._open_views = 0
         self._storage: weakref.WeakSet[Shared] = weakref.WeakSet()  # all that the slots allocated
-        self._held: weakref.WeakSet[Shared] = weakref.WeakSet()  # the storage that compute holds
+        self._held: weakref.WeakSet[Shared] = weakref.WeakSet()  # what compute holds
         self._changed: weakref.WeakSet[Shared] = weakref.WeakSet()  # written in the last turn
-        self._loans: weakref.WeakSet[Shared] = weakref.WeakSet()  # borrowed, and held by compute
+        self._loans: weakref.WeakSet[Shared] = weakref.WeakSet()  # all that the slots borrowed
+        self._lent: weakref.WeakSet[Shared] = weakref.WeakSet()  # the loans that graphics holds
         self._is_unsure = False  # from the start of a hand-off until those sets reflect it
+        self._is_in_frame = False
+        self._has_drawn_loans = False  # in this frame
+        self._is_parked = False  # whether graphics has given up the storage, with the loans
 
     def close(self) -> None:
         """Have every visual ``leave``, which keeps its data, and close ``graphics``."""
@@ -84,76 +92,114 @@ class CanvasState:
                 "leave the block first",
             )
 
+    @contextlib.contextmanager
+    def frame(self) -> Iterator[None]:
+        """For a ``with`` block around the draws of one frame, in which no array is changed.
+
+        The borrowed arrays of all visuals then go over together, and come back when it ends.
+        """
+        if self._is_in_frame:
+            yield
+            return
+        self._take_back(self._lent)  # nothing, unless the last frame was interrupted
+        self._is_in_frame, self._has_drawn_loans = True, False
+        try:
+            yield
+        finally:
+            self._is_in_frame = False
+            self._take_back(self._lent, park=self._has_drawn_loans)
+
     def _acquire(self, batch: list[Shared]) -> None:
         """On the legacy stream alone, because the caller's may be gone before the draw."""
+        self._take_back(self._lent.intersection(batch) if self._lent else ())
         if isinstance(self.graphics, Vulkan) and (
             drawn := [one for one in batch if one.owner == "graphics"]
         ):
             self.graphics.end(*drawn)
         begin_turn(batch, handles_of(batch), self._index, LEGACY, with_current=False)
 
-    def _begin_graphics_turn(self, released: list[Shared]) -> None:
-        """GL may draw what compute has released. Vulkan's queue has to be made to wait for it."""
-        if isinstance(self.graphics, Vulkan) and released:
-            self.graphics.begin(*released)
+    def _begin_graphics_turn(self, released: list[Shared], loans: list[Shared]) -> None:
+        """GL may draw storage that compute has released. All else needs a turn that is marked."""
+        if isinstance(self.graphics, Vulkan):
+            loans = [*loans, *(one for one in released if one in self._storage)]
+        if loans:
+            self.graphics.begin(*loans)
 
     def _catch_up(self) -> None:
         """After a hand-off that was interrupted or refused, ask the objects who holds them."""
         if self._is_unsure:
-            owners = {one: one.owner for one in [*self._storage, *self._loans] if not one.closed}
-            held = {one for one, owner in owners.items() if owner == "compute"}
-            self._held = weakref.WeakSet(one for one in self._storage if one in held)
-            self._loans.intersection_update(held)
-            self._begin_graphics_turn([one for one, owner in owners.items() if owner is None])
+            owners = {one: one.owner for one in _open([*self._storage, *self._loans])}
+            self._held = weakref.WeakSet(one for one in owners if owners[one] == "compute")
+            self._lent.intersection_update(one for one in owners if owners[one] == "graphics")
+            self._begin_graphics_turn([one for one in owners if owners[one] is None], [])
             self._is_unsure = False
 
-    def _hold(self, wanted: Shared) -> None:
+    def _hold(self, *wanted: Shared) -> None:
         """Have compute hold ``wanted``, and in the same hand-off whatever may change next."""
-        if wanted not in self._storage:
-            self._take_back(wanted)
-            return
         self._catch_up()
-        if wanted not in self._held:
+        if missing := [one for one in wanted if one not in self._held]:
             # Where a turn copies, only what changed in the last frame is worth taking along.
             likely = self._storage if self.graphics.route in ("shared", "host") else self._changed
-            batch = [one for one in {wanted, *likely} if one not in self._held and not one.closed]
+            batch = {*missing, *likely}
+            if missing[0] in self._loans:
+                batch.update(self._loans - self._lent)
+            to_acquire = _open(batch.difference(self._held))
             self._is_unsure = True
-            if batch:
-                self._acquire(batch)
+            if to_acquire:
+                self._acquire(to_acquire)
             if not self._held:
                 self._changed.clear()
-            self._held.update(batch)
+            self._held.update(to_acquire)
             self._is_unsure = False
-        self._changed.add(wanted)
+        self._changed.update(wanted)
 
-    def _take_back(self, loan: Shared) -> None:
-        """Have the frameworks' streams wait until a borrowed array has been drawn."""
-        self._catch_up()
-        if loan not in self._loans:
-            self._is_unsure = True
-            self._loans.add(loan)
-            self._acquire([loan])
-            self._is_unsure = False
+    def _take_back(self, loans: Iterable[Shared], *, park: bool = False) -> None:
+        """Have the frameworks' streams wait until those borrowed arrays have been drawn.
+
+        With ``park`` graphics' signal covers the storage too, so the next change needs no other.
+        """
+        if not (lent := [loan for loan in loans if loan in self._lent]):
+            return
+        with self.current():
+            owners = {one: one.owner for one in _open([*lent, *(self._storage if park else ())])}
+            self._is_parked |= park
+            if unmarked := [one for one in owners if owners[one] is None]:
+                self.graphics.begin(*unmarked)
+            if drawn := [one for one in owners if owners[one] != "compute"]:
+                self.graphics.end(*drawn)
+                if drawn[0] in self._loans:  # one stands for all, since they share that signal
+                    c.gpb_end_borrow(drawn[0]._handle, (LEGACY,))
         with StreamOrder(self._index, None) as stream:
             c.gpb_stream_wait_stream(self.graphics.device._handle, stream, LEGACY)
+        self._lent.difference_update(lent)
 
     def _hand_over(self, loans: list[Shared]) -> None:
         """Release all that compute holds, before the draw of a visual with those borrowed arrays.
 
-        A borrowed array may change at any time, so compute has it between all of its draws.
+        A borrowed array may change at any time, so it is lent anew for each frame.
         """
         self._catch_up()
-        held = list(self._held)
-        if any(loan in self._loans for loan in loans):
+        if self._is_parked:
+            self._hold(*self._storage)
+            self._is_parked = False
+        if loans:
+            self._has_drawn_loans = True
+            if not self._is_in_frame:
+                self._take_back(loans)
+        if not self._held and self._lent.issuperset(loans):
+            return
+        self.refuse_open_views("draw")
+        held = _open(self._held)
+        offered = self._loans if self._is_in_frame else loans
+        loans = [loan for loan in _open(offered) if loan not in self._lent]
+        self._is_unsure = True
+        if loans:
             with StreamOrder(self._index, None) as stream:
                 c.gpb_stream_wait_stream(self.graphics.device._handle, LEGACY, stream)
-            held += self._loans
-        if held:
-            self.refuse_open_views("draw")
-            batch = [one for one in held if not one.closed]
-            self._is_unsure = True
-            end_turn(batch, handles_of(batch), self._index, with_current=False)
-            self._begin_graphics_turn(batch)
-            self._held.clear()
-            self._loans.difference_update(held)
-            self._is_unsure = False
+            self._lent.update(loans)
+            c.gpb_lend(handles_of([*{*held, *loans}]), LEGACY)
+        else:
+            end_turn(held, handles_of(held), self._index, with_current=False)
+        self._begin_graphics_turn(held, loans)
+        self._held.clear()
+        self._is_unsure = False

@@ -127,10 +127,12 @@ class VisualArrays:
             self.canvas._hand_over(self._loans())
 
     def after_draw(self) -> None:
-        """Give borrowed arrays back to compute, whose current streams then wait for the draw."""
-        if self.canvas is not None:
-            for loan in self._loans():
-                self.canvas._take_back(loan)
+        """Give borrowed arrays back to compute, whose current streams then wait for the draw.
+
+        Inside ``CanvasState.frame`` that happens when the frame ends.
+        """
+        if self.canvas is not None and not self.canvas._is_in_frame:
+            self.canvas._take_back(self._loans())
 
     def leave(self) -> None:
         """Copy the data out of the canvas and close the storage. It waits for the next canvas."""

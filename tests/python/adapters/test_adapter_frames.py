@@ -1,0 +1,92 @@
+"""Frames of many visuals, and of borrowed arrays, in one hand-off."""
+
+import contextlib
+
+import numpy as np
+import pytest
+from adapter_support import draw, new_graphics, put, visual
+from support import on_routes, slow_fill
+
+import gpubaton as gb
+from gpubaton.adapter import CanvasState
+
+routes = on_routes("gl-(shared|registered|staged|host)$|vulkan-(shared|host)")
+shared = on_routes("(gl|vulkan)-shared$")
+
+
+@pytest.fixture
+def canvas(side):
+    with contextlib.closing(CanvasState(new_graphics(side))) as made:
+        yield made
+
+
+def frame(visuals, canvas):
+    for one in visuals:
+        one.move_to(canvas)
+    with canvas.frame():
+        return [draw(one, canvas) for one in visuals]
+
+
+def drawable(side, canvas, *values):
+    with gb.drawable(canvas.graphics):
+        return side.xp.asarray(np.float32(values))
+
+
+@shared
+@pytest.mark.parametrize("with_copies", [False, True])
+def test_borrowed_arrays_take_one_hand_off(side, canvas, with_copies):
+    visuals = [visual(a=[], b=[], c=[]) for _ in range(3)]
+    counts = []
+    for step in range(6):
+        before = gb.stats().handoffs
+        if step % 2 == 0:
+            arrays = [drawable(side, canvas, step + i) for i in range(3)]
+            for one, array in zip(visuals, arrays, strict=True):
+                put(one, a=array, b=drawable(side, canvas, 7), c=[8] if with_copies else [])
+        else:
+            for i, array in enumerate(arrays):
+                array.fill(step + i)
+        others = {"b": [7], "c": [8]} if with_copies else {"b": [7]}
+        assert frame(visuals, canvas) == [{"a": [step + i], **others} for i in range(3)]
+        counts.append(gb.stats().handoffs - before)
+    assert counts[1:] == 5 * [1]
+
+
+@shared
+@pytest.mark.parametrize("with_copies", [False, True])
+def test_a_frame_follows_a_slow_write_to_a_borrowed_array(side, canvas, with_copies):
+    array = drawable(side, canvas, 0)
+    first, late = visual(pos=drawable(side, canvas, 0)), visual(pos=array)
+    copied = [visual(pos=[1])] if with_copies else []
+    frame([first, late, *copied], canvas)
+    with side.xp.cuda.Stream(non_blocking=True):
+        for value in (3, 5):
+            frame([first], canvas)  # the other is hidden
+            slow_fill(array.view("int32"), np.float32(value).view("int32"), 30_000)
+            assert frame([*copied, first, late], canvas)[-1] == {"pos": [value]}
+
+
+@shared
+def test_a_hidden_borrower_costs_nothing(side, canvas):
+    borrower, other = visual(pos=drawable(side, canvas, 1)), visual(pos=[2])
+    frame([other, borrower], canvas)
+    frame([other], canvas)
+    before = gb.stats().handoffs
+    assert frame([other], canvas) == [{"pos": [2]}]
+    assert gb.stats().handoffs == before
+
+
+@shared
+def test_an_exception_in_a_frame_gives_the_arrays_back(side, canvas):
+    array = drawable(side, canvas, 1, 2)
+    points = visual(pos=array)
+    with pytest.raises(ZeroDivisionError), canvas.frame():  # noqa: PT012
+        draw(points, canvas)
+        assert points.bounds("pos") == ((1,), (2,))
+        assert draw(points, canvas) == {"pos": [1, 2]}
+        _ = 1 / 0
+    assert points.slots["pos"].storage.owner is None
+    with points.acquire("pos") as view:
+        side.xp.from_dlpack(view).fill(4)
+    assert frame([points], canvas) == [{"pos": [4, 4]}]
+    assert side.to_numpy(array).tolist() == [4, 4]
