@@ -8,7 +8,7 @@ from adapter_support import draw, new_graphics, put, visual
 from support import on_routes, slow_fill
 
 import gpubaton as gb
-from gpubaton.adapter import CanvasState
+from gpubaton.adapter import CanvasState, VisualArrays
 
 routes = on_routes("gl-(shared|registered|staged|host)$|vulkan-(shared|host)")
 shared = on_routes("(gl|vulkan)-shared$")
@@ -21,8 +21,7 @@ def canvas(side):
 
 
 def frame(visuals, canvas):
-    for one in visuals:
-        one.move_to(canvas)
+    VisualArrays.move_all(visuals, canvas)
     with canvas.frame():
         return [draw(one, canvas) for one in visuals]
 
@@ -30,6 +29,17 @@ def frame(visuals, canvas):
 def drawable(side, canvas, *values):
     with gb.drawable(canvas.graphics):
         return side.xp.asarray(np.float32(values))
+
+
+@routes
+@pytest.mark.parametrize("count", [3, 70])
+def test_a_first_draw_takes_one_hand_off(side, canvas, count):
+    visuals = [visual(a=side.xp.arange(i + 1), b=[[-i, i]]) for i in range(count)]
+    before = gb.stats().handoffs
+    seen = frame(visuals, canvas)
+    assert gb.stats().handoffs == before + 1
+    assert seen == [{"a": list(range(i + 1)), "b": [[-i, i]]} for i in range(count)]
+    assert not any(one.is_waiting for one in visuals)
 
 
 @shared
@@ -49,7 +59,7 @@ def test_borrowed_arrays_take_one_hand_off(side, canvas, with_copies):
         others = {"b": [7], "c": [8]} if with_copies else {"b": [7]}
         assert frame(visuals, canvas) == [{"a": [step + i], **others} for i in range(3)]
         counts.append(gb.stats().handoffs - before)
-    assert counts[1:] == 5 * [1]
+    assert counts == 6 * [1]
 
 
 @shared

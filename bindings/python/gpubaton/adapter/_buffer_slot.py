@@ -114,6 +114,9 @@ class BufferSlot(ArraySlot[Buffer]):
     def _forget_bounds(self) -> None:
         self._known_bounds = None
 
+    def _is_waiting(self) -> bool:
+        return self._waiting is not None or self._to_borrow is not None
+
     def _waiting_array(self) -> Any:
         return self._waiting if self._to_borrow is None else self._to_borrow.array
 

@@ -134,13 +134,16 @@ class CanvasState:
             self._begin_graphics_turn([one for one in owners if owners[one] is None], [])
             self._is_unsure = False
 
-    def _hold(self, *wanted: Shared) -> None:
-        """Have compute hold ``wanted``, and in the same hand-off whatever may change next."""
+    def _hold(self, *wanted: Shared, alone: bool = False) -> None:
+        """Have compute hold ``wanted``, and in the same hand-off whatever may change next.
+
+        ``alone`` says that the draw is next, so that nothing else will change.
+        """
         self._catch_up()
         if missing := [one for one in wanted if one not in self._held]:
             # Where a turn copies, only what changed in the last frame is worth taking along.
             likely = self._storage if self.graphics.route in ("shared", "host") else self._changed
-            batch = {*missing, *likely}
+            batch = {*missing} if alone and not self._is_parked else {*missing, *likely}
             if missing[0] in self._loans:
                 batch.update(self._loans - self._lent)
             to_acquire = _open(batch.difference(self._held))

@@ -86,6 +86,9 @@ class ArraySlot(abc.ABC, Generic[Storage]):
     def _is_cheap_to_keep(self) -> bool:
         return self._storage is None
 
+    def _is_waiting(self) -> bool:
+        return self._waiting is not None
+
     def _on_canvas(self) -> tuple[CanvasState, Storage]:
         if self._shape is None or self._canvas is None or self._storage is None:
             raise invalid("the slot holds no array", "set one first")
@@ -107,17 +110,23 @@ class ArraySlot(abc.ABC, Generic[Storage]):
         dtype: str,
         options: dict[str, Any],
     ) -> None:
-        if isinstance(array, Allocation) and array._index not in (-1, canvas._index):
-            array = np.from_dlpack(array, device="cpu")  # a copy of ours, made on another device
         with canvas.current():
             storage = self._fit(canvas.graphics, shape, dtype)
             canvas._storage.add(storage)
             canvas._hold(storage)
-            storage.write(array, cast=True, stream=LEGACY, **options)
-            if storage is not self._storage:
-                self._drop_storage()
-                self._storage = storage
+            self._fill(canvas, storage, array, options)
         self._waiting = None
+
+    def _fill(
+        self, canvas: CanvasState, storage: Storage, array: Any, options: dict[str, Any]
+    ) -> None:
+        """Write to storage that compute holds, and make that the slot's."""
+        if isinstance(array, Allocation) and array._index not in (-1, canvas._index):
+            array = np.from_dlpack(array, device="cpu")  # a copy of ours, made on another device
+        storage.write(array, cast=True, stream=LEGACY, **options)
+        if storage is not self._storage:
+            self._drop_storage()
+            self._storage = storage
 
     def _drop_storage(self) -> None:
         storage, stream = self._storage, LEGACY if self._is_loan else None
@@ -135,9 +144,6 @@ class ArraySlot(abc.ABC, Generic[Storage]):
 
     def _move_in(self, canvas: CanvasState) -> None:
         self._canvas = canvas
-        waiting = self._waiting
-        if waiting is not None:
-            self._store(canvas, waiting, waiting.shape, self._dtype, self._options)
 
     def _move_out(self) -> None:
         """Copy the data out of the storage, and close that. Needs the context current."""

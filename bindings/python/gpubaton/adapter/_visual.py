@@ -1,19 +1,34 @@
 """A visual's arrays as a whole: which canvas they are on, and what happens around each draw."""
 
 import contextlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from .. import _native as c
 from .._base.device import open_device
 from .._base.errors import error, invalid
 from .._compute.arrays import device_index_of
+from .._memory.operand import Allocation
 from .._turns.shared import Shared
 from ._arrays import ArrayInfo, is_array
 from ._buffer_slot import Bounds, BufferSlot
 from ._canvas import CanvasState
 from ._capture import refuse_capture_on
 from ._slots import ArraySlot
+
+
+def _store_all(waiting: dict[ArraySlot[Any], Allocation], canvas: CanvasState) -> None:
+    """All storage is made first, so that one hand-off takes it."""
+    storage = {
+        one: one._fit(canvas.graphics, data.shape, one._dtype) for one, data in waiting.items()
+    }
+    canvas._storage.update(storage.values())
+    canvas._hold(*storage.values(), alone=True)
+    for slot, data in waiting.items():
+        slot._canvas = canvas
+        slot._fill(canvas, storage[slot], data, slot._options)
+        if slot._waiting is data:  # another thread may have set newer data
+            slot._waiting = None
 
 
 class VisualArrays:
@@ -37,6 +52,17 @@ class VisualArrays:
     def expected_canvas(self) -> CanvasState | None:
         """Override it to name the canvas before ``move_to`` has, so that views are on its GPU."""
         return None
+
+    def before_move(self) -> None:
+        """Override it to ``set`` what is computed from waiting data, so that it goes along.
+
+        It is skipped if some of that data waits on another device than the canvas's.
+        """
+
+    @property
+    def is_waiting(self) -> bool:
+        """Whether it has data that ``move_to`` has yet to put on a canvas."""
+        return any(slot._is_waiting() for slot in self.slots.values())
 
     def refuse_capture(self, *values: Any) -> None:
         """Raise ``CaptureError`` during the capture of a CUDA graph, which stays intact.
@@ -78,9 +104,7 @@ class VisualArrays:
                 self.on_change(name)
                 self.slots[name].set(given)
         except BaseException:
-            for name, slot in self.slots.items():
-                self.on_change(name)
-                slot.clear()
+            self._clear()
             raise
 
     @contextlib.contextmanager
@@ -112,13 +136,19 @@ class VisualArrays:
 
     def move_to(self, canvas: CanvasState) -> None:
         """Put all waiting data into storage of ``canvas``. Call it at the start of each draw."""
-        if self.canvas is not canvas:
-            if canvas.graphics.closed:
-                raise error(c.GPB_ERROR_CLOSED, "the canvas was closed")
-            self.leave()
-            self.canvas = canvas
-            canvas._visuals.add(self)
-        for slot in self.slots.values():
+        if self.canvas is not canvas or self.is_waiting:
+            self.move_all([self], canvas)
+
+    @staticmethod
+    def move_all(visuals: Sequence["VisualArrays"], canvas: CanvasState) -> None:
+        """``move_to`` for several visuals, in one hand-off. Call it at the start of a frame."""
+        for visual in visuals:
+            visual._join(canvas)
+        slots = [slot for visual in visuals for slot in visual.slots.values()]
+        if waiting := {slot: data for slot in slots if (data := slot._waiting) is not None}:
+            with canvas.current():
+                _store_all(waiting, canvas)
+        for slot in slots:
             slot._move_in(canvas)
 
     def before_draw(self) -> None:
@@ -145,6 +175,26 @@ class VisualArrays:
                 slot._move_out()
         canvas._visuals.discard(self)
         self.canvas = None
+
+    def _clear(self) -> None:
+        for name, slot in self.slots.items():
+            self.on_change(name)
+            slot.clear()
+
+    def _join(self, canvas: CanvasState) -> None:
+        if self.canvas is not canvas:
+            if canvas.graphics.closed:
+                raise error(c.GPB_ERROR_CLOSED, "the canvas was closed")
+            self.leave()
+            self.canvas = canvas
+            canvas._visuals.add(self)
+        if self.is_waiting:
+            for slot in self.slots.values():
+                if slot._is_waiting() and slot._waiting is None:
+                    slot._move_in(canvas)  # borrows, which takes no hand-off
+            waiting = [slot._waiting for slot in self.slots.values() if slot._waiting is not None]
+            if all(data._index == canvas._index for data in waiting):
+                self.before_move()
 
     def _slot(self, name: str) -> ArraySlot[Any]:
         if name not in self.slots:
