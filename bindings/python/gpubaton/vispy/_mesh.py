@@ -110,6 +110,7 @@ class Mesh(scene.visuals.Mesh):
         super().__init__(color=color, shading=shading, mode=mode, **options)
         self.unfreeze()
         self._geometry = Geometry(self, self._buffers, "vertices", self._bind)
+        self._geometry.derive = self._derive
         self.freeze()
         self.set_data(
             vertices, faces, vertex_colors, face_colors, None, vertex_values, meshdata, normals

@@ -3,6 +3,7 @@
 import inspect
 import re
 from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
 from typing import Any
 
 import numpy as np
@@ -20,7 +21,7 @@ from .. import GL
 _TESTED = "0.16.2 and 0.17"
 _NEEDED = {
     "app.Canvas": "_backend _closed _vispy_set_current",
-    "scene.SceneCanvas": "_draw_scene",
+    "scene.SceneCanvas": "_draw_scene draw_visual",
     "gloo.globject.GLObject": "_glir _GLIR_TYPE",
     "gloo.Program": "_user_variables _pending_variables _code_variables",
     "gloo.texture.BaseTexture": "_internalformat",
@@ -79,6 +80,17 @@ def make_current(canvas: Any) -> None:
 
 def draw_scene(canvas: Any) -> None:
     canvas._draw_scene()
+
+
+def draw_scenes_within(canvas: Any, block: Callable[[], AbstractContextManager[None]]) -> None:
+    """Have a ``SceneCanvas`` draw its visuals inside ``with block()``, for a window or a render."""
+    own = canvas.draw_visual
+
+    def draw_visual(*arguments: Any, **options: Any) -> None:
+        with block():
+            own(*arguments, **options)
+
+    canvas.draw_visual = draw_visual
 
 
 def _driver_object(thing: Any, canvas: Any) -> Any:

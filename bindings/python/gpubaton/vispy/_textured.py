@@ -65,6 +65,7 @@ class Feed:
         self._texture = _private.ScaledTexture(visual, self._resolve)
         self._slot = GlooTexture(self._texture.gloo, self._axes)
         self._arrays = VispyArrays(visual, {"data": self._slot}, self._bind, self._bounds)
+        self._arrays.derive = self._find_range
         self._stand_in: Any = None
         self._dtype = "float32"
         self._channels = 0
@@ -157,6 +158,12 @@ class Feed:
             return found
         texels = to_numpy(self._slot)
         return _finite_range(np.where(np.abs(texels) < FLOAT32_MAX, texels, np.nan))
+
+    def _find_range(self) -> None:
+        """While the data waits, because reading it from the texture would take a hand-off."""
+        is_auto = isinstance(self._texture.gloo.clim, str) and self._channels == 1
+        if is_auto and self._source is None and self._source_range is None:
+            self._source_range = self._range_of_texture()
 
     def _resolve(self) -> None:
         """Turn "auto" into numbers, and have 8 bits span the limits."""

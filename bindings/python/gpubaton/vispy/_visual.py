@@ -10,6 +10,7 @@ from vispy import gloo
 
 from ..adapter import ArraySlot, VisualArrays
 from . import _private
+from ._frames import join_frames
 from ._inputs import invalid
 from ._private import Bounds
 from ._slots import GlooBuffer
@@ -30,9 +31,14 @@ class VispyArrays(VisualArrays):
     ) -> None:
         super().__init__(slots)
         self.visual, self._bind = visual, bind
+        self.derive: Callable[[], None] = lambda: None  # what `bind` would compute from the data
         _private.intercept(visual, self._prepare, self.after_draw, bounds)
         if hasattr(visual.events, "canvas_change"):
             visual.events.canvas_change.connect(self._on_canvas_change)
+            join_frames(self, visual.canvas)
+
+    def before_move(self) -> None:
+        self.derive()
 
     def expected_canvas(self) -> VispyCanvas | None:
         return find_state(getattr(self.visual, "canvas", None))
@@ -53,6 +59,7 @@ class VispyArrays(VisualArrays):
         """Leave now, because switching contexts in the middle of a draw upsets some toolkits."""
         if event.new is not None and self._state_shared_with(event.new) is None:
             self.leave()
+        join_frames(self, event.new)
 
     def _prepare(self, own: Callable[[], bool]) -> bool:
         canvas = gloo.get_current_canvas()

@@ -1,0 +1,77 @@
+"""How many hand-offs a frame of a scene takes."""
+
+import pytest
+from support import on_flavours
+from vispy import scene
+from vispy_support import KINDS, blob, data_for, random
+
+import gpubaton as gb
+import gpubaton.vispy as gv
+
+
+def handoffs_of(work, *arguments):
+    before = gb.stats().handoffs
+    work(*arguments)
+    return gb.stats().handoffs - before
+
+
+def test_a_first_draw_takes_one(twins):
+    extra = {"Mesh": {"shading": "smooth"}, "Image": {"texture_format": "auto"}}
+    for kind in KINDS:
+        arguments = data_for(kind, 6) | extra.get(kind, {})
+        getattr(gv, kind)(parent=twins.view.scene, **twins.move(arguments))
+        getattr(scene.visuals, kind)(parent=twins.their_view.scene, **arguments)
+    for seed in range(10):
+        twins.make("Line", **data_for("Line", 2, seed))
+    assert handoffs_of(twins.check) == 1
+    assert handoffs_of(twins.check) == 0
+
+
+@on_flavours("host-numpy")
+def test_a_canvas_need_not_be_attached_first(twins):
+    canvas, view = twins.open(attach=False)
+    gv.adopt(scene.visuals.Image(blob((4, 5)), parent=view.scene))
+    for seed in range(3):
+        gv.Line(random(5, 3, seed=seed), parent=view.scene)
+    assert handoffs_of(canvas.render) == 1
+
+
+def test_a_hidden_visual_waits(twins):
+    twins.make("Markers", **data_for("Markers", 2))
+    twins.make("Line", **data_for("Line", 2))
+    twins.set(visible=False)
+    twins.check()
+    before = gb.stats().buffers
+    twins.set(visible=True)
+    twins.check()
+    assert gb.stats().buffers == before + 2
+
+
+@on_flavours("shared-cupy", "shared-torch")
+@pytest.mark.parametrize("with_copies", [False, True])
+def test_drawable_arrays_take_one(twins, with_copies):
+    gl, clouds = gv.attach(twins.ours), []
+    for _ in range(2):
+        clouds.append((twins.make("Markers", pos=random(9, 3)), twins.their_visual))
+    if with_copies:
+        twins.make("Line", **data_for("Line", 2))
+    held = {}
+
+    def give_new_arrays(step):
+        for i, (ours, theirs) in enumerate(clouds):
+            data = data_for("Markers", 2, 2 * step + i)
+            with gb.drawable(gl):
+                held[i] = twins.move(data)
+            ours.set_data(**held[i])
+            theirs.set_data(**data)
+        if with_copies:
+            twins.visual.set_data(twins.move(random(10, 3, seed=step)))
+            twins.their_visual.set_data(random(10, 3, seed=step))
+        twins.check()
+
+    for step in range(3):
+        assert handoffs_of(give_new_arrays, step) == 1
+        held[1]["pos"] *= 0.5
+        data = data_for("Markers", 2, 2 * step + 1)
+        clouds[1][1].set_data(**data | {"pos": data["pos"] / 2})
+        assert handoffs_of(twins.check) == 1
