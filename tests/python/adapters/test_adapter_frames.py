@@ -1,6 +1,7 @@
 """Frames of many visuals, and of borrowed arrays, in one hand-off."""
 
 import contextlib
+import gc
 
 import numpy as np
 import pytest
@@ -100,3 +101,39 @@ def test_an_exception_in_a_frame_gives_the_arrays_back(side, canvas):
         side.xp.from_dlpack(view).fill(4)
     assert frame([points], canvas) == [{"pos": [4, 4]}]
     assert side.to_numpy(array).tolist() == [4, 4]
+
+
+@shared
+def test_many_small_buffers_share_an_allocation(side, canvas):
+    visuals = [visual(pos=[i, i]) for i in range(20)]
+    frame(visuals, canvas)
+    assert len({one.slots["pos"].storage.offset for one in visuals}) == 20
+    part = visuals[0].slots["pos"].storage
+    put(visuals[0], pos=[-1, -1])
+    put(visuals[1], pos=np.arange(100))  # more than its part has room for
+    with visuals[2].acquire("pos") as view:
+        put(visuals[3], pos=side.xp.from_dlpack(view))  # a copy, though the memory is drawable
+        side.xp.from_dlpack(view).fill(9)
+    expected = [[-1, -1], list(range(100)), [9, 9], [2, 2], *([i, i] for i in range(4, 20))]
+    assert [one["pos"] for one in frame(visuals, canvas)] == expected
+    assert visuals[0].slots["pos"].storage is part
+    canvas.close()
+    with contextlib.closing(CanvasState(new_graphics(side))) as other:
+        assert [one["pos"] for one in frame(visuals, other)] == expected
+
+
+@shared
+def test_shared_allocations_are_freed(side, canvas):
+    def drawable_bytes():
+        gc.collect()
+        side.xp.cuda.Device().synchronize()
+        return gb.stats().drawable_bytes
+
+    before = drawable_bytes()
+    for step in range(12):  # 96 MiB in all
+        visuals = [visual(pos=side.xp.full(1 << 16, step, "float32")) for _ in range(32)]
+        VisualArrays.move_all(visuals, canvas)
+        assert draw(visuals[-1], canvas)["pos"][-1] == step
+        assert drawable_bytes() <= before + (32 << 20)
+    canvas.close()
+    assert drawable_bytes() <= before

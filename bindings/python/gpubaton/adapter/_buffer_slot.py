@@ -21,6 +21,7 @@ from .._turns.shared import join
 from ._arrays import ArrayInfo
 from ._canvas import CanvasState
 from ._capture import refuse_capture_on
+from ._packs import is_packed
 from ._slots import ArraySlot
 
 Bounds = tuple[tuple[float, ...], tuple[float, ...]]
@@ -34,7 +35,7 @@ def _other_streams(index: int) -> set[int]:
 
 def _is_callers_drawable(array: Any, device: c.Handle) -> bool:
     """``array`` is as a ``CArray``, with no owner."""
-    return bool(c.gpb_is_drawable(device, array))
+    return bool(c.gpb_is_drawable(device, array)) and not is_packed(array[0])
 
 
 def _is_drawable(array: Any) -> bool:
@@ -50,7 +51,7 @@ class BufferSlot(ArraySlot[Buffer]):
     Args:
         dtype: The type that arrays are stored as; by default their own.
         borrow: Draw an array of that type where it lies, if it is in drawable memory. Each draw
-            then shows it as it is at that moment.
+            then shows it as it is at that moment. It also lets small copies share an allocation.
     """
 
     def __init__(self, dtype: str | None = None, *, borrow: bool = False) -> None:
@@ -117,6 +118,9 @@ class BufferSlot(ArraySlot[Buffer]):
     def _is_waiting(self) -> bool:
         return self._waiting is not None or self._to_borrow is not None
 
+    def _may_be_packed(self) -> bool:
+        return self._may_borrow and self._storage is None
+
     def _waiting_array(self) -> Any:
         return self._waiting if self._to_borrow is None else self._to_borrow.array
 
@@ -159,6 +163,10 @@ class BufferSlot(ArraySlot[Buffer]):
     def _capacity(self) -> int:
         return 0 if self._storage is None else self._capacities.get(self._storage, 0)
 
+    @property
+    def _is_packed(self) -> bool:
+        return self._storage is not None and not (self._is_loan or self._capacity)
+
     def _is_cheap_to_keep(self) -> bool:
         return not self._is_loan and self._capacity <= _ALWAYS_KEPT
 
@@ -166,6 +174,8 @@ class BufferSlot(ArraySlot[Buffer]):
         code = dtype_code(dtype)
         needed = item_size(code) * math.prod(shape)
         storage = self._storage
+        if storage is not None and self._is_packed and storage._info().layout == (code, shape):
+            return storage
         if storage is None or not needed <= self._capacity <= max(4 * needed, _ALWAYS_KEPT):
             # Allocating takes a millisecond, so what has grown once gets room to grow again.
             capacity = needed if storage is None else needed + needed // 4

@@ -13,6 +13,7 @@ from .._graphics.gl import GL
 from .._graphics.vulkan import Vulkan
 from .._turns.compute import begin_turn, end_turn
 from .._turns.shared import Shared, handles_of
+from ._packs import Packs
 
 
 class _Visual(Protocol):
@@ -38,6 +39,7 @@ class CanvasState:
         self._thread = threading.get_ident()
         self._visuals: weakref.WeakSet[_Visual] = weakref.WeakSet()
         self._open_views = 0
+        self._packs = Packs(graphics)
         self._storage: weakref.WeakSet[Shared] = weakref.WeakSet()  # all that the slots allocated
         self._held: weakref.WeakSet[Shared] = weakref.WeakSet()  # what compute holds
         self._changed: weakref.WeakSet[Shared] = weakref.WeakSet()  # written in the last turn
@@ -53,6 +55,7 @@ class CanvasState:
         self._open_views = 0
         with contextlib.ExitStack() as each_in_any_case:
             each_in_any_case.callback(self.graphics.close)
+            each_in_any_case.callback(self._free_packs)
             for visual in self._visuals:
                 each_in_any_case.callback(visual.leave)
 
@@ -108,6 +111,11 @@ class CanvasState:
         finally:
             self._is_in_frame = False
             self._take_back(self._lent, park=self._has_drawn_loans)
+
+    def _free_packs(self) -> None:
+        if self._packs:
+            with self.current():
+                self._packs.free_unused()
 
     def _acquire(self, batch: list[Shared]) -> None:
         """On the legacy stream alone, because the caller's may be gone before the draw."""
@@ -206,3 +214,4 @@ class CanvasState:
         self._begin_graphics_turn(held, loans)
         self._held.clear()
         self._is_unsure = False
+        self._free_packs()

@@ -89,6 +89,10 @@ class ArraySlot(abc.ABC, Generic[Storage]):
     def _is_waiting(self) -> bool:
         return self._waiting is not None
 
+    def _may_be_packed(self) -> bool:
+        """Whether its first storage may be a part of a larger buffer."""
+        return False
+
     def _on_canvas(self) -> tuple[CanvasState, Storage]:
         if self._shape is None or self._canvas is None or self._storage is None:
             raise invalid("the slot holds no array", "set one first")

@@ -19,9 +19,11 @@ from ._slots import ArraySlot
 
 def _store_all(waiting: dict[ArraySlot[Any], Allocation], canvas: CanvasState) -> None:
     """All storage is made first, so that one hand-off takes it."""
-    storage = {
-        one: one._fit(canvas.graphics, data.shape, one._dtype) for one, data in waiting.items()
-    }
+    layouts = {slot: (data.shape, slot._dtype) for slot, data in waiting.items()}
+    storage = canvas._packs.allocate({one: layouts[one] for one in layouts if one._may_be_packed()})
+    for slot, layout in layouts.items():
+        if slot not in storage:
+            storage[slot] = slot._fit(canvas.graphics, *layout)
     canvas._storage.update(storage.values())
     canvas._hold(*storage.values(), alone=True)
     for slot, data in waiting.items():
