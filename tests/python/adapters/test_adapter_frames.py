@@ -137,3 +137,26 @@ def test_shared_allocations_are_freed(side, canvas):
         assert drawable_bytes() <= before + (32 << 20)
     canvas.close()
     assert drawable_bytes() <= before
+
+
+@routes
+def test_refill_takes_only_arrays_like_the_last(side, canvas):
+    ones, twos = (side.xp.asarray(np.float32([value, value])) for value in (1, 2))
+    points, changes = visual(a=ones, b=ones), []
+    assert not points.refill({"a": twos})
+    draw(points, canvas)
+    points.on_change = changes.append
+    for unlike in (ones[:1], ones.reshape(2, 1), side.xp.asarray(np.int32([3, 3])), [3, 3], None):
+        assert not points.refill({"a": twos, "b": unlike})
+    assert (draw(points, canvas), changes) == ({"a": [1, 1], "b": [1, 1]}, [])
+    assert points.bounds("a") == ((1,), (1,))
+    strided = side.xp.asarray(np.float32([5, 6, 7]))[::-2]
+    assert points.refill({"a": twos, "b": strided}) == (side.route == "shared")
+    if side.route == "shared":
+        twos.fill(0)
+        assert (draw(points, canvas), changes) == ({"a": [2, 2], "b": [7, 5]}, ["a", "b"])
+        assert points.bounds("a") == ((2,), (2,))
+        borrowed = drawable(side, canvas, 3, 3)
+        assert points.refill({"a": borrowed})
+        borrowed.fill(4)
+        assert draw(points, canvas)["a"] == [4, 4]

@@ -1,7 +1,8 @@
 """How many hand-offs a frame of a scene takes."""
 
+import numpy as np
 import pytest
-from support import on_flavours
+from support import on_flavours, slow_fill
 from vispy import scene
 from vispy_support import KINDS, blob, data_for, random
 
@@ -75,3 +76,40 @@ def test_drawable_arrays_take_one(twins, with_copies):
         data = data_for("Markers", 2, 2 * step + 1)
         clouds[1][1].set_data(**data | {"pos": data["pos"] / 2})
         assert handoffs_of(twins.check) == 1
+
+
+@on_flavours("shared-cupy", "shared-torch")
+def test_lines_that_change_in_every_frame(twins):
+    lines = []
+    for seed in range(10):
+        lines.append((twins.make("Line", **data_for("Line", 2, seed)), twins.their_visual))
+    twins.check()
+
+    def frame(step):
+        for i, (ours, theirs) in enumerate(lines):
+            data = data_for("Line", 2, 10 * step + i)
+            data = data if i % 2 else {"pos": 2 * data["pos"]}
+            ours.set_data(**twins.move(data))
+            theirs.set_data(**data)
+        twins.check()
+
+    for step in (1, 2):
+        assert handoffs_of(frame, step) == 1
+    assert lines[0][0].bounds(0)[1] == 2 * random(10, 3, seed=20)[:, 0].max()
+
+
+@on_flavours("shared-cupy")
+def test_a_line_follows_a_slow_stream(twins):
+    cupy, points = twins.xp, random(10, 3)
+    line = twins.make("Line", pos=points, color=random(10, 4))
+    twins.check()
+    updates = []
+    line.events.update.connect(updates.append)
+    with cupy.cuda.Stream(non_blocking=True):
+        colors = cupy.zeros((10, 4), "float32")
+        slow_fill(colors.view("int32"), np.float32(1).view("int32"), 30_000)
+        line.set_data(cupy.asarray(points), colors)
+        colors.fill(0)
+    assert len(updates) == 1
+    twins.their_visual.set_data(color=np.ones((10, 4)))
+    twins.check()

@@ -1,5 +1,6 @@
 """The caller's arrays, examined where they lie."""
 
+import functools
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -36,13 +37,16 @@ def order_current_streams(array: Any) -> None:
         pass
 
 
-def _has_plain_elements(array: Any) -> bool:
+def _is_number(dtype: Any) -> bool:
     """False if an element may be a vector, as in Warp, whose ``shape`` leaves that axis out."""
-    dtype = getattr(array, "dtype", None)
-    is_number = (
-        not dtype.shape if isinstance(dtype, np.dtype) else type(dtype).__module__ == "torch"
-    )
-    return is_number and hasattr(array, "shape")
+    return not dtype.shape if isinstance(dtype, np.dtype) else type(dtype).__module__ == "torch"
+
+
+@functools.lru_cache
+def plain_dtype_name(dtype: Any) -> str | None:
+    """The name of a NumPy or PyTorch type of numbers that gpubaton has, and otherwise None."""
+    name = str(dtype).removeprefix("torch.")
+    return name if _is_number(dtype) and name in DTYPE_NAMES else None
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -59,7 +63,7 @@ class ArrayInfo:
         """Describe an array without moving it. Anything else goes through ``numpy.asarray``."""
         if isinstance(value, np.ndarray) or not is_array(value):
             value = np.asarray(value)
-        if _has_plain_elements(value):
+        if _is_number(getattr(value, "dtype", None)) and hasattr(value, "shape"):
             dtype = value.dtype.newbyteorder("=") if isinstance(value, np.ndarray) else value.dtype
             code, shape = layout(tuple(value.shape), dtype)
         else:

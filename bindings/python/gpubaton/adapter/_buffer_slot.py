@@ -11,14 +11,15 @@ from numpy.typing import NDArray
 from .. import _native as c
 from .._base.arguments import dtype_code, item_size
 from .._base.device import open_device
-from .._compute.arrays import ArrayArgument, device_index_of, min_max
-from .._compute.streams import LEGACY, current_streams
+from .._compute.allocator_order import is_cupy_array, leave_to_allocator
+from .._compute.arrays import ArrayArgument, device_index_of, min_max, safe_to_hold
+from .._compute.streams import LEGACY, ONLY_LEGACY, current_streams
 from .._graphics.gl import GL
 from .._graphics.vulkan import Vulkan
 from .._memory.operand import Allocation
 from .._turns.buffer import Buffer
 from .._turns.shared import join
-from ._arrays import ArrayInfo
+from ._arrays import ArrayInfo, plain_dtype_name
 from ._canvas import CanvasState
 from ._capture import refuse_capture_on
 from ._packs import is_packed
@@ -126,6 +127,57 @@ class BufferSlot(ArraySlot[Buffer]):
 
     def _set(self, given: ArrayInfo, dtype: str, options: dict[str, Any]) -> None:
         self._known_bounds = None
+        if not options and dtype == self._dtype and self._is_like(given.array):
+            self._refill(given.array)
+        else:
+            self._replace(given, dtype, options)
+
+    def _is_like(self, array: Any) -> bool:
+        """Whether it is on the canvas's GPU, with the shape and the type that the storage has.
+
+        Only on the shared route, where a write needs no context and need not be noted.
+        """
+        canvas = self._canvas
+        return (
+            canvas is not None
+            and canvas._is_shared
+            and not self._is_loan
+            and self._waiting is None
+            and self._to_borrow is None
+            and plain_dtype_name(getattr(array, "dtype", None)) == self._dtype
+            and getattr(array, "shape", ()) == self._shape
+            and device_index_of(array) == canvas._index
+            and canvas.on_thread
+        )
+
+    def _refill(self, array: Any) -> None:
+        """``write`` for an array that ``_is_like`` the last, which is described only once."""
+        self._known_bounds = None
+        canvas, storage = self._on_canvas()
+        if is_cupy_array(array) and current_streams(canvas._index) == ONLY_LEGACY:
+            # With no streams to order, this is all of `ArrayArgument`, in less time.
+            use, exported, owner = None, array, array
+            data, strides = array.data.ptr, array.strides
+        else:
+            use = ArrayArgument(safe_to_hold(array), canvas._index, LEGACY, written=False)
+            exported, (data, _, strides, _, owner) = use.exported, use.array
+        source = data, (dtype_code(self._dtype), tuple(array.shape)), strides, c.GPB_ARRAY_ON_STREAM
+        device = canvas.graphics.device._handle
+        if self._may_borrow and _is_callers_drawable((*source, None), device):
+            self._replace(ArrayInfo.of(array), self._dtype, {})
+            return
+        if canvas._is_unsure or storage not in canvas._held:
+            with canvas.current():
+                canvas._hold(storage)
+        if use is not None:
+            use.begin()
+        if leave_to_allocator(exported, LEGACY):
+            owner = None
+        c.gpb_write(storage._handle, (*source, owner), None, LEGACY)
+        if use is not None:
+            use.end()
+
+    def _replace(self, given: ArrayInfo, dtype: str, options: dict[str, Any]) -> None:
         if self._may_borrow and given.dtype == dtype and _is_drawable(given.array):
             self._waiting, self._to_borrow = None, given
             self._shape, self._dtype = given.shape, dtype

@@ -36,6 +36,7 @@ class CanvasState:
     def __init__(self, graphics: GL | Vulkan) -> None:
         self.graphics = graphics
         self._index = graphics.device.index
+        self._is_shared = graphics.route == "shared"
         self._thread = threading.get_ident()
         self._visuals: weakref.WeakSet[_Visual] = weakref.WeakSet()
         self._open_views = 0

@@ -31,8 +31,8 @@ def refuse_capture_on(index: int) -> None:
     """Raise if a capture is under way. Any other failure is left for the work itself to report."""
     if index < 0:
         return
-    status = ctypes.c_int()
-    for stream in {LEGACY, *current_streams(index)}:
+    status, streams = ctypes.c_int(), current_streams(index)
+    for stream in streams if LEGACY in streams else (LEGACY, *streams):
         if _stream_is_capturing()(stream, status) == _CAPTURE_IMPLICIT or status.value:
             raise error(
                 c.GPB_ERROR_CAPTURING,

@@ -89,6 +89,13 @@ class ArraySlot(abc.ABC, Generic[Storage]):
     def _is_waiting(self) -> bool:
         return self._waiting is not None
 
+    def _is_like(self, array: Any) -> bool:
+        """Whether ``_refill`` takes that array."""
+        return False
+
+    def _refill(self, array: Any) -> None:
+        self.set(ArrayInfo.of(array))
+
     def _may_be_packed(self) -> bool:
         """Whether its first storage may be a part of a larger buffer."""
         return False

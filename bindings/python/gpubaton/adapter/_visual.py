@@ -109,6 +109,26 @@ class VisualArrays:
             self._clear()
             raise
 
+    def refill(self, arrays: Mapping[str, Any]) -> bool:
+        """A quick ``set``, for GPU arrays with the shapes and types that their buffers have now.
+
+        These need no checks of yours. If any is different, it does nothing and gives False.
+        """
+        if self.canvas is None:
+            return False
+        for name, array in arrays.items():
+            if not self._slot(name)._is_like(array):
+                return False
+        refuse_capture_on(self.canvas._index)
+        try:
+            for name, array in arrays.items():
+                self.on_change(name)
+                self.slots[name]._refill(array)
+        except BaseException:
+            self._clear()
+            raise
+        return True
+
     @contextlib.contextmanager
     def acquire(self, name: str) -> Iterator[Any]:
         """For a ``with`` block: a view of a ``BufferSlot``'s memory, to compute on in place."""

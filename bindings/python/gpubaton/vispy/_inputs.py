@@ -49,7 +49,7 @@ def positions(name: str, value: Any, *, any_axes: bool = False) -> ArrayInfo | N
     if found is None or found.shape == (0,):
         return None
     rows = found.shape[:1] + found.shape[-1:] if any_axes and found.shape[1:] else found.shape
-    _require_rows(name, replace(found, shape=rows), (2, 3), None)
+    _require_rows(name, found if rows == found.shape else replace(found, shape=rows), (2, 3), None)
     return None if found.is_empty else found
 
 

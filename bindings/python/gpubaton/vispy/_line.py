@@ -59,6 +59,12 @@ class Line(scene.visuals.Line):
 
         An array of connections is checked, which blocks.
         """
+        if width is None and connect is None:
+            given = {"pos": pos} if color is None else {"pos": pos, "color": color}
+            if self._geometry.refill(given):
+                self._host_is_stale = True
+                self.update()
+                return
         self._geometry.refuse_capture(pos, color, connect)
         arrays: dict[str, ArrayInfo | None] = {}
         highest = self._highest_index
