@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from vispy import app, gloo
+from vispy import app, gloo, scene
 from vispy_support import assert_same, data_for, random
 
 import gpubaton as gb
@@ -92,3 +92,62 @@ def test_render_a_scene(twins):
     out = twins.move(np.zeros((70, 90, 3), "uint8"))
     assert gv.render(twins.ours, out, alpha=False) is out
     assert np.array_equal(np.from_dlpack(out, device="cpu"), twins.ours.render(alpha=False))
+
+
+def on_host(array):
+    return np.from_dlpack(array, device="cpu")
+
+
+def test_render_at_other_sizes(twins):
+    twins.make("Mesh", **data_for("Mesh", 6))
+    for width in (80, 320, 120, 200, 240, 80, 160):
+        twins.theirs.size = size = width, width * 3 // 4
+        twins.theirs.events.resize(size=size)
+        ours, theirs = on_host(gv.render(twins.ours, size=size)), twins.theirs.render()
+        assert ours.shape == theirs.shape
+        # The margin of the view is scaled too, which can move a pixel across an edge.
+        assert (np.abs(ours.astype(int) - theirs).max(2) > 2).mean() < 0.01
+        assert ours[..., 0].std() > 5
+    twins.check()
+
+
+def add_walls(twins):
+    """Seen from (0, -10, 0): the upper left quarter is 8 away, and the lower half is 13 away."""
+    twins.view.camera = scene.TurntableCamera(fov=45, elevation=0, azimuth=0, distance=10)
+    for y, right, bottom, top in ((-2, 0, 0, 20), (3, 20, -20, 0)):
+        corners = np.float32([[-20, y, bottom], [right, y, bottom], [right, y, top], [-20, y, top]])
+        gv.Mesh(twins.move(corners), np.array([[0, 1, 2], [0, 2, 3]]), parent=twins.view.scene)
+    twins.view.camera.center, twins.view.camera.scale_factor = (0, 0, 0), 8
+
+
+def test_render_gives_depth(twins):
+    add_walls(twins)
+    picture, depth = map(on_host, gv.render(twins.ours, depth=True))
+    assert np.array_equal(picture, twins.ours.render())
+    assert (depth.shape, depth.dtype) == ((120, 160), np.float32)
+    assert 0 < depth[30, 40] < depth[90, 40] < depth[30, 120] == 1
+    out = twins.move(np.zeros((60, 80), "float32"))
+    assert gv.render(twins.ours, size=(80, 60), depth=out)[1] is out
+    assert np.allclose(on_host(out)[15::30, 20::40], depth[30::60, 40::80], rtol=0, atol=1e-6)
+
+
+def test_render_into_pinned_memory(twins):
+    twins.make("Mesh", **data_for("Mesh", 6))
+    expected, device = twins.check(), gv.attach(twins.ours).device
+    with gb.pinned.empty(expected.shape, device=device) as pinned:
+        assert np.array_equal(gv.render(twins.ours, pinned).numpy(), expected)
+
+
+def test_render_refuses_a_bad_size(twins):
+    custom = Custom(*arrays(0))
+    twins.opened.append(custom)
+    for canvas, size, complaint in [
+        (twins.ours, (0, 5), "no pixels"),
+        (twins.ours, (4.5, 5), "not two integers"),
+        (twins.ours, 7, "not two integers"),
+        (twins.ours, (1 << 20, 5), "over GL's limit"),
+        (custom, (5, 5), "only a SceneCanvas"),
+    ]:
+        with pytest.raises(gb.InvalidArgumentError, match=complaint):
+            gv.render(canvas, size=size)
+    assert np.array_equal(on_host(gv.render(twins.ours)), twins.theirs.render())

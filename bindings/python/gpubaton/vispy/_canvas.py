@@ -3,16 +3,16 @@
 from typing import Any, Literal
 
 import numpy as np
-from vispy import gloo, scene
+from vispy import gloo
 
 from .. import GL, ClosedError, ContextError, GLBuffer, GLImage
 from ..adapter import make_error
 from . import _private
 from ._inputs import invalid
-from ._state import VispyCanvas, find_state, state_of
+from ._state import VispyCanvas, find_state
 
 
-def _make_current(canvas: Any) -> None:
+def make_current(canvas: Any) -> None:
     if _private.is_closed(canvas):
         raise make_error(ClosedError, "the canvas was closed")
     canvas.set_current()
@@ -28,8 +28,9 @@ def attach(
     """The canvas's ``gpubaton.GL``, with its context made current.
 
     To choose the device or the route, call this before anything of ours is drawn on the canvas.
+    Later calls give the same object.
     """
-    _make_current(canvas)
+    make_current(canvas)
     state = find_state(canvas)
     if state is None:
         return VispyCanvas(canvas, GL(device, strict=strict, route=route)).graphics
@@ -81,28 +82,3 @@ def share(obj: Any, canvas: Any) -> GLBuffer | GLImage:
     if is_texture:
         return gl.wrap_texture(_Name(name, obj))
     return gl.wrap_buffer(_Name(name, obj), *_rows_of(obj), offset=obj.offset)
-
-
-def render(canvas: Any, out: Any = None, *, alpha: bool = True, stream: Any = None) -> Any:
-    """As ``canvas.render()``, but the picture stays on the GPU, and the host does not wait for it.
-
-    Gives ``out``, or a new (height, width, 4) uint8 array for ``from_dlpack``.
-    """
-    _make_current(canvas)
-    state, size = state_of(canvas), tuple(canvas.physical_size[::-1])
-    state.refuse_open_views("draw")
-    if state.framebuffer is None or state.framebuffer.shape != size:
-        state.framebuffer = gloo.FrameBuffer(gloo.RenderBuffer(size), gloo.RenderBuffer(size))
-    framebuffer = state.framebuffer
-    if isinstance(canvas, scene.SceneCanvas):
-        canvas.push_fbo(framebuffer, (0, 0), canvas.size)
-        try:
-            _private.draw_scene(canvas)
-        finally:
-            canvas.pop_fbo()
-    else:
-        with framebuffer:
-            canvas.events.draw()
-    name = _private.gl_name(framebuffer, canvas) or 0
-    order = None if alpha else "rgb"
-    return state.graphics.read_framebuffer(name, out, flip=True, order=order, stream=stream)

@@ -20,7 +20,7 @@ class VispyCanvas(CanvasState):
     def __init__(self, canvas: Any, gl: GL) -> None:
         super().__init__(gl)
         self.canvas = canvas
-        self.framebuffer: Any = None  # what `render` draws into
+        self.framebuffers: dict[Any, Any] = {}  # what `render` draws into, the latest last
         _states[id(canvas)] = self
         # The lambda is what keeps this alive: vispy holds methods weakly.
         canvas.events.close.connect(lambda event: self.close())
