@@ -106,6 +106,23 @@ def test_a_canvas(twins, step):
     assert interrupt_everywhere(work, frame) > 20
 
 
+@on_flavours("shared-cupy")
+def test_a_frame_with_a_drawable_array(twins):
+    points, sizes = np.random.default_rng(0).random((30, 3), "float32"), np.full(30, 5, "float32")
+    visual, copied = twins.make("Markers", pos=points, size=sizes), twins.move(sizes)
+    expected = twins.check()
+    with gb.drawable(gb.vispy.attach(twins.ours)):
+        borrowed = twins.move(points)
+
+    def frame():
+        visual.set_data(pos=borrowed, size=copied)
+        assert np.array_equal(twins.ours.render(), expected)
+        visual.set_data(pos=borrowed, size=copied)
+
+    frame()
+    assert interrupt_everywhere(twins.ours.render, frame) > 20
+
+
 @on_routes("vulkan-host")
 def test_a_wrong_argument_ends_no_earlier_turn(side):
     ring = gb.Ring([side.buffer(1), side.buffer(1)])

@@ -121,9 +121,9 @@ class CanvasState:
     def _acquire(self, batch: list[Shared]) -> None:
         """On the legacy stream alone, because the caller's may be gone before the draw."""
         self._take_back(self._lent.intersection(batch) if self._lent else ())
-        if isinstance(self.graphics, Vulkan) and (
-            drawn := [one for one in batch if one.owner == "graphics"]
-        ):
+        # Parking marks a turn for GL too, which an interrupt can leave open.
+        is_marked = isinstance(self.graphics, Vulkan) or self._is_parked
+        if is_marked and (drawn := [one for one in batch if one.owner == "graphics"]):
             self.graphics.end(*drawn)
         begin_turn(batch, handles_of(batch), self._index, LEGACY, with_current=False)
 
