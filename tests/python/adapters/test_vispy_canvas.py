@@ -131,6 +131,45 @@ def test_render_gives_depth(twins):
     assert np.allclose(on_host(out)[15::30, 20::40], depth[30::60, 40::80], rtol=0, atol=1e-6)
 
 
+@pytest.mark.parametrize("depth_value", [1e6, 1e2, 1e8])
+def test_render_gives_distance(twins, depth_value):
+    add_walls(twins)
+    camera = twins.view.camera
+    camera.depth_value = depth_value
+    distance = on_host(gv.render(twins.ours, depth=True, camera=camera)[1])
+    assert distance[[30, 90], 40] == pytest.approx([8, 13], rel=1e-5 * depth_value**0.4)
+    assert distance[30, 120] > 100
+
+
+def test_render_refuses_a_camera_with_no_perspective(twins):
+    with pytest.raises(gb.InvalidArgumentError, match="not asked for"):
+        gv.render(twins.ours, camera=twins.view.camera)
+    for twins.view.camera in (scene.TurntableCamera(fov=0), scene.PanZoomCamera()):
+        with pytest.raises(gb.InvalidArgumentError, match="needs a perspective camera"):
+            gv.render(twins.ours, depth=True, camera=twins.view.camera)
+
+
+def test_renders_share_a_batch(twins):
+    twins.make("Mesh", **data_for("Mesh", 6))
+    sizes = [(80 + 8 * i, 60 + 6 * i) for i in range(6)]  # more than the framebuffers that are kept
+
+    def render_all():
+        found = []
+        for i, size in enumerate(sizes):
+            twins.view.camera.azimuth = 50 * i
+            found += gv.render(twins.ours, size=size, depth=True)
+        return found
+
+    expected = list(map(on_host, render_all()))
+    before = gb.stats().handoffs
+    with gv.attach(twins.ours).batch():
+        batched = render_all()
+    assert gb.stats().handoffs == before + 1
+    for ours, alone in zip(batched, expected, strict=True):
+        assert np.array_equal(on_host(ours), alone)
+        assert np.ptp(alone[..., 0] if alone.ndim == 3 else alone) > 0
+
+
 def test_render_into_pinned_memory(twins):
     twins.make("Mesh", **data_for("Mesh", 6))
     expected, device = twins.check(), gv.attach(twins.ours).device

@@ -22,6 +22,7 @@ _TESTED = "0.16.2 and 0.17"
 _NEEDED = {
     "app.Canvas": "_backend _closed _vispy_set_current",
     "scene.SceneCanvas": "_draw_scene draw_visual",
+    "scene.cameras.perspective.PerspectiveCamera": "_projection",
     "gloo.globject.GLObject": "_glir _GLIR_TYPE",
     "gloo.Program": "_user_variables _pending_variables _code_variables",
     "gloo.texture.BaseTexture": "_internalformat",
@@ -91,6 +92,12 @@ def draw_scenes_within(canvas: Any, block: Callable[[], AbstractContextManager[N
             own(*arguments, **options)
 
     canvas.draw_visual = draw_visual
+
+
+def projection_of(camera: Any) -> Any:
+    """The 4 by 4 projection of a 3D camera, for row vectors. None for anything else."""
+    is_3d = isinstance(camera, scene.cameras.perspective.PerspectiveCamera)
+    return camera._projection.matrix if is_3d else None
 
 
 def _driver_object(thing: Any, canvas: Any) -> Any:

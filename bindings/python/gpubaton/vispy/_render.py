@@ -1,5 +1,6 @@
 """A canvas's picture and depth, as arrays on the GPU."""
 
+import math
 import operator
 from typing import Any
 
@@ -40,6 +41,18 @@ def _framebuffer(state: VispyCanvas, shape: tuple[int, int], with_depth: bool) -
     return found
 
 
+def _planes_of(camera: Any) -> tuple[float, float]:
+    """Near and far, from the matrix that draws. Rounding it to float32 can make far infinite."""
+    matrix = _private.projection_of(camera)
+    if matrix is None or matrix[2, 3] != -1:
+        raise invalid(
+            "depth as distance needs a perspective camera that is in a view",
+            "give a 3D camera whose fov is over 0",
+        )
+    scale, shift = float(matrix[2, 2]), float(matrix[3, 2])
+    return shift / (scale - 1), shift / (scale + 1) if scale < -1 else math.inf
+
+
 def _draw(canvas: Any, framebuffer: Any) -> None:
     if isinstance(canvas, scene.SceneCanvas):
         canvas.push_fbo(framebuffer, (0, 0), canvas.size)
@@ -62,6 +75,7 @@ def render(
     alpha: bool = True,
     size: tuple[int, int] | None = None,
     depth: Any = False,
+    camera: Any = None,
     stream: Any = None,
 ) -> Any:
     """As ``canvas.render()``, but the picture stays on the GPU, and the host does not wait for it.
@@ -74,10 +88,14 @@ def render(
             is scaled to fill it.
         depth: True, or a (height, width) array to fill. The result is then a pair, of the picture
             and the depth as float32 from 0 to 1.
+        camera: A view's perspective camera. Depth is then the distance along its axis.
     """
     make_current(canvas)
     state, with_depth = state_of(canvas), depth is not False and depth is not None
     state.refuse_open_views("draw")
+    if camera is not None and not with_depth:
+        raise invalid("camera says how to give the depth, but that is not asked for", "pass depth")
+    near, far = (None, None) if camera is None else _planes_of(camera)
     framebuffer = _framebuffer(state, _shape_of(canvas, size), with_depth)
     _draw(canvas, framebuffer)
     read, name = state.graphics.read_framebuffer, _private.gl_name(framebuffer, canvas) or 0
@@ -85,4 +103,6 @@ def render(
     if not with_depth:
         return picture
     into = None if depth is True else depth
-    return picture, read(name, into, attachment="depth", flip=True, stream=stream)
+    return picture, read(
+        name, into, attachment="depth", flip=True, near=near, far=far, stream=stream
+    )
