@@ -8,8 +8,8 @@
 
 #include "core/arrays/image_shape.hpp"
 #include "gl/context.hpp"
+#include "gl/shaders/texel_shaders.hpp"
 #include "gl/state.hpp"
-#include "gl/texel_shaders.hpp"
 
 namespace gpb::gl {
 

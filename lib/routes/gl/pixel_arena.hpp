@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "core/turns/buffer.hpp"
-#include "gl/texel_shaders.hpp"
+#include "gl/shaders/texel_shaders.hpp"
 
 namespace gpb::routes {
 

@@ -1,4 +1,4 @@
-#include "gl/texel_shaders.hpp"
+#include "gl/shaders/texel_shaders.hpp"
 
 #include <algorithm>
 #include <bit>
