@@ -141,15 +141,16 @@ void ImageStaging::write(Member& member, const PixelPlan& box, Stream stream) {
 }
 
 void ImageStaging::read(Member& member, PixelPlan box, Stream stream) {
-  if (!member.packed || !covers(member.packed->box, box)) fetch(member, box, stream);
+  const Piece packed = member.packed && covers(member.packed->box, box)
+                           ? *member.packed
+                           : fetch(member, box, stream);
   member.is_read = true;
   map(incoming_, stream);
-  const Piece& packed = member.packed.value();
   const int64_t offset = place_within(box, packed.box);
   handoff_.device().converter().run(box, packed.place.address() + offset, stream);
 }
 
-void ImageStaging::fetch(Member& member, const PixelPlan& box, Stream stream) {
+ImageStaging::Piece ImageStaging::fetch(Member& member, const PixelPlan& box, Stream stream) {
   const auto awaits_gl = [&](const Member& one) {
     return std::ranges::find(writes_, one.target, &Write::target) != writes_.end();
   };
@@ -169,7 +170,7 @@ void ImageStaging::fetch(Member& member, const PixelPlan& box, Stream stream) {
     for (Member* one : members_) one->packed.reset();
     incoming_.arena->rewind();
   }
-  pack(member, wanted);
+  const Piece piece = pack(member, wanted);
   for (Member* other : members_) {
     if (other == &member || !other->is_read || other->is_written) continue;
     const auto guess = likewise(ImageShape(other->target.facts.desc), shape, wanted);
@@ -179,12 +180,14 @@ void ImageStaging::fetch(Member& member, const PixelPlan& box, Stream stream) {
     other->is_read = false;
   }
   gl::TexelShaders::make_visible();
+  return piece;
 }
 
-void ImageStaging::pack(Member& member, const PixelPlan& box) {
+ImageStaging::Piece ImageStaging::pack(Member& member, const PixelPlan& box) {
   const Piece piece{box, arena_of(incoming_).reserve(packed_bytes(box))};
   move_in_gl(member.target, piece);
   member.packed = piece;
+  return piece;
 }
 
 void ImageStaging::move_in_gl(const Target& target, const Piece& piece) {

@@ -71,8 +71,8 @@ class ImageStaging : Immovable {
 
   void write(Member& member, const PixelPlan& box, Stream stream);
   void read(Member& member, PixelPlan box, Stream stream);
-  void fetch(Member& member, const PixelPlan& box, Stream stream);
-  void pack(Member& member, const PixelPlan& box);
+  Piece fetch(Member& member, const PixelPlan& box, Stream stream);
+  Piece pack(Member& member, const PixelPlan& box);
   void send_writes(Stream stream);
   void move_in_gl(const Target& target, const Piece& piece);
 
