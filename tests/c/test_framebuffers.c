@@ -1,4 +1,7 @@
 /* Batches of framebuffer reads, and fixed images. The formats are covered from Python. */
+#include <cuda_runtime_api.h>
+
+#include "support/kernels.h"
 #include "support/rig.h"
 
 enum { SIDE = 6, PIXELS = SIDE * SIDE, FRAMES = 20 };
@@ -53,9 +56,10 @@ static void a_batch_is_one_hand_off_that_each_stream_waits_for(void** state) {
     draw(framebuffer, INT32_MAX - frame, 1);
     OK(gpb_gl_read_framebuffer(rig->graphics, framebuffer, 0, &out, NULL, rig->streams[1]));
   }
+  if (rig->gpu) launch_fill(rig->streams[1], ids, (size_t)FRAMES * PIXELS, -1, 3000);
   OK(gpb_gl_batch_end(batch, rig->streams[0]));
   compute_copy(rig, 1, seen, ids, (size_t)FRAMES * PIXELS);
-  compute_finish(rig);
+  if (rig->gpu) SUCCEEDS(cudaStreamSynchronize(rig->streams[1]));
   for (int i = 0; i < FRAMES * PIXELS; ++i) assert_int_equal(seen[i], INT32_MAX - (i / PIXELS));
   assert_int_equal(handoffs() - before, 1);
   REFUSED(gpb_gl_batch_end(batch, NULL), GPB_ERROR_INVALID_ARGUMENT, "already ended");
