@@ -31,6 +31,8 @@ using PFN_cuGraphicsGLRegisterImage_v3000 = CUresult (*)(CUgraphicsResource*, un
   X(DevicePrimaryCtxRetain, 7000)                  \
   X(DriverGetVersion, 2020)                        \
   X(EventCreate, 2000)                             \
+  X(EventDestroy, 4000)                            \
+  X(EventElapsedTime, 2000)                        \
   X(EventQuery, 2000)                              \
   X(EventRecord, 2000)                             \
   X(ExternalMemoryGetMappedBuffer, 10000)          \

@@ -2,6 +2,7 @@
 
 #include "cuda/interop/external.hpp"
 #include "cuda/interop/registration.hpp"
+#include "cuda/interop/stopwatch.hpp"
 #include "cuda/interop/watch.hpp"
 
 namespace gpb::cuda {
@@ -23,6 +24,10 @@ void Interop::wait(std::span<const DeviceSemaphore::Point> points, Stream stream
 
 std::shared_ptr<void> Interop::when_lost(std::function<void()> rescue) {
   return std::make_shared<Watch>(device_, std::move(rescue));
+}
+
+std::unique_ptr<Stopwatch> Interop::create_stopwatch() {
+  return std::make_unique<EventStopwatch>(device_);
 }
 
 std::shared_ptr<GlRegistration> Interop::register_buffer(unsigned name) {

@@ -17,6 +17,7 @@ class Interop final : public gpb::Interop {
   std::shared_ptr<DeviceSemaphore> import_semaphore(const os::Handle& fd, bool timeline) override;
   void wait(std::span<const DeviceSemaphore::Point> points, Stream stream) override;
   std::shared_ptr<void> when_lost(std::function<void()> rescue) override;
+  std::unique_ptr<Stopwatch> create_stopwatch() override;
   std::shared_ptr<GlRegistration> register_buffer(unsigned name) override;
   std::shared_ptr<GlRegistration> register_image(unsigned name, unsigned target) override;
   void set_mapped(std::span<GlRegistration* const> registrations, bool mapped,

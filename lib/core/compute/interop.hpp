@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 
 #include "core/arrays/image_shape.hpp"
@@ -61,6 +62,16 @@ class GlRegistration : Immovable {
   virtual const Surface& level(const ImageShape& shape, uint32_t index) = 0;
 };
 
+/// The time between two points of a device's work, by its own clock. No call blocks.
+class Stopwatch : Immovable {
+ public:
+  virtual ~Stopwatch() = default;
+  virtual void start(gpb_stream stream) = 0;
+  virtual void stop(gpb_stream stream) = 0;
+  /// After `stop`. Nothing until the work has got there.
+  virtual std::optional<uint64_t> elapsed_ns() = 0;
+};
+
 class Interop : Immovable {
  public:
   virtual ~Interop() = default;
@@ -77,6 +88,7 @@ class Interop : Immovable {
   /// While the result lives and the device is lost, a thread calls `rescue` now and then. That must
   /// not wait for a lock under which such a result is made or destroyed.
   virtual std::shared_ptr<void> when_lost(std::function<void()> rescue) = 0;
+  virtual std::unique_ptr<Stopwatch> create_stopwatch() = 0;
 
   virtual std::shared_ptr<GlRegistration> register_buffer(unsigned name) = 0;
   /// `target` is the GL target of a texture or renderbuffer.

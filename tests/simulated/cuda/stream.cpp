@@ -10,7 +10,10 @@ using Streams = Handles<Stream>;
 struct Event {
   static constexpr const char* kNoun = "event";
   Device& device;
+  bool timed;
   Point recorded{};
+  /// When a real GPU would get to it.
+  Clock::time_point due{};
 };
 using Events = Handles<Event>;
 
@@ -79,8 +82,9 @@ void context_synchronize() {
   for (const Point& end : ends) finish(end, device);
 }
 
-void event_create(CUevent* handle, unsigned /*flags*/) {
-  Events::open(handle, std::make_shared<Event>(Event{current_device()}));
+void event_create(CUevent* handle, unsigned flags) {
+  const bool timed = (flags & CU_EVENT_DISABLE_TIMING) == 0;
+  Events::open(handle, std::make_shared<Event>(Event{current_device(), timed}));
 }
 
 void event_destroy(CUevent handle) { Events::close(handle); }
@@ -91,11 +95,23 @@ void event_record(CUevent handle, CUstream on) {
   require(&event.device == &stream->device, CUDA_ERROR_INVALID_HANDLE);
   if (stream->capture) not_modelled("cuEventRecord in a capture");
   event.recorded = stream->mark();
+  event.due = std::max(Clock::now(), stream->queue->due(event.recorded.value));
 }
 
 void event_query(CUevent handle) {
   refuse_during_capture();
   ask(Events::get(handle)->recorded, Events::get(handle)->device);
+}
+
+void event_elapsed_time(float* milliseconds, CUevent start, CUevent end) {
+  refuse_during_capture();
+  for (CUevent handle : {start, end}) {
+    const Event& event = *Events::get(handle);
+    require(event.timed && event.recorded.timeline, CUDA_ERROR_INVALID_HANDLE);
+    ask(event.recorded, event.device);
+  }
+  const auto elapsed = Events::get(end)->due - Events::get(start)->due;
+  *milliseconds = std::chrono::duration<float, std::milli>(elapsed).count();
 }
 
 void event_synchronize(CUevent handle) {
@@ -116,6 +132,7 @@ const Models models{
     MODEL(EventDestroy, 4000, event_destroy),
     MODEL(EventRecord, 2000, event_record),
     MODEL(EventQuery, 2000, event_query),
+    MODEL(EventElapsedTime, 2000, event_elapsed_time),
     MODEL(EventSynchronize, 2000, event_synchronize),
 };
 
