@@ -23,7 +23,54 @@ void raise(gpb_status status, PyObject* cause);
 /// `receiver(level, message)` gets each message of the log, as bytes.
 void set_log_receiver(PyObject* receiver);
 
+// current_streams.cpp
+
+/// CuPy's and PyTorch's current streams; the legacy one on the host, or if neither is used.
+struct CurrentStreams {
+  /// `owner` gets a reference to CuPy's stream object, unless that is the default stream.
+  bool find(PyObject* index, PyObject** owner = nullptr);
+  bool read(PyObject* tuple);
+  PyObject* tuple() const;
+  bool operator==(const CurrentStreams&) const = default;
+
+  /// Null past `count`.
+  std::array<gpb_stream, 2> streams;
+  uint32_t count;
+};
+
+/// Adds `current_streams` and `watch_frameworks` to the module.
+bool add_stream_functions(PyObject* module);
+
 // types.cpp
+
+struct Handle {
+  PyObject ob_base;
+  /// Kept after closing, so that the library can say that it was closed.
+  gpb_object handle;
+  bool open;
+  /// Whether closing gives up the GIL.
+  bool blocks;
+  /// Whether the library has a reference to `kept` too, until it ends the object.
+  bool lent;
+  // These live until the handle has been closed.
+  PyObject* kept;
+  PyObject* streams;
+  /// A weak reference to itself, which the collector is not told of, and so takes to be alive.
+  PyObject* watcher;
+  PyObject* weak_references;
+
+  // Of a buffer or an image.
+  /// Counts compute's turns that have ended.
+  unsigned long long turn;
+  /// In a turn, the streams that were current at its start.
+  CurrentStreams current;
+  /// In a plain turn, CuPy's object for one of those.
+  PyObject* current_owner;
+  /// Whether begin_plain_turn began it.
+  bool plain;
+};
+
+inline Handle& as_handle(PyObject* self) { return *reinterpret_cast<Handle*>(self); }
 
 /// Adds Handle, WithBlock and BufferExporter to the module.
 bool add_types(PyObject* module);
@@ -33,6 +80,13 @@ inline PyObject* own_handle(gpb_pinned handle) { return own_handle(handle, false
 inline PyObject* own_handle(gpb_allocation handle) { return own_handle(handle, false); }
 /// Of a Handle, or NULL for None.
 bool to_handle(PyObject* object, gpb_object& handle);
+
+// turns.cpp: methods of a Handle
+
+PyObject* begin_plain_turn(PyObject* self, PyObject* index);
+PyObject* end_plain_turn(PyObject* self, PyObject* index);
+PyObject* note_turn(PyObject* self, PyObject* current);
+PyObject* forget_turn(PyObject* self, PyObject* unused);
 
 // convert.cpp
 

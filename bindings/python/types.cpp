@@ -7,31 +7,13 @@
 namespace gpb::python {
 namespace {
 
-struct Handle {
-  PyObject ob_base;
-  /// Kept after closing, so that the library can say that it was closed.
-  gpb_object handle;
-  bool open;
-  /// Whether closing gives up the GIL.
-  bool blocks;
-  /// Whether the library has a reference to `kept` too, until it ends the object.
-  bool lent;
-  // These live until the handle has been closed.
-  PyObject* kept;
-  PyObject* streams;
-  /// A weak reference to itself, which the collector is not told of, and so takes to be alive.
-  PyObject* watcher;
-  PyObject* weak_references;
-};
-
 PyTypeObject* handle_type = nullptr;
-
-Handle& as_handle(PyObject* self) { return *reinterpret_cast<Handle*>(self); }
 
 void forget(Handle& self) {
   self.open = false;
   Py_CLEAR(self.kept);
   Py_CLEAR(self.streams);
+  Py_CLEAR(self.current_owner);
   run_releases();
 }
 
@@ -78,6 +60,10 @@ PyObject* handle_close(PyObject* self, PyObject* /*unused*/) {
 
 PyObject* handle_value(PyObject* self, void* /*unused*/) {
   return PyLong_FromVoidPtr(as_handle(self).open ? as_handle(self).handle : nullptr);
+}
+
+PyObject* handle_current(PyObject* self, void* /*unused*/) {
+  return as_handle(self).current.tuple();
 }
 
 /// Only a handle that keeps something can be part of a cycle, so the collector sees no other.
@@ -181,18 +167,27 @@ PyObject* add_type(PyObject* module, PyType_Spec spec) {
 }  // namespace
 
 bool add_types(PyObject* module) {
-  static std::array<PyMethodDef, 4> methods{
+  static std::array<PyMethodDef, 8> methods{
       {{"close", handle_close, METH_NOARGS, "Drop the reference, once."},
        {"keep", handle_keep, METH_VARARGS, "keep(object, lent=False): hold it until closed."},
+       {"begin_plain_turn", begin_plain_turn, METH_O, "Acquire it on the current streams."},
+       {"end_plain_turn", end_plain_turn, METH_O, "Release it; False unless its turn is plain."},
+       {"note_turn", note_turn, METH_O, "Note a turn that is not plain, with its current streams."},
+       {"forget_turn", forget_turn, METH_NOARGS, "Note that compute's turn has ended."},
        {"detach", handle_detach, METH_NOARGS, "Note that another call dropped the reference."},
        {}}};
-  static std::array<PyMemberDef, 4> members{
+  static std::array<PyMemberDef, 6> members{
       {{"blocks", T_BOOL, offsetof(Handle, blocks), 0, nullptr},
        {"__weaklistoffset__", T_PYSSIZET, offsetof(Handle, weak_references), READONLY, nullptr},
        {"streams", T_OBJECT, offsetof(Handle, streams), 0, nullptr},
+       {"turn", T_ULONGLONG, offsetof(Handle, turn), READONLY, nullptr},
+       {"current_owner", T_OBJECT, offsetof(Handle, current_owner), 0, nullptr},
        {}}};
-  static std::array<PyGetSetDef, 2> attributes{
-      {{"value", handle_value, nullptr, "The C handle, or 0 once closed.", nullptr}, {}}};
+  static std::array<PyGetSetDef, 3> attributes{
+      {{"value", handle_value, nullptr, "The C handle, or 0 once closed.", nullptr},
+       {"current", handle_current, nullptr, "The streams that were current as the turn began.",
+        nullptr},
+       {}}};
   std::array handle_slots{slot(Py_tp_dealloc, handle_dealloc),
                           slot(Py_tp_traverse, handle_traverse),
                           slot(Py_tp_finalize, handle_finalize),
@@ -211,7 +206,7 @@ bool add_types(PyObject* module) {
   handle_type = reinterpret_cast<PyTypeObject*>(add_type(
       module, {"gpubaton._extension.Handle", sizeof(Handle), 0,
                Py_TPFLAGS_DISALLOW_INSTANTIATION | Py_TPFLAGS_HAVE_GC, handle_slots.data()}));
-  return handle_type != nullptr &&
+  return handle_type != nullptr && add_stream_functions(module) &&
          add_type(module, {"gpubaton._extension.WithBlock", sizeof(PyObject), 0,
                            Py_TPFLAGS_BASETYPE, block_slots.data()}) != nullptr &&
          add_type(module, {"gpubaton._extension.BufferExporter", sizeof(PyObject), 0,

@@ -50,29 +50,26 @@ _of_cupy: Callable[[int], Any] | None = None
 _of_torch: Callable[[int], int] | None = None
 
 
-def _find_torch(cuda: Any) -> Callable[[int], int]:
+def torch_stream_getter() -> Callable[[int], int]:
+    """Takes a device's index. For a PyTorch that has touched the GPU."""
+    cuda = modules["torch.cuda"]
     fastest = getattr(modules["torch._C"], "_cuda_getCurrentRawStream", None)
     return fastest or (lambda index: cuda.current_stream(index).cuda_stream)
 
 
-def current_streams(index: int) -> tuple[int, ...]:
-    """CuPy's and PyTorch's current streams; the legacy one on the host, or if neither is used."""
+def _find_frameworks() -> tuple[object, object]:
     global _of_cupy, _of_torch
-    if index < 0:
-        return ONLY_LEGACY
-    if _of_cupy is None and "cupy.cuda" in modules:
-        _of_cupy = getattr(modules["cupy.cuda"], "get_current_stream", None)
-    if _of_torch is None:
-        cuda = modules.get("torch.cuda")
-        # Asking a PyTorch that has not touched the GPU would make it start CUDA.
-        if cuda is None or not getattr(cuda, "is_initialized", bool)():
-            return ONLY_LEGACY if _of_cupy is None else (_of_cupy(index).ptr or LEGACY,)
-        _of_torch = _find_torch(cuda)
-    first = _of_torch(index) or LEGACY
-    second = first if _of_cupy is None else _of_cupy(index).ptr or LEGACY
-    if first == second:
-        return (first,)
-    return (second, first) if first == LEGACY else (first, second)
+    if _of_cupy is None:
+        _of_cupy = getattr(modules.get("cupy.cuda"), "get_current_stream", None)
+    # Asking a PyTorch that has not touched the GPU would make it start CUDA.
+    if _of_torch is None and getattr(modules.get("torch.cuda"), "is_initialized", bool)():
+        _of_torch = torch_stream_getter()
+    return _of_cupy, _of_torch
+
+
+c._extension.watch_frameworks(modules, _find_frameworks)
+current_streams: Callable[[int], tuple[int, ...]] = c._extension.current_streams
+"""CuPy's and PyTorch's current streams; the legacy one on the host, or if neither is used."""
 
 
 def torch_stream(handle: int, index: int) -> Any:

@@ -15,8 +15,8 @@ from .._base.arguments import (
     record_size,
     stored_layout,
 )
-from .._base.block import Block
-from .._base.errors import error
+from .._base.block import Block, undo
+from .._base.errors import Error, error
 from .._compute.streams import LEGACY, Event, Stream, stream_handle
 from .._memory.operand import Operand
 from .._memory.view import View, describe
@@ -34,7 +34,7 @@ class TurnView(View, Block):
     _flags = 0
 
     def _check(self) -> None:
-        if self._buffer._wrapped and self._turn != self._buffer._turn:
+        if self._buffer._wrapped and self._turn != self._handle.turn:
             raise error(
                 c.GPB_ERROR_NOT_HELD,
                 "a view of a wrapped GL buffer is good for its own turn only",
@@ -43,7 +43,7 @@ class TurnView(View, Block):
 
     def _export(self, flags: int, stream: Any) -> Any:
         capsule = c.export_capsule(self._handle, flags, stream_handle(stream), None)
-        if stream != LEGACY and stream not in self._buffer._streams:
+        if stream != LEGACY and stream not in self._handle.current:
             self._buffer._was_joined(stream)
         return capsule
 
@@ -51,7 +51,7 @@ class TurnView(View, Block):
         self._capsules = {LEGACY: capsule}
 
     def _leave(self, failed: bool) -> None:
-        if self._handle.value:
+        if not self._handle.end_plain_turn(self._index) and self._handle.value:
             buffer = self._buffer
             end_turn((buffer,), buffer._handles, self._index)
 
@@ -66,7 +66,7 @@ def new_view(kind: type[SomeView], buffer: "Buffer") -> SomeView:
     view._handle = buffer._handle
     view._index = buffer._index
     view._buffer = buffer
-    view._turn = buffer._turn
+    view._turn = buffer._handle.turn
     return view
 
 
@@ -104,7 +104,17 @@ class Buffer(Shared, Operand):
         Use the result in a ``with`` statement, or call ``release()`` later.
         """
         view = new_view(TurnView, self)
-        begin_turn((self,), self._handles, self._index, stream, wait_event, record_event)
+        if stream is not None or wait_event is not None or record_event is not None:
+            begin_turn((self,), self._handles, self._index, stream, wait_event, record_event)
+            return view
+        try:
+            self._handle.begin_plain_turn(self._index)
+        except Error:
+            raise
+        except BaseException:
+            undo(self.release)
+            raise
+        self._events = None
         return view
 
     def download(self) -> NDArray[Any]:

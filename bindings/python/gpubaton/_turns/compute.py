@@ -1,7 +1,8 @@
 """Compute's turn: the one way in and out, for buffers, images, batches, rings and adapters.
 
 The library does the hand-off. This adds what only Python knows: which streams the frameworks have
-current, and which objects keep those streams alive until the release.
+current, and which objects keep those streams alive until the release. A buffer's turn
+with no options takes a short cut through ``turns.cpp``, so what both need is on the handle.
 """
 
 from collections.abc import Sequence
@@ -25,19 +26,17 @@ from .._compute.streams import (
 class TakesTurns(Object):
     """What a buffer or an image remembers of compute's turn."""
 
-    __slots__ = ("_events", "_handles", "_index", "_streams", "_turn")
+    __slots__ = ("_events", "_handles", "_index")
 
     def __init__(self, handle: c.Handle, index: int) -> None:
         super().__init__(handle)
         self._handles = (handle,)
         self._index = index
-        self._streams: tuple[int, ...] = ()  # in a turn, those that were current at its start
-        self._turn = 0  # counts the turns that have ended
         self._events: StreamOrder | None = None  # records the caller's event when the turn ends
 
     def _was_joined(self, stream: Stream | None) -> None:
         """Work on ``stream`` or a current one has joined it to any open turn, so keep it alive."""
-        if self._streams and (joined := stream_objects(self._index, stream)):
+        if self._handle.current and (joined := stream_objects(self._index, stream)):
             self._handle.streams = joined | (self._handle.streams or {})
 
 
@@ -77,9 +76,9 @@ def begin_turn(
         else:
             objects = (objects[c.gpb_ring_acquire_on_streams(ring, timeout_ns, streams)],)
         for item in objects:
-            item._streams = current
             item._events = events
             item._handle.streams = kept
+            item._handle.note_turn(current)
     except Error:
         raise
     except BaseException:
@@ -104,7 +103,7 @@ def end_turn(
     late: tuple[int, ...] = ()
     events: tuple[StreamOrder, ...] = ()
     for item in objects:
-        if item._streams != current:
+        if item._handle.current != current:
             late = current
         if item._events is not None and item._events not in events:
             events += (item._events,)
@@ -120,6 +119,5 @@ def end_turn(
                 one.end()
     finally:
         for item in objects:
-            item._turn += 1
-            item._streams = ()
-            item._events = item._handle.streams = None
+            item._events = None
+            item._handle.forget_turn()

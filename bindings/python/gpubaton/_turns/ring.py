@@ -42,7 +42,7 @@ class _SlotView(Generic[Slot]):
     slot: Slot
 
     def _leave(self, failed: bool) -> None:
-        if self._ring._held is self.slot and self.slot._turn == self._number:
+        if self._ring._held is self.slot and self.slot._handle.turn == self._number:
             self._ring.release(discard=failed)
 
 
@@ -145,7 +145,7 @@ class Ring(Object, Sendable, Generic[Slot]):
         except BaseException:
             undo(functools.partial(self.release, discard=True))
             raise
-        view._ring, view.slot, view._number = self, slot, slot._turn
+        view._ring, view.slot, view._number = self, slot, slot._handle.turn
         return view
 
     def release(self, *, discard: bool = False) -> None:

@@ -165,7 +165,7 @@ def join(*objects: Shared, stream: Stream, only: bool = False) -> None:
     (c.gpb_join_only if only else c.gpb_join)(handles_of(objects), stream_handle(stream))
     for item in objects:
         if only:
-            item._handle.streams = None
+            item._handle.streams = item._handle.current_owner = None
         keep_stream(item._handle, stream)
 
 
