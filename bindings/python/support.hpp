@@ -87,6 +87,7 @@ PyObject* begin_plain_turn(PyObject* self, PyObject* index);
 PyObject* end_plain_turn(PyObject* self, PyObject* index);
 PyObject* note_turn(PyObject* self, PyObject* current);
 PyObject* forget_turn(PyObject* self, PyObject* unused);
+PyObject* join_turn(PyObject* self, PyObject* stream);
 
 // convert.cpp
 

@@ -67,4 +67,22 @@ PyObject* forget_turn(PyObject* self, PyObject* /*unused*/) {
   Py_RETURN_NONE;
 }
 
+// All that giving a kept array again needs, in one call that makes no more than one object.
+PyObject* join_turn(PyObject* self, PyObject* stream) {
+  gpb_stream given = nullptr;
+  if (!to_stream(stream, given)) return nullptr;
+  const Handle& handle = as_handle(self);
+  gpb_memory_info info{};
+  info.struct_size = sizeof info;
+  bool joined = false;
+  if (handle.open) {
+    const Call call;
+    joined = gpb_join(&handle.handle, 1, given) == GPB_OK &&
+             gpb_get_memory_info(handle.handle, &info) == GPB_OK;
+  }
+  if (PyErr_Occurred() != nullptr) return nullptr;  // Ctrl-C
+  if (!joined) Py_RETURN_NONE;
+  return PyBytes_FromStringAndSize(reinterpret_cast<const char*>(&info), sizeof info);
+}
+
 }  // namespace gpb::python

@@ -167,13 +167,14 @@ PyObject* add_type(PyObject* module, PyType_Spec spec) {
 }  // namespace
 
 bool add_types(PyObject* module) {
-  static std::array<PyMethodDef, 8> methods{
+  static std::array<PyMethodDef, 9> methods{
       {{"close", handle_close, METH_NOARGS, "Drop the reference, once."},
        {"keep", handle_keep, METH_VARARGS, "keep(object, lent=False): hold it until closed."},
        {"begin_plain_turn", begin_plain_turn, METH_O, "Acquire it on the current streams."},
        {"end_plain_turn", end_plain_turn, METH_O, "Release it; False unless its turn is plain."},
        {"note_turn", note_turn, METH_O, "Note a turn that is not plain, with its current streams."},
        {"forget_turn", forget_turn, METH_NOARGS, "Note that compute's turn has ended."},
+       {"join_turn", join_turn, METH_O, "Gives gpb_memory_info as bytes, or None if refused."},
        {"detach", handle_detach, METH_NOARGS, "Note that another call dropped the reference."},
        {}}};
   static std::array<PyMemberDef, 6> members{

@@ -4,6 +4,7 @@
 #include "api/arguments.hpp"
 #include "core/compute/compute_memory.hpp"
 #include "core/turns/buffer.hpp"
+#include "core/turns/turn_checks.hpp"
 #include "cuda/device.hpp"
 
 using namespace gpb;
@@ -36,8 +37,16 @@ gpb_status gpb_acquire_on_streams(const gpb_object* objects, uint32_t count,
 }
 
 gpb_status gpb_join(const gpb_object* objects, uint32_t count, gpb_stream stream) {
-  return on_streams(__func__, objects, count, &stream, 1,
-                    [](const Batch& batch, const auto& one) { turns::join(batch, one.front()); });
+  return api::call(__func__, [&] {
+    const Batch batch(objects, count);
+    turns::require_computing(batch);
+    // A binding may join in every frame, and checking a stream takes five calls of the driver.
+    const auto has_no_other = [&](const Resource* resource) {
+      return resource->streams.size() == 1 && resource->streams.front() == stream;
+    };
+    if (!std::ranges::all_of(batch.all(), has_no_other))
+      turns::join(batch, turns::device_of(batch).check(stream));
+  });
 }
 
 gpb_status gpb_join_only(const gpb_object* objects, uint32_t count, gpb_stream stream) {

@@ -1,5 +1,6 @@
 """Memory as the array libraries take it."""
 
+from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -7,6 +8,7 @@ from numpy.typing import NDArray
 
 from .. import _native as c
 from .._base.arguments import DTYPE_NAMES, numpy_dtype
+from .._base.errors import invalid
 from .._compute.streams import LEGACY, current_streams, stream_handle, stream_owner
 from .info import HasMemory
 
@@ -128,9 +130,10 @@ class Exporter(HasMemory, c.BufferExporter):
 
 
 class View(Exporter):
-    """An object's memory, for ``from_dlpack`` of CuPy, PyTorch, JAX or NumPy, and for Numba.
+    """An object's memory, which ``asarray`` makes an array of.
 
-    On CUDA it also has ``__cuda_array_interface__``, and on the host the buffer protocol.
+    It also exports DLPack, on CUDA ``__cuda_array_interface__``, and on the host the buffer
+    protocol.
     """
 
     __slots__ = ("_capsules", "_flags", "_handle", "_index")
@@ -144,6 +147,32 @@ class View(Exporter):
     def ptr(self) -> int:
         """The address of the first element, such as a kernel takes."""
         return self._address()
+
+    def asarray(self, library: ModuleType) -> Any:
+        """An array of ``library`` over the memory, with no copy.
+
+        ``library`` is ``cupy``, ``torch``, ``numpy``, ``numba.cuda``, or any other module with a
+        ``from_dlpack``, such as ``jax.numpy`` or ``warp``.
+
+        A turn's view gives it during that turn only, and joins the library's current stream to the
+        turn. Ask in every turn: for CuPy, PyTorch and NumPy that costs next to nothing.
+        """
+        name = getattr(library, "__name__", None) if isinstance(library, ModuleType) else None
+        if name == "numpy":
+            return self._host_array()
+        if name in ("cupy", "numba.cuda") and self._on_cpu:
+            raise BufferError(f"{name} cannot address host memory; use numpy or torch")
+        if name == "numba.cuda":  # its default stream is the legacy one, which the export orders
+            return library.as_cuda_array(self, sync=False)
+        if name == "torch":
+            with library.inference_mode(False):  # or else it could not be written outside that mode
+                return library.from_dlpack(self)
+        if name is None or not hasattr(library, "from_dlpack"):
+            raise invalid(
+                f"{name or repr(library)} is not an array library",
+                "pass a module such as cupy, torch, numpy, jax.numpy, numba.cuda or warp",
+            )
+        return library.from_dlpack(self)
 
     def __repr__(self) -> str:
         return f"<gpubaton.View {describe(self)}>"

@@ -1,5 +1,6 @@
 """Mapped buffers."""
 
+from types import ModuleType
 from typing import Any, TypeVar
 
 import numpy as np
@@ -21,6 +22,7 @@ from .._compute.streams import LEGACY, Event, Stream, stream_handle
 from .._memory.operand import Operand
 from .._memory.view import View, describe
 from .compute import begin_turn, end_turn
+from .kept_arrays import KEPT, KeptArray
 from .shared import Shared
 
 
@@ -40,6 +42,35 @@ class TurnView(View, Block):
                 "a view of a wrapped GL buffer is good for its own turn only",
                 "use the view of the present acquire",
             )
+
+    def asarray(self, library: ModuleType) -> Any:
+        buffer = self._buffer
+        try:
+            kept = buffer._arrays[library]
+        except (KeyError, TypeError):
+            pass
+        else:
+            if self._turn == self._handle.turn and (array := kept.again(buffer)) is not None:
+                return array
+        return self._new_array(library)
+
+    def _new_array(self, library: ModuleType) -> Any:
+        buffer = self._buffer
+        arrays = buffer._arrays  # if another thread closes the buffer, this is no longer its own
+        if buffer.owner != "compute" or self._turn != self._handle.turn:
+            raise error(
+                c.GPB_ERROR_NOT_HELD,
+                "the turn of this view is over",
+                "acquire the buffer, and call asarray on the view of that turn",
+            )
+        array = super().asarray(library)
+        if library.__name__ not in KEPT:
+            return array
+        kept = KEPT[library.__name__](library, array, buffer)
+        if (given := kept.again(buffer)) is None:
+            return array
+        arrays[library] = kept
+        return given
 
     def _export(self, flags: int, stream: Any) -> Any:
         capsule = c.export_capsule(self._handle, flags, stream_handle(stream), None)
@@ -73,11 +104,12 @@ def new_view(kind: type[SomeView], buffer: "Buffer") -> SomeView:
 class Buffer(Shared, Operand):
     """Memory that compute and graphics both address, in turns."""
 
-    __slots__ = ("_wrapped",)
+    __slots__ = ("_arrays", "_wrapped")
 
     def __init__(self, handle: c.Handle, *, wrapped: bool = False) -> None:
         super().__init__(handle, c.gpb_get_memory_info(handle).device_index)
         self._wrapped = wrapped
+        self._arrays: dict[ModuleType, KeptArray] = {}
 
     @property
     def offset(self) -> int:
@@ -117,6 +149,14 @@ class Buffer(Shared, Operand):
         self._events = None
         return view
 
+    def close(self, stream: Stream | None = None) -> None:
+        """Close it. With ``stream``, the stream waits for its last turn, in place of the host."""
+        try:
+            self._arrays = {}  # first, or else freeing their memory would make the host wait
+            super().close(stream)
+        finally:
+            self._arrays = {}
+
     def download(self) -> NDArray[Any]:
         """A NumPy copy, read through the graphics API. Blocks."""
         array = np.empty(self.shape, self.dtype)
@@ -138,6 +178,7 @@ class Buffer(Shared, Operand):
         records, name their type again.
         """
         c.gpb_buffer_resize(self._handle, self._new_layout(shape, dtype))
+        self._arrays = {}
 
     def reshape(self, shape: Shape, dtype: DType = None) -> None:
         """Give a buffer of ours another shape or type, within the bytes it was allocated with.
