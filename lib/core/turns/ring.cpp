@@ -33,6 +33,11 @@ Ring::Ring(std::span<const gpb_object> slots, gpb_ring_mode mode, bool received)
       }
     }
     device_ = &handoff_of(batch.all()).device();
+    const auto is_shared = [](const Resource* slot) {
+      return slot->handoff().route() == GPB_ROUTE_SHARED;
+    };
+    if (mode == GPB_RING_EVERY && std::ranges::all_of(batch.all(), is_shared))
+      pace_.emplace(device_->interop());
     turns::hand_over(batch);
   }
   for (gpb_object handle : slots) {
@@ -171,6 +176,24 @@ std::optional<Ring::Frame> Ring::try_take_for_compute() {
   }
 }
 
+Ring::Draw Ring::last_draw() {
+  if (!peer_locks_.empty()) return {};
+  const std::scoped_lock lock(sync_points_mutex_);
+  return last_draw_;
+}
+
+// A later value of the same timeline takes the place of the slot's own, so there is still one wait.
+void Ring::keep_in_step(Resource& slot) {
+  const Draw draw = last_draw();
+  if (draw.frame == control().published && draw.end.timeline == slot.sync_point.timeline)
+    slot.sync_point.value = std::max(slot.sync_point.value, draw.end.value);
+}
+
+void Ring::time_frame(const Resource& slot) {
+  if (const Draw draw = last_draw(); pace_ && draw.end.timeline)
+    pace_->count_frame(slot.streams.front(), draw.end);
+}
+
 uint32_t Ring::acquire(std::span<const Stream> streams, const Deadline& deadline) {
   const std::unique_lock lock(compute_mutex_, std::try_to_lock);
   if (!lock || writing_)
@@ -182,7 +205,9 @@ uint32_t Ring::acquire(std::span<const Stream> streams, const Deadline& deadline
                 "draw the frames, or use a ring that keeps only the newest");
   }
   try {
-    turns::acquire(Batch(&slots()[replaced->slot], 1), streams, turns::Form::kExplicit);
+    const Batch batch(&slots()[replaced->slot], 1);
+    if (pace_ && pace_->in_step()) keep_in_step(*batch.all().front());
+    turns::acquire(batch, streams, turns::Form::kExplicit);
   } catch (...) {
     set_idle(*replaced);
     throw;
@@ -198,6 +223,7 @@ void Ring::release(bool publish, std::span<const Stream> others) {
   if (const Batch batch(&slots()[frame.slot], 1);
       batch.all().front()->state() == State::kComputing) {
     turns::release(batch, others);
+    if (publish) time_frame(*batch.all().front());
   }
   writing_.reset();
   set_idle(frame);
@@ -286,6 +312,7 @@ gpb_frame Ring::begin(bool with_turn, const Deadline& deadline) {
   try {
     const auto slot = handles::get<Resource>(slots()[frame.slot]);
     graphics_of(*slot).require_context();
+    if (!is_gl_) is_gl_ = graphics_of(*slot).is_current();
     if (with_turn) {
       const auto queue = lock_queue(&graphics_of(*slot));
       turns::begin(graphics_of(*slot), Batch(*slot));
@@ -324,6 +351,9 @@ void Ring::end() {
     }
     const std::scoped_lock sync_points(sync_points_mutex_);
     drawn_.at(frame.slot) = slot->sync_point;
+    // A Vulkan submission may wait for what compute has yet to do, so waiting for it could
+    // deadlock.
+    if (is_gl_ == true) last_draw_ = {frame.number, slot->sync_point};
   }
   drawing_ = false;
   reserved_ = keeps_shown();

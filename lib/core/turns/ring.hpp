@@ -12,6 +12,7 @@
 #include "core/base/stats.hpp"
 #include "core/turns/batch.hpp"
 #include "core/turns/peer_lock.hpp"
+#include "core/turns/ring_pace.hpp"
 
 namespace gpb {
 
@@ -55,6 +56,10 @@ class Ring final : public Object {
     uint64_t taken;
     bool operator==(const Look&) const = default;
   };
+  struct Draw {
+    uint64_t frame = 0;
+    SyncPoint end;
+  };
   using Take = std::optional<Frame> (Ring::*)();
 
   RingControl& control() const { return *control_; }
@@ -76,6 +81,12 @@ class Ring final : public Object {
   std::optional<Frame> oldest_spent(const Look& seen);
   /// Gives the slot, with the frame that was in it.
   std::optional<Frame> try_take_for_compute();
+
+  /// Empty unless compute may be made to wait for it.
+  Draw last_draw();
+  /// Has compute's next turn on `slot` wait for the draw of the last frame too, if that is queued.
+  void keep_in_step(Resource& slot);
+  void time_frame(const Resource& slot);
 
   void refresh_next();
   std::optional<Frame> due_frame() const;
@@ -103,6 +114,7 @@ class Ring final : public Object {
   // Each side has a lock of its own, so that neither can hold up the other.
   std::mutex compute_mutex_;
   std::optional<uint32_t> writing_;
+  std::optional<RingPace> pace_;
 
   std::mutex graphics_mutex_;
   std::optional<Frame> shown_;
@@ -111,6 +123,8 @@ class Ring final : public Object {
   std::optional<Frame> next_;
   bool drawing_ = false;
   bool owns_turn_ = false;
+  /// Known from the first draw on.
+  std::optional<bool> is_gl_;
 
   std::mutex wake_mutex_;
   std::condition_variable woken_;
@@ -118,6 +132,7 @@ class Ring final : public Object {
   std::mutex sync_points_mutex_;
   /// The end of each slot's last draw.
   std::array<SyncPoint, GPB_MAX_SLOTS> drawn_;
+  Draw last_draw_;
 
   Live<stats::rings> live_;
 };
