@@ -28,7 +28,7 @@ texture.use()
 x, rows = cupy.linspace(-1, 1, 512)[:, None], cupy.linspace(0, 9, 256)[:, None, None]
 for frame in range(int(sys.argv[2])):
     with gb.acquire(ribbon, paint) as (memory, _):
-        points = cupy.from_dlpack(memory)
+        points = memory.asarray(cupy)
         points[..., 0] = x
         points[..., 1] = 0.5 * cupy.sin(6 * x + frame / 10) + cupy.asarray([-0.3, 0.3])
         paint.write(0.5 + 0.5 * cupy.sin(rows + rows.transpose(1, 0, 2) + 2 * cupy.arange(3)))

@@ -47,14 +47,15 @@ ctx.blend_func = moderngl.ONE, moderngl.ONE
 
 # A bar of stars. The inner ones orbit faster, which winds it into a spiral.
 with positions.acquire() as view:
-    stars = xp.from_dlpack(view)  # the vertex buffer itself, which may be kept across turns
+    stars = view.asarray(xp)  # the vertex buffer itself
     stars[:] = xp.random.default_rng(1).standard_normal((count, 3)) * xp.array([0.38, 0.1, 0.02])
     angle = 0.035 / (0.15 + xp.hypot(stars[:, 0], stars[:, 1]))
     cos, sin = xp.cos(angle), xp.sin(angle)
 
 
 def frame() -> None:
-    with positions.acquire():
+    with positions.acquire() as view:
+        stars = view.asarray(xp)
         x, y = stars[:, 0], stars[:, 1]
         stars[:, 0], stars[:, 1] = cos * x - sin * y, sin * x + cos * y
     screen.clear()

@@ -48,7 +48,7 @@ fd = get_fd(device, vk.VkMemoryGetFdInfoKHR(memory=memory, handleType=OPAQUE_FD)
 shared = gb.ExternalMemory.from_fd(fd, needs.size).map(4096, "int32")
 os.close(fd)
 with shared.acquire() as view:
-    numbers = cupy.from_dlpack(view)
+    numbers = view.asarray(cupy)
     numbers[:] = cupy.arange(1, 4097)
     numbers *= 2
 

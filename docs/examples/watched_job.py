@@ -23,5 +23,5 @@ if __name__ == "__main__":
     viewer.start()
     for step in range(1, 101):
         with ring.acquire() as frame:
-            cupy.from_dlpack(frame)[:] = step
+            frame.asarray(cupy)[:] = step
     viewer.join()
