@@ -88,29 +88,27 @@ def core_batch():
 
 def our_buffers(count):
     buffers = [gl.buffer(WORDS, "int32") for _ in range(count)]
-    with gb.acquire(*buffers) as views:
-        return buffers, [cupy.from_dlpack(view) for view in views], [one.name for one in buffers]
+    return buffers, [one.name for one in buffers]
 
 
 def our_single(fresh):
-    (buffer,), (array,), (name,) = our_buffers(1)
+    (buffer,), (name,) = our_buffers(1)
 
     def frame(index, value):
         with buffer.acquire() as view:
-            (cupy.from_dlpack(view) if fresh else array).fill(value)
+            (cupy.from_dlpack(view) if fresh else view.asarray(cupy)).fill(value)
         copy(name, log, LAST, 4 * index, 4)
 
     return frame
 
 
 def our_ring(count):
-    buffers, arrays, names = our_buffers(count)
-    ring = gb.Ring(buffers)
-    arrays, names = dict(zip(buffers, arrays, strict=True)), dict(zip(buffers, names, strict=True))
+    buffers, names = our_buffers(count)
+    ring, names = gb.Ring(buffers), dict(zip(buffers, names, strict=True))
 
     def frame(index, value):
         with ring.acquire() as view:
-            arrays[view.slot].fill(value)
+            view.asarray(cupy).fill(value)
         with ring.use() as shown:
             copy(names[shown.slot], log, LAST, 4 * index, 4)
 
@@ -118,12 +116,12 @@ def our_ring(count):
 
 
 def our_batch():
-    buffers, arrays, names = our_buffers(16)
+    buffers, names = our_buffers(16)
 
     def frame(index, value):
-        with gb.acquire(*buffers):
-            for array in arrays:
-                array.fill(value)
+        with gb.acquire(*buffers) as views:
+            for view in views:
+                view.asarray(cupy).fill(value)
         for at, name in enumerate(names, 16 * index):
             copy(name, log, LAST, 4 * at, 4)
 
@@ -172,7 +170,8 @@ def run(frame, frames, burst, words):
 
 
 def compare(title, ways, frames, burst, host_time=False, words=1):
-    rounds = [[run(frame, frames, burst, words) for frame in ways.values()] for _ in range(ROUNDS)]
+    count = 3 * ROUNDS if host_time else ROUNDS  # the host's times vary more
+    rounds = [[run(frame, frames, burst, words) for frame in ways.values()] for _ in range(count)]
     print(title)
     medians = np.median(rounds, axis=0)[:, 0 if host_time else 1]
     for name, us in zip(ways, medians, strict=True):
@@ -186,8 +185,8 @@ batches = {"cuda.core, all mapped at once": core_batch(), "gpubaton": our_batch(
 compare("16 buffers, with a wait for each frame", batches, 60, 1, words=16)
 singles = {
     "cuda.core": core_ring(1),
-    "gpubaton, kept array": our_single(False),
-    "gpubaton, fresh export": our_single(True),
+    "gpubaton, asarray": our_single(False),
+    "gpubaton, from_dlpack": our_single(True),
 }
 compare("Host time of a frame", singles, 200, 10, host_time=True)
 before = gb.stats().device_bytes_copied
