@@ -1,4 +1,4 @@
-"""Draws docs/rings.svg from the table of rings in docs/performance.md."""
+"""Draws docs/frames.svg from the table that bench_work.py printed into docs/performance.md."""
 
 import re
 from pathlib import Path
@@ -6,15 +6,20 @@ from pathlib import Path
 from matplotlib import pyplot
 
 DOCS = Path(__file__).resolve().parents[2] / "docs"
-section = (DOCS / "performance.md").read_text().split("## Rings")[1].split("\n## ")[0]
-header, _, *rows = (line.strip("| ").split(" | ") for line in re.findall(r"^\|.*", section, re.M))
-slots = [int(title.split()[0]) for title in header[1:]]
+manual = (DOCS / "performance.md").read_text()
+table = re.search(r"^#+ A frame with real work$.*?^(\|.*?\|)\n(?!\|)", manual, re.M | re.S)[1]
+header, _, *rows = (line.strip("| ").split(" | ") for line in table.splitlines())
+ways = header[3:]
+colours = ["#2a78b5" if "gpubaton" in way else "#a0a0a0" for way in ways]
 
-pyplot.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "gpubaton"})
-figure, axes = pyplot.subplots(figsize=(6.4, 3.4), layout="constrained")
-for (name, *cells), style in zip(rows, ("s-", "o-", "x--", "+:", "^-."), strict=True):
-    points = [(count, 1e6 / float(us)) for count, us in zip(slots, cells, strict=True) if us != "-"]
-    axes.plot(*zip(*points, strict=True), style, label=name)
-axes.set(xlabel="Slots in the ring", ylabel="Frames a second", xticks=slots, ylim=0)
-axes.legend(frameon=False)
-figure.savefig(DOCS / "rings.svg", metadata={"Date": None, "Creator": None})
+pyplot.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "gpubaton", "font.size": 9})
+figure, panels = pyplot.subplots(1, len(rows), figsize=(9, 2.4), sharey=True, layout="constrained")
+for axes, (points, *cells) in zip(panels, rows, strict=True):
+    kernel, draw, *times = (float(cell.replace(",", "")) / 1000 for cell in cells)
+    axes.bar_label(axes.barh(ways, times, color=colours), fmt="%.2f", padding=2)
+    axes.set(title=f"{points} points\n{kernel + draw:.2f} ms of work", xticks=[])
+    axes.set_xlim(0, 1.3 * max(times))
+    axes.spines[["top", "right", "bottom"]].set_visible(False)
+panels[0].invert_yaxis()
+figure.supxlabel("Milliseconds a frame; shorter is better")
+figure.savefig(DOCS / "frames.svg", metadata={"Date": None, "Creator": None})
