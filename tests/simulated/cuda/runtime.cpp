@@ -64,6 +64,10 @@ void launch_copy(CUstream_st* stream, int32_t* to, const int32_t* from, size_t c
 
 cudaError_t cudaDeviceSynchronize() { return in_context("cuCtxSynchronize"); }
 
+cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
+  return in_context("cuStreamSynchronize", stream);
+}
+
 cudaError_t cudaStreamCreateWithFlags(cudaStream_t* pStream, unsigned flags) {
   return in_context("cuStreamCreate", pStream, flags);
 }
