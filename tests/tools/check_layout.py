@@ -20,9 +20,8 @@ SYSTEM_HEADER = r"#include <(unistd|fcntl|dlfcn|pthread|sys/\w+)\.h>"
 
 
 def part_of(folder):
-    """A driver's folder is one part, with whatever is below it."""
-    top = folder.partition("/")[0]
-    return top if top in LAYER_OF else folder
+    """A layer's folder is one part, with whatever is below it."""
+    return next((part for part in LAYER_OF if f"{folder}/".startswith(f"{part}/")), folder)
 
 
 def crowded_folders():
