@@ -80,7 +80,7 @@ HostBuffer create_host_buffer(const std::shared_ptr<Context>& context, uint64_t 
   void* mapped = glMapNamedBufferRange(name->get(), 0, signed_size(size), kLasting);
   check("glMapNamedBufferRange");
   glFinish();
-  return {name, Memory(name, static_cast<std::byte*>(mapped))};
+  return {name, Memory(name, static_cast<std::byte*>(mapped)), true};
 }
 
 uint64_t buffer_size(GLuint name) { return parameter(name, GL_BUFFER_SIZE); }
@@ -88,6 +88,13 @@ uint64_t buffer_size(GLuint name) { return parameter(name, GL_BUFFER_SIZE); }
 bool is_mapped(GLuint name) {
   return parameter(name, GL_BUFFER_MAPPED) != 0 &&
          (parameter(name, GL_BUFFER_ACCESS_FLAGS) & GL_MAP_PERSISTENT_BIT) == 0;
+}
+
+void copy_buffer(GLuint source, uint64_t from, GLuint destination, uint64_t to, uint64_t size) {
+  clear_errors();
+  glCopyNamedBufferSubData(source, destination, signed_size(from), signed_size(to),
+                           signed_size(size));
+  check("glCopyNamedBufferSubData");
 }
 
 void read_buffer(GLuint name, uint64_t offset, uint64_t size, void* destination) {

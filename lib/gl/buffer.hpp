@@ -17,6 +17,8 @@ Name create_buffer(const std::shared_ptr<Context>& context, uint64_t size);
 struct HostBuffer {
   std::shared_ptr<Name> name;
   Memory memory;
+  /// Whether the memory is GL's, and so ends with its context.
+  bool is_mapping = false;
 };
 HostBuffer create_host_buffer(const std::shared_ptr<Context>& context, uint64_t size);
 
@@ -24,6 +26,8 @@ uint64_t buffer_size(GLuint name);
 /// Whether the caller has mapped it in a way that forbids any other use.
 bool is_mapped(GLuint name);
 
+/// Of at most kGraphicsPiece bytes. It is only queued.
+void copy_buffer(GLuint source, uint64_t from, GLuint destination, uint64_t to, uint64_t size);
 void read_buffer(GLuint name, uint64_t offset, uint64_t size, void* destination);
 /// The same through a fresh copy, for a buffer that changes without GL's knowing. NVIDIA's driver
 /// answers a plain read from a cache that only GL's own writes refresh.
