@@ -1,18 +1,14 @@
 #include "routes/gl/buffer_copy.hpp"
 
 #include <algorithm>
-#include <cstring>
 #include <tuple>
 
-#include "core/base/stats.hpp"
 #include "gl/buffer.hpp"
 
 namespace gpb::routes {
 namespace {
 
 using Range = BufferCopy::Range;
-
-constexpr uint64_t kCopyAlignment = 256;
 
 struct Copies {
   /// The context, the name, the size of its storage, and the device.
@@ -21,13 +17,6 @@ struct Copies {
   std::multimap<Key, std::weak_ptr<BufferCopy>> by_buffer;
   size_t tidy_at = 0;
 };
-
-Memory zeros_on_host(Device& device, uint64_t bytes) {
-  if (device.is_host()) return os::allocate_host_memory(bytes);
-  Memory pinned = device.pinner().allocate(bytes, false);
-  std::memset(pinned.get(), 0, bytes);
-  return pinned;
-}
 
 /// The parts of `range` that none of `holes` has.
 std::vector<Range> without(Range range, std::vector<Range> holes) {
@@ -44,10 +33,6 @@ std::vector<Range> without(Range range, std::vector<Range> holes) {
 }
 
 }  // namespace
-
-size_t hash_of(std::span<const std::byte> bytes) {
-  return std::hash<std::string_view>()({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
-}
 
 std::shared_ptr<BufferCopy> BufferCopy::of(const gl::Context& context, GLuint name, Device& device,
                                            Range range) {
@@ -88,22 +73,16 @@ std::shared_ptr<BufferCopy> BufferCopy::of(const gl::Context& context, GLuint na
 BufferCopy::BufferCopy(GLuint name, Device& device, Range range)
     : name_(name),
       storage_size_(gl::buffer_size(name)),
-      device_(device),
       range_(range),
-      start_(range.offset - (range.offset % kCopyAlignment)) {
-  const uint64_t bytes = std::max<uint64_t>(range.end() - start_, 1);
-  on_host_ = zeros_on_host(device, bytes);
-  if (!device.is_host()) on_device_ = device.allocate(bytes);
-}
+      mirror_(name, device, range) {}
 
 std::shared_ptr<BufferCopy> BufferCopy::successor() {
   const std::scoped_lock lock(mutex_);
   return open_.empty() && owed_.empty() ? successor_ : nullptr;
 }
 
-std::vector<Range> BufferCopy::open_ranges() const {
-  std::vector<Range> ranges;
-  ranges.reserve(open_.size());
+std::vector<Range> BufferCopy::newer_than_gl() const {
+  std::vector<Range> ranges = owed_ranges();
   for (const auto& [wrapper, turn] : open_) ranges.push_back(turn.range);
   return ranges;
 }
@@ -115,18 +94,12 @@ std::vector<Range> BufferCopy::owed_ranges() const {
   return ranges;
 }
 
-void BufferCopy::begin_turn(const void* wrapper, Range range, bool guarded, Stream stream) {
+void BufferCopy::begin_turn(const void* wrapper, Range range, bool guarded) {
   const std::scoped_lock lock(mutex_);
   OpenTurn turn{range, {}};
-  for (const Range& part : without(range, open_ranges())) {
-    if (on_device_) {
-      device_.copy(on_device(part.offset), on_host(part.offset), part.bytes, stream);
-      stats::host_bytes.add(part.bytes);
-    }
-    if (!guarded) continue;
-    for (const Range& clean : without(part, owed_ranges())) {
-      turn.pieces.push_back({clean, hash_of({on_host(clean.offset), clean.bytes})});
-    }
+  if (guarded) {
+    for (const Range& clean : without(range, newer_than_gl()))
+      turn.pieces.push_back({clean, mirror_.hash(clean)});
   }
   open_[wrapper] = std::move(turn);
 }
@@ -155,16 +128,13 @@ void BufferCopy::forget(Range range) {
 }
 
 bool BufferCopy::was_overwritten(const Piece& piece) const {
-  if (!piece.before) return false;
-  std::vector<std::byte> now(piece.range.bytes);
-  gl::read_buffer(name_, piece.range.offset, now.size(), now.data());
-  if (piece.before == hash_of(now)) return false;
+  if (!piece.before || piece.before == mirror_.hash_in_gl(piece.range)) return false;
   log::write(GPB_LOG_DEBUG, "dropped a wrapper's last turn, since its GL buffer has changed");
-  std::ranges::copy(now, on_host(piece.range.offset));
+  mirror_.read_from_gl(piece.range, nullptr);
   return true;
 }
 
-void BufferCopy::deliver(Range certain) {
+void BufferCopy::deliver(Range certain, Shuttle* shuttle) {
   const std::scoped_lock lock(mutex_);
   if (owed_.empty()) return;
   if (glIsBuffer(name_) == GL_FALSE || gl::buffer_size(name_) != storage_size_) owed_.clear();
@@ -179,21 +149,15 @@ void BufferCopy::deliver(Range certain) {
   for (size_t i = owed_.size(); i-- > 0;) {
     const Range range = owed_[i].range;
     if (!range.overlaps(certain) && in_a_turn(owed_[i])) continue;
-    gl::write_buffer(name_, range.offset, range.bytes, on_host(range.offset));
-    stats::host_bytes.add(range.bytes);
+    mirror_.write_to_gl(range, shuttle);
     owed_.erase(owed_.begin() + static_cast<ptrdiff_t>(i));
   }
 }
 
-void BufferCopy::fetch(Range range) {
-  deliver({});
+void BufferCopy::fetch(Range range, Shuttle* shuttle) {
+  deliver({}, shuttle);
   const std::scoped_lock lock(mutex_);
-  std::vector<Range> newer = open_ranges();
-  std::ranges::copy(owed_ranges(), std::back_inserter(newer));
-  for (const Range& part : without(range, std::move(newer))) {
-    gl::read_buffer(name_, part.offset, part.bytes, on_host(part.offset));
-    stats::host_bytes.add(part.bytes);
-  }
+  for (const Range& part : without(range, newer_than_gl())) mirror_.read_from_gl(part, shuttle);
 }
 
 }  // namespace gpb::routes

@@ -7,21 +7,13 @@
 #include <optional>
 #include <vector>
 
-#include "core/compute/device.hpp"
-#include "gl/context.hpp"
+#include "routes/gl/copies/mirror.hpp"
 
 namespace gpb::routes {
 
 class BufferCopy : Immovable {
  public:
-  /// Of the GL buffer.
-  struct Range {
-    uint64_t offset = 0;
-    uint64_t bytes = 0;
-
-    uint64_t end() const { return offset + bytes; }
-    bool overlaps(const Range& other) const { return offset < other.end() && other.offset < end(); }
-  };
+  using Range = Mirror::Range;
 
   /// The copy that has `range`. A new one succeeds all that it overlaps. Needs the context current.
   static std::shared_ptr<BufferCopy> of(const gl::Context& context, GLuint name, Device& device,
@@ -31,15 +23,11 @@ class BufferCopy : Immovable {
   /// The larger copy to move to, once nothing is left in this one; else null.
   std::shared_ptr<BufferCopy> successor();
   bool has_had_several_wrappers() const { return several_; }
-  std::byte* on_host(uint64_t offset) const { return on_host_.get() + (offset - start_); }
-  /// Null for the host device.
-  std::byte* on_device(uint64_t offset) const {
-    return on_device_ ? on_device_.get() + (offset - start_) : nullptr;
-  }
+  std::byte* at(uint64_t offset) const { return mirror_.at(offset); }
 
   /// With `guarded`, the turn will give way to whatever the caller has written to GL since.
-  void begin_turn(const void* wrapper, Range range, bool guarded, Stream stream);
-  /// Its result is on the host, and is owed to GL. The range may have been reshaped meanwhile.
+  void begin_turn(const void* wrapper, Range range, bool guarded);
+  /// Its work has run, and the result is owed to GL. The range may have been reshaped meanwhile.
   void end_turn(const void* wrapper, Range range);
   /// For a turn that failed to begin, or that will never end.
   void cancel_turn(const void* wrapper);
@@ -47,12 +35,12 @@ class BufferCopy : Immovable {
   /// GL has new storage, so what was owed there is void.
   void forget(Range range);
 
-  // These need the context current.
+  // These need the context current. They are slower without a shuttle.
 
   /// Writes to GL what is owed. What overlaps `certain` goes even if GL has changed.
-  void deliver(Range certain);
+  void deliver(Range certain, Shuttle* shuttle = nullptr);
   /// Delivers, and then reads `range` from GL, except where compute is in a turn.
-  void fetch(Range range);
+  void fetch(Range range, Shuttle* shuttle = nullptr);
 
  private:
   struct Piece {
@@ -66,18 +54,15 @@ class BufferCopy : Immovable {
   };
 
   // These need the lock.
-  std::vector<Range> open_ranges() const;
   std::vector<Range> owed_ranges() const;
+  /// Those, and the ranges of open turns.
+  std::vector<Range> newer_than_gl() const;
   bool was_overwritten(const Piece& piece) const;
 
   GLuint name_;
   uint64_t storage_size_;
-  Device& device_;
   Range range_;
-  /// Before `range_`, so that the copy is aligned as GL's buffer is.
-  uint64_t start_;
-  Memory on_host_;
-  Memory on_device_;
+  Mirror mirror_;
 
   std::atomic<bool> several_ = false;
   waiting::Mutex mutex_;
@@ -85,7 +70,5 @@ class BufferCopy : Immovable {
   std::vector<Piece> owed_;
   std::shared_ptr<BufferCopy> successor_;
 };
-
-size_t hash_of(std::span<const std::byte> bytes);
 
 }  // namespace gpb::routes

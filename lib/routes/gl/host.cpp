@@ -24,8 +24,8 @@ class MappedBuffer final : public GlBuffer {
 /// turn points at memory of ours, not at a mapping that is gone.
 class CopiedBuffer final : public GlBuffer {
  public:
-  CopiedBuffer(std::shared_ptr<GlHandoff> handoff, GlRange range)
-      : GlBuffer(std::move(handoff), std::move(range)) {
+  CopiedBuffer(std::shared_ptr<GlHandoff> handoff, GlRange range, Shuttle* shuttle)
+      : GlBuffer(std::move(handoff), std::move(range)), shuttle_(shuttle) {
     follow_storage();
   }
 
@@ -39,35 +39,35 @@ class CopiedBuffer final : public GlBuffer {
 
   void leave_graphics() override {
     catch_up();
-    copy_->fetch(range());
+    copy_->fetch(range(), shuttle_);
   }
 
-  void enter_compute(Stream stream) override {
+  void enter_compute(Stream /*stream*/) override {
     catch_up();
-    copy_->begin_turn(this, range(), wrapped() && !implied, stream);
+    copy_->begin_turn(this, range(), wrapped() && !implied);
   }
 
   void leave_compute(Stream stream) override {
-    GlBuffer::leave_compute(stream);
     // Once the turn has ended, another thread may deliver it.
-    if (mirror_) device().synchronize(stream);
+    device().synchronize(stream);
     copy_->end_turn(this, range());
   }
 
   void enter_graphics() override {
     catch_up();
-    copy_->deliver(range());
+    copy_->deliver(range(), shuttle_);
   }
 
   void download(void* destination) override {
-    copy_->deliver({});
+    copy_->deliver({}, shuttle_);
     GlBuffer::download(destination);
   }
 
   void upload(const void* source) override {
-    copy_->deliver({});
+    copy_->deliver({}, shuttle_);
     GlBuffer::upload(source);
-    if (copy_->has_had_several_wrappers()) copy_->fetch(range());  // one may be handed over
+    if (copy_->has_had_several_wrappers())
+      copy_->fetch(range(), shuttle_);  // one may be handed over
   }
 
  private:
@@ -76,8 +76,7 @@ class CopiedBuffer final : public GlBuffer {
 
   void use(std::shared_ptr<BufferCopy> copy) {
     copy_ = std::move(copy);
-    storage_ = Memory(copy_, copy_->on_host(offset_));
-    if (!device().is_host()) mirror_ = Memory(copy_, copy_->on_device(offset_));
+    storage_ = Memory(copy_, copy_->at(offset_));
   }
 
   void catch_up() {
@@ -95,6 +94,7 @@ class CopiedBuffer final : public GlBuffer {
                   : std::make_shared<BufferCopy>(name(), device(), range()));
   }
 
+  Shuttle* shuttle_;
   std::shared_ptr<BufferCopy> copy_;
 };
 
@@ -172,7 +172,9 @@ class CopiedImage final : public GlImage {
 class HostHandoff final : public GlWrappingHandoff {
  public:
   HostHandoff(Graphics& graphics, std::shared_ptr<gl::Context> context)
-      : GlWrappingHandoff(graphics.pairing().route, graphics, std::move(context)) {}
+      : GlWrappingHandoff(graphics.pairing().route, graphics, std::move(context)) {
+    if (!device().is_host()) shuttle_ = std::make_unique<Shuttle>(this->context(), device());
+  }
 
   std::shared_ptr<Buffer> create_buffer(std::shared_ptr<GlHandoff> self,
                                         const Layout& layout) override {
@@ -184,7 +186,7 @@ class HostHandoff final : public GlWrappingHandoff {
   }
 
   std::shared_ptr<Buffer> wrap_buffer(std::shared_ptr<GlHandoff> self, GlRange range) override {
-    return std::make_shared<CopiedBuffer>(self, std::move(range));
+    return std::make_shared<CopiedBuffer>(self, std::move(range), shuttle_.get());
   }
 
   std::shared_ptr<Image> wrap_image(std::shared_ptr<GlHandoff> self, GlPicture picture) override {
@@ -198,6 +200,10 @@ class HostHandoff final : public GlWrappingHandoff {
     glMemoryBarrier(GL_CLIENT_MAPPED_BUFFER_BARRIER_BIT);
     gl::finish(Deadline());
   }
+
+ private:
+  /// Null for the host device.
+  std::unique_ptr<Shuttle> shuttle_;
 };
 
 }  // namespace
