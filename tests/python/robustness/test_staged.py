@@ -1,0 +1,78 @@
+"""Large objects cross the staged route in pieces, whichever memory GL and CUDA have in common."""
+
+import numpy as np
+import pytest
+from support import (
+    TESTS,
+    make_gl_buffer,
+    on_routes,
+    opengl,
+    pattern,
+    run_python,
+    slow_fill,
+    with_only_mesa,
+)
+
+import gpubaton as gb
+
+CONTEXTS = TESTS / "robustness/staged_contexts.py"
+MIB = 1 << 20
+staged = on_routes("gl-staged")
+
+
+def in_gl(name, count):
+    seen = np.empty(count, "uint8")
+    opengl().glGetNamedBufferSubData(name, 0, count, seen)
+    return seen
+
+
+# Below and at the least that goes in pieces, a short last piece, and more than is held at once.
+@staged
+@pytest.mark.parametrize("size", [MIB // 4 - 1, MIB // 4, 3 * MIB + 5, 41 * MIB + 3])
+def test_each_side_sees_the_others_writes_and_the_rest_is_left_alone(side, size):
+    expected = np.random.default_rng(size).integers(0, 256, size + 20, "uint8")
+    name = make_gl_buffer(expected)
+    buffer = side.graphics.wrap_buffer(name, size, "uint8", offset=7)
+    for frame in range(2):
+        expected[frame::4099] = frame
+        opengl().glNamedBufferSubData(name, 0, expected.nbytes, expected)
+        with buffer.acquire() as view:
+            side.xp.from_dlpack(view)[:] += 1
+        expected[7 : 7 + size] += 1
+        assert np.array_equal(in_gl(name, expected.size), expected)
+    opengl().glDeleteBuffers(1, [name])
+
+
+@staged
+def test_buffers_of_one_batch_do_not_overtake_each_other(side):
+    buffers = [side.buffer(MIB // 4) for _ in range(20)]
+    with gb.acquire(*buffers) as views:
+        for value, view in enumerate(views):
+            slow_fill(side.xp.from_dlpack(view), value, 100)
+    for value, buffer in enumerate(buffers):
+        assert (buffer.download() == value).all()
+
+
+@staged
+def test_a_turn_that_follows_use_has_what_gl_wrote_there(side):
+    data = pattern(MIB, "int32")
+    buffer = side.buffer(MIB)
+    with side.graphics.use(buffer):
+        opengl().glNamedBufferSubData(buffer.name, 0, data.nbytes, data)
+    assert np.array_equal(buffer.read(np.zeros_like(data)), data)
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("context", ["headless", "callers"])
+@pytest.mark.parametrize("driver", ["usual", "mesa", "mesa-with-mappings"])
+def test_a_context_that_follows_a_destroyed_one(context, driver):
+    env = None if driver == "usual" else with_only_mesa()
+    if driver == "mesa-with-mappings":
+        env["MESA_EXTENSION_OVERRIDE"] = "-GL_AMD_pinned_memory"
+    assert run_python(CONTEXTS, context, env=env) == "True\n" * 3
+
+
+@pytest.mark.simulated
+def test_memory_that_cannot_be_pinned(monkeypatch):
+    monkeypatch.setenv("SIMULATED_GPU_LACKS", "host_register")
+    assert run_python(CONTEXTS, "headless") == "True\n" * 3
