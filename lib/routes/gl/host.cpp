@@ -1,6 +1,7 @@
 // The host and staged routes to GL. A GL fence can only be awaited with the context current, so it
 // is `end` that blocks, and compute needs no context.
 #include <algorithm>
+#include <bit>
 #include <optional>
 
 #include "gl/buffer.hpp"
@@ -121,8 +122,8 @@ size_t fingerprint(const ImageShape& shape, const UnsentWrites::Move& move) {
 /// that they need no context.
 class CopiedImage final : public GlImage {
  public:
-  CopiedImage(const std::shared_ptr<GlHandoff>& handoff, GlPicture picture)
-      : GlImage(handoff, std::move(picture)) {}
+  CopiedImage(const std::shared_ptr<GlHandoff>& handoff, GlPicture picture, Shuttle* shuttle)
+      : GlImage(handoff, std::move(picture)), shuttle_(shuttle) {}
 
   ~CopiedImage() override {
     if (!wrapped() || unsent_.empty()) return;
@@ -139,18 +140,26 @@ class CopiedImage final : public GlImage {
   }
 
   void move(PixelPlan plan, Stream stream) override {
-    if (!plan.writes_image) gl_handoff_.context()->require_current();
-    move_through_host(plan, stream, [&](const PixelPlan& box, std::byte* packed) {
-      if (box.writes_image && !(implied && gl_handoff_.context()->is_current())) {
+    gl::Context& context = *gl_handoff_.context();
+    plan.stored_channels = packed_channels();
+    if (plan.writes_image && !(implied && context.is_current())) {
+      move_through_host(plan, stream, [&](const PixelPlan& box, std::byte* packed) {
         unsent_.add(shape_, box, packed);
-        return;
-      }
-      if (!unsent_.empty()) {
-        enter_graphics();
-        leave_graphics();
-      }
-      move_packed(box, packed);
-    });
+      });
+      return;
+    }
+    context.require_current();
+    if (!unsent_.empty()) {
+      enter_graphics();
+      leave_graphics();
+    }
+    if (suits_the_shuttle(plan)) {
+      shuttle_->move(plan, stream, [&](const PixelPlan& box, GLuint buffer, uint64_t offset) {
+        move_pixels(box, buffer, std::bit_cast<std::byte*>(offset));
+      });
+    } else {
+      move_through_host(plan, stream, std::bind_front(&CopiedImage::move_packed, this));
+    }
   }
 
   void enter_graphics() override {
@@ -165,6 +174,15 @@ class CopiedImage final : public GlImage {
  private:
   void follow_storage() override { unsent_ = {}; }
 
+  bool suits_the_shuttle(const PixelPlan& plan) const {
+    if (shuttle_ == nullptr || packed_bytes(plan) < Shuttle::kLeast) return false;
+    // Each piece of these may need a texture of its own to go through.
+    if (shape_->kind == GPB_IMAGE_CUBE || shape_->kind == GPB_IMAGE_RENDERBUFFER) return false;
+    // Into a buffer, Mesa 26.2 reads a volume's first slice in place of the one that is asked for.
+    return plan.writes_image || shape_->kind != GPB_IMAGE_3D;
+  }
+
+  Shuttle* shuttle_;
   UnsentWrites unsent_;
   std::optional<size_t> fingerprint_;
 };
@@ -190,7 +208,7 @@ class HostHandoff final : public GlWrappingHandoff {
   }
 
   std::shared_ptr<Image> wrap_image(std::shared_ptr<GlHandoff> self, GlPicture picture) override {
-    return std::make_shared<CopiedImage>(self, std::move(picture));
+    return std::make_shared<CopiedImage>(self, std::move(picture), shuttle_.get());
   }
 
   void acquire(Group /*group*/, Stream /*stream*/) override {}

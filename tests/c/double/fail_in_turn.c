@@ -73,6 +73,29 @@ static void use_buffers(void) {
   expect_value(seen);
 }
 
+/* The least that the staged route moves through its own host memory. */
+static void use_large_objects(void) {
+  enum { WIDTH = 1024, HEIGHT = 64 };
+  static uint32_t seen[HEIGHT][WIDTH];
+  const gpb_buffer_desc words = {.struct_size = sizeof words,
+                                 .layout = {GPB_UINT32, 2, {HEIGHT, WIDTH}}};
+  const gpb_image_desc picture = {.struct_size = sizeof picture,
+                                  .dtype = GPB_UINT32,
+                                  .channels = 1,
+                                  .width = WIDTH,
+                                  .height = HEIGHT};
+  const gpb_array array = {.struct_size = sizeof array, .data = seen, .layout = words.layout};
+  MAKE(gpb_buffer_create, 0, graphics, &words);
+  MAKE(gpb_image_create, 1, graphics, &picture);
+  STEP(gpb_fill(made[0], &value, 4, NULL));
+  STEP(gpb_buffer_download(made[0], seen, sizeof seen));
+  STEP(gpb_write(made[1], &array, NULL, NULL));
+  memset(seen, 0, sizeof seen);
+  STEP(gpb_read(made[1], &array, NULL, NULL));
+  expect_value(seen[0]);
+  expect_value(seen[HEIGHT - 1]);
+}
+
 static void use_images(void) {
   const gpb_image_desc picture = {
       .struct_size = sizeof picture, .dtype = GPB_UINT32, .channels = 1, .width = 8, .height = 8};
@@ -184,6 +207,7 @@ static long round_of(Fault fault) {
   }
   tried += fail_in_turn(use_buffers, fault) + fail_in_turn(use_images, fault) +
            fail_in_turn(use_a_ring_that_was_sent, fault);
+  if (!vulkan && info.route == GPB_ROUTE_STAGED) tried += fail_in_turn(use_large_objects, fault);
   const bool imports = info.route == GPB_ROUTE_SHARED || (vulkan && info.route == GPB_ROUTE_HOST);
   if (imports) tried += fail_in_turn(use_external_memory, fault);
 

@@ -62,6 +62,27 @@ def test_a_turn_that_follows_use_has_what_gl_wrote_there(side):
     assert np.array_equal(buffer.read(np.zeros_like(data)), data)
 
 
+@staged
+@pytest.mark.parametrize(
+    ("shape", "dtype", "kind"),
+    [
+        ((1001, 703, 3), "uint8", "2d"),
+        ((2100, 1031, 4), "float32", "2d"),
+        ((3, 700, 801, 1), "float32", "3d"),
+        ((40, 130, 257, 2), "uint8", "2d_array"),
+    ],
+)
+def test_a_large_image_in_both_directions(side, shape, dtype, kind):
+    image, region = side.image(shape, dtype, kind=kind), np.s_[1:, 3:-2]
+    expected, newer = pattern(shape, dtype), pattern(shape, dtype, 1)
+    image.upload(expected)
+    expected[region] = newer[region]
+    image.write(side.xp.asarray(newer[region].copy()), region=region)
+    assert np.array_equal(image.download(), expected)
+    image.upload(newer)
+    assert np.array_equal(image.read(side.xp.zeros(shape, dtype)).get(), newer)
+
+
 @pytest.mark.gpu
 @pytest.mark.parametrize("context", ["headless", "callers"])
 @pytest.mark.parametrize("driver", ["usual", "mesa", "mesa-with-mappings"])

@@ -4,6 +4,7 @@
 #include <bit>
 #include <vector>
 
+#include "core/arrays/pieces.hpp"
 #include "core/base/stats.hpp"
 
 namespace gpb::routes {
@@ -36,6 +37,28 @@ void Shuttle::move(std::span<std::byte> on_device, GLuint buffer, uint64_t offse
   }
   glMemoryBarrier(GL_BUFFER_UPDATE_BARRIER_BIT);
   carry(pieces, to_gl, stream);
+}
+
+void Shuttle::move(const PixelPlan& plan, Stream stream,
+                   const std::function<void(const PixelPlan&, GLuint, uint64_t)>& in_gl) {
+  const gl::Context::Postponed no_last_turns;
+  const std::scoped_lock lock(mutex_);
+  prepare();
+  if (!texels_) texels_ = device_.allocate(kBytes);
+  const GLuint ours = host_.name->get();
+  in_pieces(plan, kBytes / texel_bytes(plan), [&](const PixelPlan& part) {
+    std::vector<Piece> pieces;
+    std::byte* next = texels_.get();
+    in_pieces(part, piece_size(packed_bytes(part)) / texel_bytes(part), [&](const PixelPlan& box) {
+      pieces.push_back({{next, packed_bytes(box)}, std::bind_front(std::cref(in_gl), box, ours)});
+      next += packed_bytes(box);
+    });
+    if (plan.writes_image) device_.converter().run(part, texels_.get(), stream);
+    carry(pieces, plan.writes_image, stream);
+    if (plan.writes_image) return;
+    device_.converter().run(part, texels_.get(), stream);
+    device_.synchronize(stream);
+  });
 }
 
 void Shuttle::prepare() {

@@ -27,6 +27,9 @@ class Shuttle : Immovable {
   /// Between `on_device` and as many bytes at `offset` of a GL buffer.
   void move(std::span<std::byte> on_device, GLuint buffer, uint64_t offset, bool to_gl,
             Stream stream);
+  /// Runs the plan. `in_gl` moves a box between the image and an offset of a GL buffer.
+  void move(const PixelPlan& plan, Stream stream,
+            const std::function<void(const PixelPlan&, GLuint, uint64_t)>& in_gl);
 
  private:
   static constexpr size_t kSlots = 8;
@@ -57,6 +60,8 @@ class Shuttle : Immovable {
   waiting::Mutex mutex_;
   gl::HostBuffer host_;
   std::optional<Pin> pin_;
+  /// On the device, so that no kernel has to run between the pieces.
+  Memory texels_;
   std::array<Slot, kSlots> slots_;
   size_t next_slot_ = 0;
   uint64_t last_context_ = 0;
