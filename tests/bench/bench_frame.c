@@ -1,5 +1,6 @@
 /* A frame: CUDA fills a buffer with the frame number, and graphics copies its last word to a log,
  * which is checked. Each way of gpubaton's runs beside the raw driver calls that it stands for. */
+#include <epoxy/egl.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -7,11 +8,24 @@
 #include "timing.h"
 
 enum { FRAMES = 400, ROUNDS = 7, BURST = 10 };
+/* Ways through the host run fewer frames. */
+enum { COPIED_FRAMES = 20, SLOW_FRAMES = 10 };
 
 static Rig gl = {.route = {.route = GPB_ROUTE_SHARED}};
 static Rig vk = {.route = {.route = GPB_ROUTE_SHARED, .vulkan = true}};
 static CUstream stream;
 static size_t bytes;
+
+/* A GL context, its log, and its staged route. */
+typedef struct Context {
+  EGLContext handle;
+  GLuint log;
+  Rig staged;
+} Context;
+
+/* gpubaton pins GL's mapping only in a context that it made. */
+static Context headless;
+static Context callers;
 
 /* A way's own objects. */
 typedef struct Way {
@@ -19,6 +33,8 @@ typedef struct Way {
   void (*open)(struct Way*);
   void (*frame)(struct Way*, uint32_t index);
   bool vulkan;
+  bool in_callers_context;
+  uint32_t frames; /* 0 for FRAMES */
   gpb_object buffer;
   GLuint name_in_gl;
   VkBuffer name_in_vulkan;
@@ -26,9 +42,10 @@ typedef struct Way {
   void* host;
   CUgraphicsResource registration;
   RawTimeline timeline;
+  RawMapping mapping;
 } Way;
 
-static GLuint gl_log;
+static const Context* current;
 static gpb_buffer vk_log;
 static VkCommandBuffer vk_commands[FRAMES];
 static uint32_t stamp; /* differs between runs, so that a stale log cannot pass */
@@ -38,7 +55,22 @@ static void fill(CUdeviceptr pointer, uint32_t index) {
 }
 
 static void log_in_gl(const Way* way, uint32_t index) {
-  glCopyNamedBufferSubData(way->name_in_gl, gl_log, (GLintptr)bytes - 4, (GLintptr)index * 4, 4);
+  glCopyNamedBufferSubData(way->name_in_gl, current->log, (GLintptr)bytes - 4, (GLintptr)index * 4,
+                           4);
+}
+
+/* For a frame that goes both ways, GL puts the number in the first word, and CUDA passes it on to
+ * the last. So the log is right only if each side saw the other's write. */
+static void number_in_gl(const Way* way, uint32_t index) {
+  const uint32_t number = stamp + index;
+  glClearNamedBufferSubData(way->name_in_gl, GL_R32UI, 0, 4, GL_RED_INTEGER, GL_UNSIGNED_INT,
+                            &number);
+}
+
+static void fill_and_pass_on(CUdeviceptr pointer) {
+  enum { SPARED = 256 };
+  CU(cuMemsetD32Async, pointer + SPARED, UINT32_MAX, (bytes - SPARED) / 4, stream);
+  CU(cuMemcpyAsync, pointer + bytes - 4, pointer, 4, stream);
 }
 
 static void log_in_vulkan(const Way* way, uint32_t index) {
@@ -68,12 +100,20 @@ static void open_shared(Way* way) {
   if (!way->vulkan) way->name_in_gl = gl_name_of(way->buffer);
 }
 
-static void open_wrapped(Way* way) {
+static void wrap_in(Way* way, gpb_graphics graphics) {
   const gpb_layout all = {0};
   gpb_buffer buffer = NULL;
   open_plain_gl(way);
-  OK(gpb_gl_wrap_buffer(gl.graphics, way->name_in_gl, &all, 0, &buffer));
+  OK(gpb_gl_wrap_buffer(graphics, way->name_in_gl, &all, 0, &buffer));
   way->buffer = buffer;
+}
+
+static void open_wrapped(Way* way) { wrap_in(way, gl.graphics); }
+static void open_staged_wrapped(Way* way) { wrap_in(way, current->staged.graphics); }
+
+static void open_staged(Way* way) {
+  way->buffer = rig_buffer(&current->staged, bytes / 4);
+  way->name_in_gl = gl_name_of(way->buffer);
 }
 
 static void compute_turn(const Way* way, uint32_t index) {
@@ -84,6 +124,14 @@ static void compute_turn(const Way* way, uint32_t index) {
 
 static void our_gl_frame(Way* way, uint32_t index) {
   compute_turn(way, index);
+  log_in_gl(way, index);
+}
+
+static void staged_frame(Way* way, uint32_t index) {
+  number_in_gl(way, index);
+  OK(gpb_acquire(&way->buffer, 1, stream));
+  fill_and_pass_on((CUdeviceptr)words_of(way->buffer));
+  OK(gpb_release(&way->buffer, 1));
   log_in_gl(way, index);
 }
 
@@ -188,6 +236,47 @@ static void host_frame(Way* way, uint32_t index) {
   log_in_gl(way, index);
 }
 
+static void open_mapped(Way* way) {
+  glCreateBuffers(1, &way->name_in_gl);
+  glNamedBufferStorage(way->name_in_gl, (GLsizeiptr)bytes, NULL, GL_DYNAMIC_STORAGE_BIT);
+  CU(cuMemAlloc, &way->pointer, bytes);
+  way->mapping = raw_mapping(bytes);
+}
+
+static void mapped_frame(Way* way, uint32_t index) {
+  fill(way->pointer, index);
+  raw_to_gl(&way->mapping, way->pointer, way->name_in_gl, stream);
+  log_in_gl(way, index);
+}
+
+static void mapped_frame_both_ways(Way* way, uint32_t index) {
+  number_in_gl(way, index);
+  raw_to_cuda(&way->mapping, way->name_in_gl, way->pointer, stream);
+  fill_and_pass_on(way->pointer);
+  raw_to_gl(&way->mapping, way->pointer, way->name_in_gl, stream);
+  log_in_gl(way, index);
+}
+
+/* ---- Contexts ---- */
+
+static void make_current(const Context* context) {
+  if (context != current)
+    assert_true(
+        eglMakeCurrent(eglGetCurrentDisplay(), EGL_NO_SURFACE, EGL_NO_SURFACE, context->handle));
+  current = context;
+}
+
+static void open_context(Context* context, EGLContext handle) {
+  const gpb_graphics_desc staged = {.struct_size = sizeof staged, .route = GPB_ROUTE_STAGED};
+  context->handle = handle;
+  make_current(context);
+  OK(gpb_gl_attach(&staged, &context->staged.graphics));
+  glCreateBuffers(1, &context->log);
+  glNamedBufferData(context->log, (GLsizeiptr)FRAMES * 4, NULL, GL_STATIC_COPY);
+}
+
+static void enter(const Way* way) { make_current(way->in_callers_context ? &callers : &headless); }
+
 /* ---- Timing ---- */
 
 static void finish(const Way* way) {
@@ -199,7 +288,7 @@ static void check_log(const Way* way, uint32_t frames) {
   uint32_t seen[FRAMES];
   if (way->vulkan) OK(gpb_buffer_download(vk_log, seen, sizeof seen));
   if (way->vulkan) SUCCEEDS(vkResetCommandPool(vk.queue.vk.device, vk.queue.pool, 0));
-  if (!way->vulkan) glGetNamedBufferSubData(gl_log, 0, sizeof seen, seen);
+  if (!way->vulkan) glGetNamedBufferSubData(current->log, 0, sizeof seen, seen);
   for (uint32_t i = 0; i < frames; ++i) {
     if (seen[i] == stamp + i) continue;
     fprintf(stderr, "%s: frame %u is wrong\n", way->name, i);
@@ -244,23 +333,54 @@ static void compare_at(size_t size) {
        .frame = raw_vulkan_frame,
        .vulkan = true},
       {.name = "Vulkan, gpubaton", .open = open_shared, .frame = our_vulkan_frame, .vulkan = true},
-      {.name = "GL through pageable memory", .open = open_pageable, .frame = host_frame},
-      {.name = "GL through pinned memory", .open = open_pinned, .frame = host_frame},
+      {.name = "GL through pageable memory",
+       .open = open_pageable,
+       .frame = host_frame,
+       .frames = SLOW_FRAMES},
+      {.name = "GL through pinned memory",
+       .open = open_pinned,
+       .frame = host_frame,
+       .frames = SLOW_FRAMES},
+      {.name = "GL through a mapping",
+       .open = open_mapped,
+       .frame = mapped_frame,
+       .frames = COPIED_FRAMES},
+      {.name = "GL through a mapping, both ways",
+       .open = open_mapped,
+       .frame = mapped_frame_both_ways,
+       .frames = COPIED_FRAMES},
+      {.name = "GL staged, gpubaton",
+       .open = open_staged,
+       .frame = staged_frame,
+       .frames = COPIED_FRAMES},
+      {.name = "GL staged, wrapped",
+       .open = open_staged_wrapped,
+       .frame = staged_frame,
+       .frames = COPIED_FRAMES},
+      {.name = "GL staged, caller's context",
+       .open = open_staged,
+       .frame = staged_frame,
+       .frames = SLOW_FRAMES,
+       .in_callers_context = true},
   };
   double pipelined[COUNT(ways)][ROUNDS];
   double host[COUNT(ways)][ROUNDS];
   bytes = size;
-  for (size_t i = 0; i < COUNT(ways); ++i) ways[i].open(&ways[i]);
+  for (size_t i = 0; i < COUNT(ways); ++i) {
+    enter(&ways[i]);
+    ways[i].open(&ways[i]);
+  }
   for (int round = 0; round < ROUNDS; ++round) {
     for (size_t i = 0; i < COUNT(ways); ++i) {
-      const uint32_t frames = ways[i].host != NULL ? FRAMES / 40 : FRAMES;
+      const uint32_t frames = ways[i].frames != 0 ? ways[i].frames : FRAMES;
+      enter(&ways[i]);
       host[i][round] = host_us(&ways[i], frames / 2);
       pipelined[i][round] = pipelined_us(&ways[i], frames);
     }
   }
-  printf("\n%-28zu %14s %14s\n", size / 1024, "pipelined, us", "host time, us");
+  printf("\n%-32zu %14s %14s\n", size / 1024, "pipelined, us", "host time, us");
   for (size_t i = 0; i < COUNT(ways); ++i) {
-    printf("%-28s %14.1f %14.2f\n", ways[i].name, median(pipelined[i], ROUNDS),
+    printf("%-32s %14.1f %14.2f\n", ways[i].name, median(pipelined[i], ROUNDS),
            median(host[i], ROUNDS));
   }
 }
@@ -269,8 +389,10 @@ int main(void) {
   rig_open(&gl);
   rig_open(&vk);
   stream = gl.streams[0];
-  glCreateBuffers(1, &gl_log);
-  glNamedBufferData(gl_log, (GLsizeiptr)FRAMES * 4, NULL, GL_STATIC_COPY);
+  open_context(&headless, eglGetCurrentContext());
+  assert_true(eglBindAPI(EGL_OPENGL_API));
+  open_context(&callers,
+               eglCreateContext(eglGetCurrentDisplay(), EGL_NO_CONFIG_KHR, EGL_NO_CONTEXT, NULL));
   vk_log = rig_buffer(&vk, FRAMES);
   for (int i = 0; i < FRAMES; ++i) vk_commands[i] = queue_record(&vk.queue);
   SUCCEEDS(vkResetCommandPool(vk.queue.vk.device, vk.queue.pool, 0));
