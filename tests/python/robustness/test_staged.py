@@ -1,14 +1,19 @@
 """Large objects cross the staged route in pieces, whichever memory GL and CUDA have in common."""
 
+import os
+import re
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from support import (
+    BROKEN_RULE,
     TESTS,
     make_gl_buffer,
     on_routes,
     opengl,
     pattern,
-    run_python,
     slow_fill,
     with_only_mesa,
 )
@@ -24,6 +29,15 @@ def in_gl(name, count):
     seen = np.empty(count, "uint8")
     opengl().glGetNamedBufferSubData(name, 0, count, seen)
     return seen
+
+
+def refusals_to_pin(context, env):
+    """Of a run of staged_contexts.py, whose results must be right."""
+    command, env = [sys.executable, CONTEXTS, context], {**env, "GPUBATON_LOG": "debug"}
+    done = subprocess.run(command, capture_output=True, text=True, env=env)
+    assert (done.returncode, done.stdout) == (0, "True\n" * 3), done.stderr
+    assert not re.search(BROKEN_RULE, done.stderr), done.stderr
+    return re.findall("failed to pin .*", done.stderr)
 
 
 # Below and at the least that goes in pieces, a short last piece, and more than is held at once.
@@ -83,17 +97,34 @@ def test_a_large_image_in_both_directions(side, shape, dtype, kind):
     assert np.array_equal(image.read(side.xp.zeros(shape, dtype)).get(), newer)
 
 
+@staged
+def test_a_read_is_not_disturbed_by_another_images_on_another_stream(side):
+    shape, xp = (512, 512, 4), side.xp
+    images, outs = [side.image(shape) for _ in range(2)], [xp.zeros(shape, "uint8") for _ in "ab"]
+    streams = [xp.cuda.Stream(non_blocking=True) for _ in images]
+    for value, image in enumerate(images, 1):
+        image.upload(np.full(shape, value, "uint8"))
+    xp.cuda.Device().synchronize()
+    with images[0].acquire(streams[0]):
+        for image, out, stream in zip(images, outs, streams, strict=True):
+            with stream:
+                image.read(out)
+    assert [np.unique(out.get()).tolist() for out in outs] == [[1], [2]]
+
+
 @pytest.mark.gpu
 @pytest.mark.parametrize("context", ["headless", "callers"])
 @pytest.mark.parametrize("driver", ["usual", "mesa", "mesa-with-mappings"])
 def test_a_context_that_follows_a_destroyed_one(context, driver):
-    env = None if driver == "usual" else with_only_mesa()
-    if driver == "mesa-with-mappings":
-        env["MESA_EXTENSION_OVERRIDE"] = "-GL_AMD_pinned_memory"
-    assert run_python(CONTEXTS, context, env=env) == "True\n" * 3
+    env = os.environ if driver == "usual" else with_only_mesa()
+    hidden = "-GL_AMD_pinned_memory" if driver == "mesa-with-mappings" else ""
+    unpinned = refusals_to_pin(context, {**env, "MESA_EXTENSION_OVERRIDE": hidden})
+    if driver != "usual":
+        expected = 3 if hidden and context == "callers" else 0
+        assert sum("the GL context is the caller's" in line for line in unpinned) == expected
 
 
 @pytest.mark.simulated
-def test_memory_that_cannot_be_pinned(monkeypatch):
-    monkeypatch.setenv("SIMULATED_GPU_LACKS", "host_register")
-    assert run_python(CONTEXTS, "headless") == "True\n" * 3
+def test_memory_that_cannot_be_pinned():
+    env = {**os.environ, "SIMULATED_GPU_LACKS": "host_register"}
+    assert len(refusals_to_pin("headless", env)) == 3
