@@ -1,5 +1,5 @@
 // The host and staged routes to GL. A GL fence can only be awaited with the context current, so it
-// is `end` that blocks, and compute needs no context.
+// is graphics' half that copies and blocks, and compute needs no context.
 #include <algorithm>
 #include <bit>
 #include <optional>
