@@ -1,10 +1,12 @@
-"""staged_contexts.py headless|callers: prints whether a large turn was right, in three contexts.
+"""staged_contexts.py headless|callers|leaks: prints whether each context's large turn was right.
 
 Each of the caller's is destroyed while its buffer is open, so the next may get its addresses.
+With `leaks` the buffer is then closed, and the last line is the MiB that each context left behind.
 """
 
 import ctypes
 import sys
+from pathlib import Path
 
 import cupy
 import numpy as np
@@ -16,9 +18,10 @@ egl.eglGetCurrentDisplay.restype = egl.eglCreateContext.restype = ctypes.c_void_
 keeps_the_display = gb.GL.headless(route="staged")
 display = ctypes.c_void_p(egl.eglGetCurrentDisplay())
 egl.eglBindAPI(0x30A2)
-callers, still_open = sys.argv[1] == "callers", []
+mode, still_open, resident = sys.argv[1], [], []
+callers = mode != "headless"
 
-for seed in range(3):
+for seed in range(8 if mode == "leaks" else 3):
     if callers:
         native = ctypes.c_void_p(egl.eglCreateContext(display, None, None, None))
         assert egl.eglMakeCurrent(display, None, None, native)
@@ -30,9 +33,13 @@ for seed in range(3):
         cupy.from_dlpack(view)[:] += 1
     print(np.array_equal(buffer.download(), data + 1))
     if callers:
-        still_open.append(buffer)
         egl.eglMakeCurrent(display, None, None, None)
         assert egl.eglDestroyContext(display, native)
+    if mode == "callers":
+        still_open.append(buffer)
     else:
         buffer.close()
         gl.close()
+    resident.append(int(Path("/proc/self/statm").read_text().split()[1]) * 4096 >> 20)
+if mode == "leaks":
+    print((resident[-1] - resident[2]) // (len(resident) - 3))

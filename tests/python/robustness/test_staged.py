@@ -14,6 +14,7 @@ from support import (
     on_routes,
     opengl,
     pattern,
+    run_python,
     slow_fill,
     with_only_mesa,
 )
@@ -122,6 +123,13 @@ def test_a_context_that_follows_a_destroyed_one(context, driver):
     if driver != "usual":
         expected = 3 if hidden and context == "callers" else 0
         assert sum("the GL context is the caller's" in line for line in unpinned) == expected
+
+
+@pytest.mark.gpu
+def test_a_destroyed_context_does_not_keep_the_host_memory():
+    *right, each = run_python(CONTEXTS, "leaks", env=with_only_mesa()).split()
+    assert set(right) == {"True"}
+    assert int(each) < 16
 
 
 @pytest.mark.simulated

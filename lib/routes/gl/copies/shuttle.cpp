@@ -11,6 +11,7 @@ namespace gpb::routes {
 
 Shuttle::~Shuttle() {
   pin_.reset();  // before GL unmaps the memory
+  host_.name.reset();
   for (const Slot& slot : slots_) {
     if (slot.in_gl != nullptr) context_->delete_soon([fence = slot.in_gl] { glDeleteSync(fence); });
   }
@@ -64,11 +65,13 @@ void Shuttle::move(const PixelPlan& plan, Stream stream,
 void Shuttle::prepare() {
   // GL orders our copies within one context only.
   if (const uint64_t context = gl::Context::current_id(); context != last_context_) {
-    for (size_t slot = 0; slot < kSlots; ++slot) await(slot);
+    await_all();
     last_context_ = context;
   }
   if (host_.memory) return;
   host_ = gl::create_host_buffer(context_, kBytes);
+  // A name that is never deleted, since its context went first, must not hold our memory for good.
+  host_.name->keep(nullptr);
   // Unpinned, CUDA copies through memory of its own.
   if_possible("pin the host memory that GL copies through", [&] {
     // GL's mapping ends with its context, and the caller may destroy theirs at any time. CUDA would
@@ -94,9 +97,11 @@ void Shuttle::carry(std::span<const Piece> pieces, bool to_gl, Stream stream) {
       copy(emptied, to_gl);
     }
     if (!to_gl) device_.synchronize(stream);
+    // Memory of ours may be freed with no context current, and so with no way to wait for GL.
+    if (!host_.is_mapping) await_all();
   } catch (...) {
-    // The memory may be gone soon after this call.
-    best_effort("wait for the copies of a failed move", [&] { device_.synchronize(stream); });
+    best_effort("wait for CUDA's part of a failed move", [&] { device_.synchronize(stream); });
+    best_effort("wait for GL's part of a failed move", [] { gl::finish(Deadline()); });
     throw;
   }
 }
@@ -129,6 +134,10 @@ void Shuttle::await(size_t slot) {
   while (result == GL_TIMEOUT_EXPIRED) result = glClientWaitSync(in_gl, 0, Deadline::kStepNs);
   if (result == GL_WAIT_FAILED) gl::check("glClientWaitSync");
   glDeleteSync(std::exchange(in_gl, nullptr));
+}
+
+void Shuttle::await_all() {
+  for (size_t slot = 0; slot < kSlots; ++slot) await(slot);
 }
 
 }  // namespace gpb::routes

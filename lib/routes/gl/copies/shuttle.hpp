@@ -14,7 +14,7 @@
 namespace gpb::routes {
 
 /// Its calls need the context current. They block until CUDA has done its part, and all of a move
-/// to the device. GL's part of the other direction is only queued.
+/// to the device. GL's part of the other direction may be left queued.
 class Shuttle : Immovable {
  public:
   /// For fewer bytes GL's plain calls are as quick, and spare the shuttle's memory.
@@ -54,6 +54,7 @@ class Shuttle : Immovable {
   void copy_in_gl(const Piece& piece, size_t slot);
   void copy_in_cuda(const Piece& piece, size_t slot, bool to_gl, Stream stream);
   void await(size_t slot);
+  void await_all();
 
   std::shared_ptr<gl::Context> context_;
   Device& device_;
