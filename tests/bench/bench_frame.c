@@ -135,6 +135,12 @@ static void staged_frame(Way* way, uint32_t index) {
   log_in_gl(way, index);
 }
 
+static void staged_fill_frame(Way* way, uint32_t index) {
+  const uint32_t number = stamp + index;
+  OK(gpb_fill(way->buffer, &number, sizeof number, stream));
+  log_in_gl(way, index);
+}
+
 static void our_vulkan_frame(Way* way, uint32_t index) {
   compute_turn(way, index);
   VkCommandBuffer commands = begin_commands(index);
@@ -344,6 +350,10 @@ static void compare_at(size_t size) {
       {.name = "GL through a mapping",
        .open = open_mapped,
        .frame = mapped_frame,
+       .frames = COPIED_FRAMES},
+      {.name = "GL staged, gpb_fill",
+       .open = open_staged,
+       .frame = staged_fill_frame,
        .frames = COPIED_FRAMES},
       {.name = "GL through a mapping, both ways",
        .open = open_mapped,

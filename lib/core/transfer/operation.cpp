@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "core/compute/compute_memory.hpp"
-#include "core/turns/buffer.hpp"
 
 namespace gpb {
 namespace {
@@ -76,6 +75,19 @@ Group Operation::admit(std::initializer_list<std::shared_ptr<Object>> operands) 
   return unlocked_;
 }
 
+Operation::~Operation() {
+  turn_.reset();
+  for (Buffer* buffer : promised_) buffer->access = Buffer::Access::kAny;
+}
+
+void Operation::promise(Object& operand, Buffer::Access access) {
+  Buffer* buffer = operand.as_buffer();
+  // Another process's contents may arrive within the turn.
+  if (buffer == nullptr || buffer->in_turn() || buffer->peer_lock) return;
+  promised_.push_back(buffer);
+  buffer->access = access;
+}
+
 void Operation::begin() {
   if (!stream_.capturing) {
     turn_.emplace(resources_, stream_);
@@ -87,6 +99,9 @@ void Operation::begin() {
 }
 
 void Operation::end() {
+  for (Buffer* buffer : promised_) {
+    if (buffer->access == Buffer::Access::kOverwrite) buffer->access = Buffer::Access::kAny;
+  }
   std::shared_ptr<Fence> fence;
   for (const std::shared_ptr<Object>& operand : operands_) {
     if (stream_.capturing) {
@@ -110,6 +125,8 @@ void copy(const std::shared_ptr<Object>& destination, const std::shared_ptr<Obje
       destination->as_buffer()->aliases(*source->as_buffer())) {
     refuse_overlap();
   }
+  operation.promise(*destination, Buffer::Access::kOverwrite);
+  operation.promise(*source, Buffer::Access::kRead);
   operation.begin();
   const MemoryView to = view_within_operation(*destination);
   const MemoryView from = view_within_operation(*source);
@@ -125,6 +142,7 @@ void fill(const std::shared_ptr<Object>& destination, std::span<const std::byte>
           Stream stream) {
   Operation operation({destination}, stream);
   check_fill(view_within_operation(*destination), element);
+  operation.promise(*destination, Buffer::Access::kOverwrite);
   operation.begin();
   if (const MemoryView to = view_within_operation(*destination); !to.layout.empty()) {
     operation.device().fill({to.require_compute().get(), to.layout.bytes()}, element, stream);

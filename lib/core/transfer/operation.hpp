@@ -8,6 +8,7 @@
 #include <span>
 
 #include "core/compute/addressable.hpp"
+#include "core/turns/buffer.hpp"
 #include "core/turns/turns.hpp"
 
 namespace gpb {
@@ -23,7 +24,11 @@ class Operation : Immovable {
   /// Locks the buffers and images among `operands`, for as long as it lives.
   Operation(std::initializer_list<std::shared_ptr<Object>> operands, Stream stream);
 
+  ~Operation();
+
   Device& device() const { return device_; }
+  /// Before `begin`: the work only reads the operand, or writes all of it and reads none.
+  void promise(Object& operand, Buffer::Access access);
   void begin();
   void end();
 
@@ -36,6 +41,7 @@ class Operation : Immovable {
   SmallVector<std::shared_ptr<Object>, 2> operands_;
   SmallVector<Resource*, 2> unlocked_;
   Batch resources_;
+  SmallVector<Buffer*, 2> promised_;
   std::optional<turns::WorkingTurn> turn_;
 };
 

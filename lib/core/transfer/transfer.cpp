@@ -40,6 +40,16 @@ void check_elements(const MemoryView& view, const Array& array, const gpb_transf
                     (desc.flags & GPB_TRANSFER_CAST) != 0);
 }
 
+/// Whether the array is over memory that the object's turns copy or map.
+bool is_over(const Array& array, Object& object) {
+  const Buffer* buffer = object.as_buffer();
+  if (buffer == nullptr) return false;
+  const MemoryView view = buffer->view_while_locked();
+  return std::ranges::any_of(
+      std::array{buffer->turn_memory().get(), view.host.get()},
+      [&](auto* at) { return at != nullptr && overlap(array.bytes(), {at, view.layout.bytes()}); });
+}
+
 void move_elements(Object& target, const Array& array, Staging& staging,
                    const gpb_transfer_desc& desc, bool writes, Stream stream) {
   if (array.layout.empty()) return;
@@ -113,6 +123,8 @@ void transfer_elements(const std::shared_ptr<Object>& object, CallerArray& their
                        const gpb_transfer_desc& desc, bool writes_object, Stream stream) {
   Operation operation({object}, stream);
   check_elements(view_within_operation(*object), theirs.array(), desc, writes_object);
+  if (!is_over(theirs.array(), *object))
+    operation.promise(*object, writes_object ? Buffer::Access::kOverwrite : Buffer::Access::kRead);
   operation.begin();
   move_elements(*object, theirs.array(), theirs.staging(), desc, writes_object, stream);
   operation.end();

@@ -52,11 +52,11 @@ void Buffer::admit(Stream stream) {
 }
 
 void Buffer::enter_compute(Stream stream) {
-  if (mirror_) copy(mirror_, storage_, stream);
+  if (mirror_ && access != Access::kOverwrite) copy(mirror_, storage_, stream);
 }
 
 void Buffer::leave_compute(Stream stream) {
-  if (mirror_) copy(storage_, mirror_, stream);
+  if (mirror_ && access == Access::kAny) copy(storage_, mirror_, stream);
 }
 
 void Buffer::copy(const Memory& destination, const Memory& source, Stream stream) {

@@ -44,6 +44,14 @@ class Buffer : public Resource, public Addressable {
 
   /// For a buffer of our own use.
   void hide_from_stats() { live_.stop(); }
+  /// What a turn of one operation does to it, so that a route which copies can spare a direction.
+  enum class Access : uint8_t {
+    kAny,
+    kRead,
+    /// Until all of the overwrite is queued. A turn that ends so has failed.
+    kOverwrite,
+  };
+  Access access = Access::kAny;
   /// What it was allocated with, which a resize repeats.
   gpb_buffer_desc desc{};
   /// Whether gpb_borrow made it.

@@ -40,18 +40,22 @@ class CopiedBuffer final : public GlBuffer {
 
   void leave_graphics() override {
     catch_up();
-    copy_->fetch(range(), shuttle_);
+    // Another wrapper may be relying on the copy.
+    stale_ = access == Access::kOverwrite && !copy_->has_had_several_wrappers();
+    stale_ ? copy_->deliver({}, shuttle_) : copy_->fetch(range(), shuttle_);
   }
 
   void enter_compute(Stream /*stream*/) override {
     catch_up();
-    copy_->begin_turn(this, range(), wrapped() && !implied);
+    copy_->begin_turn(this, range(), wrapped() && !implied && access != Access::kRead);
   }
 
   void leave_compute(Stream stream) override {
     // Once the turn has ended, another thread may deliver it.
     device().synchronize(stream);
-    copy_->end_turn(this, range());
+    const bool has_nothing = access == Access::kRead || (access == Access::kOverwrite && stale_);
+    has_nothing ? copy_->cancel_turn(this) : copy_->end_turn(this, range());
+    stale_ = false;
   }
 
   void enter_graphics() override {
@@ -97,6 +101,8 @@ class CopiedBuffer final : public GlBuffer {
 
   Shuttle* shuttle_;
   std::shared_ptr<BufferCopy> copy_;
+  /// Whether this turn began without GL's contents.
+  bool stale_ = false;
 };
 
 /// Of the first MiB of each level. All of it would double the cost of a turn.
@@ -214,7 +220,12 @@ class HostHandoff final : public GlWrappingHandoff {
   void acquire(Group /*group*/, Stream /*stream*/) override {}
   void release(Group /*group*/, Stream stream) override { device().synchronize(stream); }
 
-  void end(Group /*group*/) override {
+  void end(Group group) override {
+    // GL itself will order the copy of the new contents after its earlier work.
+    const auto overwritten = [](Resource* one) {
+      return one->as_buffer() != nullptr && one->as_buffer()->access == Buffer::Access::kOverwrite;
+    };
+    if (shuttle_ && std::ranges::all_of(group, overwritten)) return;
     glMemoryBarrier(GL_CLIENT_MAPPED_BUFFER_BARRIER_BIT);
     gl::finish(Deadline());
   }

@@ -68,6 +68,36 @@ def test_buffers_of_one_batch_do_not_overtake_each_other(side):
         assert (buffer.download() == value).all()
 
 
+@on_routes("-staged")
+def test_a_call_outside_a_turn_copies_one_way(side):
+    data, buffer = pattern(MIB, "int32"), side.buffer(MIB)
+    array = side.xp.asarray(data)
+
+    def copied(call):
+        before = gb.stats().host_bytes_copied
+        call()
+        return gb.stats().host_bytes_copied - before
+
+    one_way = copied(lambda: (gb.acquire(buffer), gb.release(buffer))) // 2
+    assert copied(lambda: buffer.write(array)) == one_way > 0
+    assert np.array_equal(buffer.download(), data)
+    buffer.upload(data + 1)
+    assert copied(lambda: buffer.read(array)) == one_way
+    assert np.array_equal(array.get(), data + 1)
+    assert copied(lambda: buffer.fill(5)) == one_way
+    assert (buffer.download() == 5).all()
+
+
+@on_routes("-staged")
+def test_writing_a_buffer_to_itself_keeps_what_graphics_wrote(side):
+    buffer = side.buffer(4)
+    with buffer.acquire() as view:
+        array = side.xp.from_dlpack(view)
+    buffer.upload(np.full(4, 3, "int32"))
+    buffer.write(array)
+    assert buffer.download().tolist() == [3] * 4
+
+
 @staged
 def test_a_turn_that_follows_use_has_what_gl_wrote_there(side):
     data = pattern(MIB, "int32")
