@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "gl/buffer.hpp"
+#include "gl/pixels.hpp"
 #include "routes/gl/buffer_copy.hpp"
 #include "routes/gl/handoff.hpp"
 #include "routes/gl/unsent_writes.hpp"
@@ -161,7 +162,8 @@ class CopiedImage final : public GlImage {
     }
     if (suits_the_shuttle(plan)) {
       shuttle_->move(plan, stream, [&](const PixelPlan& box, GLuint buffer, uint64_t offset) {
-        move_pixels(box, buffer, std::bit_cast<std::byte*>(offset));
+        gl::move_packed(gl_handoff_.context(), name(), shape_, facts().pixel_format, box, buffer,
+                        std::bit_cast<void*>(offset));
       });
     } else {
       move_through_host(plan, stream, std::bind_front(&CopiedImage::move_packed, this));
