@@ -14,6 +14,8 @@ PixelArena::Place PixelArena::reserve(uint64_t bytes) {
     const uint64_t room = std::max(bytes, std::min(std::max(used_, wanted_), kMostKept));
     const std::shared_ptr<Buffer> buffer = create_(Layout::of_bytes(room));
     buffer->hide_from_stats();
+    buffer->desc.layout = Layout::of_bytes(room).c();
+    buffer->access = Buffer::Access::kRead;  // on the routes that copy, only batches use it
     buffers_.reserve(buffers_.size() + 1);
     owners_.push_back(buffer);
     buffers_.push_back(buffer.get());
@@ -21,6 +23,7 @@ PixelArena::Place PixelArena::reserve(uint64_t bytes) {
     next_ = 0;
   }
   auto& last = downcast<GlBuffer>(*owners_.back());
+  last.reshape(Layout::of_bytes(next_ + bytes));  // and those copy no more than this
   used_ += bytes;
   return {&last, {last.name(), std::exchange(next_, next_ + bytes)}};
 }
