@@ -13,23 +13,8 @@ Array CallerArray::checked(const gpb_array& given, bool written) {
   return array;
 }
 
-const std::byte* CallerArray::allocation_in_reach(Device& device, const Array& array,
-                                                  uint32_t flags) {
-  if (array.layout.empty()) return nullptr;
-  const bool known = device.knows(array.data);
-  const std::byte* start = nullptr;
-  const auto find = [&] { start = device.check_addressable(array.bytes()); };
-  if (known && (flags & GPB_ARRAY_ON_CPU) == 0) {
-    find();
-  } else {
-    os::require_mapped(array.bytes());
-    if (known) if_possible("write an array in pinned memory where it is", find);
-  }
-  return array.aligned() ? start : nullptr;
-}
-
 CallerArray::CallerArray(Device& device, const gpb_array& given, bool written, Stream stream,
-                         Pinned pinned)
+                         Cpu cpu)
     : device_(device),
       given_(given),
       written_(written),
@@ -38,8 +23,7 @@ CallerArray::CallerArray(Device& device, const gpb_array& given, bool written, S
   if (theirs_.layout.empty()) return;
   memory_index::find(theirs_.bytes(), ours_);
   on_device_ = (given.flags & GPB_ARRAY_ON_CPU) == 0 && device.knows(theirs_.data);
-  pinned_in_place_ = !on_device_ && pinned == Pinned::kInPlace;
-  on_device_ ? reach_on_device() : reach_on_cpu();
+  on_device_ ? reach_on_device() : reach_on_cpu(cpu);
 }
 
 void CallerArray::reach_on_device() {
@@ -60,14 +44,14 @@ void CallerArray::reach_on_device() {
   stats::device_bytes.add(theirs_.layout.bytes());
 }
 
-void CallerArray::reach_on_cpu() {
+void CallerArray::reach_on_cpu(Cpu cpu) {
   os::require_mapped(theirs_.bytes());
   waiting::begins();  // the copy itself takes a while
   for (const std::shared_ptr<ComputeMemory>& memory : ours_)
     memory->wait(Deadline::interruptible());
-  if (!device_.is_host() && !pinned_in_place_) staged_.emplace(device_, theirs_, written_, stream_);
-  // Once a kernel has the array the wait cannot be given up, so the long part of it comes first.
-  if (pinned_in_place_ || (given_.flags & GPB_ARRAY_ON_STREAM) != 0) device_.await(stream_);
+  if (!device_.is_host() && cpu == Cpu::kStaged)
+    staged_.emplace(device_, theirs_, written_, stream_);
+  if ((given_.flags & GPB_ARRAY_ON_STREAM) != 0) device_.await(stream_);
 }
 
 void CallerArray::finish_on_device() {
@@ -85,7 +69,6 @@ void CallerArray::finish_on_device() {
 }
 
 void CallerArray::finish(const std::shared_ptr<ReleaseCallback>& release) {
-  if (pinned_in_place_) device_.synchronize(stream_);
   on_device_ ? finish_on_device() : staging().finish();
   if (!on_device_ || given_.release == nullptr) return;
   device_.add_to_backlog(stream_, theirs_.bytes().size());

@@ -14,17 +14,14 @@ namespace gpb {
 /// they belong where no lock is held.
 class CallerArray : Immovable {
  public:
-  /// How an array on the CPU is reached. `kInPlace` is for one with an `allocation_in_reach`.
-  enum class Pinned : uint8_t { kCopied, kInPlace };
+  /// Whether an array on the CPU gets a `staging`, or the caller makes its own copy.
+  enum class Cpu : uint8_t { kStaged, kUnstaged };
 
   /// Checks the array, and orders `stream` after our own work on its memory.
   CallerArray(Device& device, const gpb_array& given, bool written, Stream stream,
-              Pinned pinned = Pinned::kCopied);
+              Cpu cpu = Cpu::kStaged);
 
   static Array checked(const gpb_array& given, bool written);
-  /// The start of the device or pinned memory that it lies in, if a kernel can use it there.
-  /// Refuses memory that nothing can use.
-  static const std::byte* allocation_in_reach(Device& device, const Array& array, uint32_t flags);
 
   /// What the work is to address.
   const Array& array() const { return aligned_ ? *aligned_ : theirs_; }
@@ -37,7 +34,7 @@ class CallerArray : Immovable {
 
  private:
   void reach_on_device();
-  void reach_on_cpu();
+  void reach_on_cpu(Cpu cpu);
   void finish_on_device();
 
   Device& device_;
@@ -46,7 +43,6 @@ class CallerArray : Immovable {
   Stream stream_;
   Array theirs_;
   bool on_device_ = false;
-  bool pinned_in_place_ = false;
   /// Our own pinned and device memory that it lies in.
   memory_index::Found ours_;
   /// A kernel cannot load elements that are not aligned, such as a field of packed records.

@@ -6,9 +6,16 @@
 
 namespace gpb::routes {
 
+std::byte* PixelArena::landing(Device& device, uint64_t bytes) {
+  if (bytes > landing_room_) {
+    landing_ = device.allocate(bytes);
+    landing_room_ = bytes;
+  }
+  return landing_.get();
+}
+
 PixelArena::Place PixelArena::reserve(uint64_t bytes) {
-  constexpr uint64_t kAlignment = gl::Packed::kAlignment;
-  bytes = (bytes + kAlignment - 1) / kAlignment * kAlignment;
+  bytes = aligned(bytes);
   if (bytes > room_ - next_) {
     waiting::begins();
     const uint64_t room = std::max(bytes, std::min(std::max(used_, wanted_), kMostKept));
@@ -45,7 +52,8 @@ void PixelArena::free_buffers() {
   waiting::begins();
   buffers_.clear();
   owners_.clear();
-  room_ = 0;
+  landing_.reset();
+  room_ = landing_room_ = 0;
 }
 
 std::unique_ptr<PixelArena> PixelArenas::take() {

@@ -30,6 +30,12 @@ class PixelArena : Immovable {
 
   explicit PixelArena(const Create& create) : create_(create) {}
 
+  static uint64_t aligned(uint64_t bytes) {
+    return (bytes + gl::Packed::kAlignment - 1) / gl::Packed::kAlignment * gl::Packed::kAlignment;
+  }
+
+  /// Plain device memory, which is kept for the next time too.
+  std::byte* landing(Device& device, uint64_t bytes);
   /// Needs the context current.
   Place reserve(uint64_t bytes);
   /// Forgets every place. Compute must not have the buffers.
@@ -44,6 +50,8 @@ class PixelArena : Immovable {
   const Create& create_;
   std::vector<std::shared_ptr<Buffer>> owners_;
   std::vector<Resource*> buffers_;
+  Memory landing_;
+  uint64_t landing_room_ = 0;
   /// Of the last buffer.
   uint64_t room_ = 0;
   uint64_t next_ = 0;

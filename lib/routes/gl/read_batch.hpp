@@ -5,13 +5,11 @@
 #include <deque>
 #include <memory>
 #include <optional>
-#include <string>
 #include <thread>
 #include <vector>
 
 #include "core/base/release_callback.hpp"
-#include "core/transfer/caller_array.hpp"
-#include "routes/gl/pixel_arena.hpp"
+#include "routes/gl/read_copies.hpp"
 
 namespace gpb::routes {
 
@@ -42,26 +40,10 @@ class ReadBatch final : public Object {
   void end(Stream stream);
 
  private:
-  struct Read {
-    /// With no callback, which is in `releases_`.
-    gpb_array described() const;
-
-    Array array;
-    uint32_t flags;
-    /// Null unless a kernel can write the array where it is.
-    const std::byte* allocation;
-    ImageShape shape;
-    gpb_transfer_desc desc;
-    std::string channel_order;
-    PixelPlan plan;
-    std::vector<PixelArena::Place> pieces;
-  };
-  class Copies;
-
   /// Gives the array's callback, which is yet to be armed.
   ReleaseCallback& add(GLuint framebuffer, int32_t attachment, const gpb_array& array,
                        const gpb_transfer_desc& desc, Stream stream);
-  void fill_arrays(const std::vector<Read>& reads, PixelArena& arena, Stream stream) const;
+  void fill_arrays(const std::vector<PackedRead>& reads, PixelArena& arena, Stream stream) const;
 
   std::shared_ptr<GlGraphics> graphics_;
   waiting::Mutex mutex_;
@@ -69,13 +51,14 @@ class ReadBatch final : public Object {
   /// The context of the group that it began in, which alone has its framebuffers and its order.
   uint64_t context_ = gl::Context::current_id();
   std::unique_ptr<PixelArena> arena_;
-  std::vector<Read> reads_;
+  std::vector<PackedRead> reads_;
   std::vector<gpb_stream> streams_;
   /// The thread whose own default stream is among them, if any.
   std::optional<std::thread::id> streams_thread_;
   std::shared_ptr<std::deque<ReleaseCallback>> releases_ =
       std::make_shared<std::deque<ReleaseCallback>>();
   uint64_t held_bytes_ = 0;
+  uint64_t landing_bytes_ = 0;
 };
 
 }  // namespace gpb::routes

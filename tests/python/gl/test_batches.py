@@ -70,6 +70,22 @@ def test_every_kind_of_array(side):
 
 
 @GL_ROUTES
+def test_arrays_on_the_cpu_keep_what_is_not_read(side):
+    gl, framebuffer = side.graphics, camera()
+    frames, planes = np.full((4, *FRAME), 9, "uint8"), np.zeros((2, 3, HEIGHT, WIDTH), "float32")
+    wanted = frames.copy()
+    with gl.batch():
+        for i in range(4):
+            wanted[i] = draw(i)[0]
+            gl.read_framebuffer(framebuffer, frames[i])
+            gl.read_framebuffer(framebuffer, planes[i % 2, :, ::-1])
+        gl.read_framebuffer(framebuffer, frames[0], order="xgxr")
+    wanted[0, ..., 1::2] = wanted[3, ..., 1::-1]
+    assert_array_equal(frames, wanted)
+    assert_allclose(planes, wanted[2:, ::-1, :, :3].transpose(0, 3, 1, 2) / 255, atol=1e-6)
+
+
+@GL_ROUTES
 @pytest.mark.parametrize("kind", [ZeroDivisionError, KeyboardInterrupt])
 def test_an_exception_leaves_nothing_open(side, kind):
     gl, framebuffer = side.graphics, camera()
