@@ -119,6 +119,7 @@ bool Attachment::pack_texture(PixelPlan box, Packed packed, TexelShaders& shader
 void Attachment::resolve() {
   const auto width = static_cast<GLint>(shape_->width);
   const auto height = static_cast<GLint>(shape_->height);
+  state_.plain_framebuffers();
   GLuint name = 0;
   glCreateRenderbuffers(1, &name);
   resolved_.emplace(context_, name, [](GLuint dead) { glDeleteRenderbuffers(1, &dead); });
@@ -141,7 +142,6 @@ void Attachment::read(const PixelPlan& box, Packed packed, TexelShaders& shaders
   }
   if (!depth_ && pack_texture(box, packed, shaders)) return;
   glMemoryBarrier(GL_FRAMEBUFFER_BARRIER_BIT);
-  state_.plain_framebuffers();
   if (!resolved_) {
     if (framebuffer_ != 0 && !depth_) state_.select_read_buffer(point_);
     if (samples_ != 0) resolve();
@@ -150,6 +150,7 @@ void Attachment::read(const PixelPlan& box, Packed packed, TexelShaders& shaders
   of_level.level = level_;
   if (depth_ && shaders.pack_depth(texture_, depth_format(), of_level, packed)) return;
   waiting::begins();  // a driver may convert on the CPU
+  state_.plain_framebuffers();
   state_.pack_tightly(false, packed.buffer);
   glReadPixels(number(box.offset[0]), number(box.offset[1]), number(box.extent[0]),
                number(box.extent[1]), depth_ ? GL_DEPTH_COMPONENT : pixel_format(shape_),

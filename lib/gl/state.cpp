@@ -48,9 +48,9 @@ void SavedState::plain_framebuffers() {
 }
 
 void SavedState::bind_read_framebuffer(GLuint framebuffer) {
-  undo_.emplace_back([old = integer(GL_READ_FRAMEBUFFER_BINDING)] {
-    glBindFramebuffer(GL_READ_FRAMEBUFFER, old);
-  });
+  const GLuint old = integer(GL_READ_FRAMEBUFFER_BINDING);
+  if (old == framebuffer) return;
+  undo_.emplace_back([=] { glBindFramebuffer(GL_READ_FRAMEBUFFER, old); });
   glBindFramebuffer(GL_READ_FRAMEBUFFER, framebuffer);
 }
 
@@ -61,7 +61,9 @@ void SavedState::bind_cube(GLuint texture) {
 }
 
 void SavedState::select_read_buffer(GLenum buffer) {
-  undo_.emplace_back([old = integer(GL_READ_BUFFER)] { glReadBuffer(old); });
+  const GLenum old = integer(GL_READ_BUFFER);
+  if (old == buffer) return;
+  undo_.emplace_back([=] { glReadBuffer(old); });
   glReadBuffer(buffer);
 }
 

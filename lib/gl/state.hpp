@@ -2,9 +2,9 @@
 #pragma once
 
 #include <functional>
-#include <vector>
 
 #include "core/base/object.hpp"
+#include "core/base/small_vector.hpp"
 #include "gl/driver.hpp"
 
 namespace gpb::gl {
@@ -32,7 +32,7 @@ class SavedState : Immovable {
   GLuint temporary_framebuffer(GLenum attachment, GLuint name, bool renderbuffer);
 
  private:
-  std::vector<std::function<void()>> undo_;
+  SmallVector<std::function<void()>, 8> undo_;
 };
 
 inline GLint integer(GLenum which) {

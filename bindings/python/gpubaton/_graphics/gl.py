@@ -1,5 +1,6 @@
 """OpenGL."""
 
+import functools
 from contextlib import AbstractContextManager
 from typing import Any, Literal, Self
 
@@ -9,12 +10,33 @@ from .._base.device import DeviceLike
 from .._compute.arrays import ArrayArgument
 from .._compute.streams import Stream
 from .._memory.operand import Out
+from .._memory.transfer import Options
 from .._turns.buffer import Buffer
 from .._turns.image import Image, Kind, Region, Selection, image_desc
 from .._turns.shared import Route
-from .gl_batch import ReadBatch, note_read
+from .gl_batch import ReadBatch, note_read, read_into_cupy
 from .gl_names import GLKind, gl_name
 from .graphics import Graphics, graphics_desc
+
+
+def _select(
+    flip: bool,
+    order: str | None,
+    first: bool | None,
+    cast: bool,
+    near: float | None,
+    far: float | None,
+) -> Selection:
+    selection = Selection(0, flip, order, first, cast)
+    if near is not None or far is not None:
+        selection.as_distance(near, far)
+    return selection
+
+
+@functools.lru_cache
+def _whole(*choices: Any) -> Options:
+    """The options for all of an attachment."""
+    return _select(*choices).options
 
 
 class _GLObject:
@@ -183,20 +205,24 @@ class GL(Graphics[GLBuffer]):
         """
         name = gl_name(framebuffer, "framebuffer")
         which = c.GPB_GL_DEPTH if attachment == "depth" else attachment
-        selection, index = Selection(0, flip, order, channels_first, cast), self.device.index
-        if near is not None or far is not None:
-            selection.as_distance(near, far)
-        if out is None or region is not None:
+        index = self.device.index
+        if out is not None and region is None:
+            options = _whole(
+                flip, order, channels_first, cast, near and float(near), far and float(far)
+            )
+            if stream is None and read_into_cupy(self._handle, index, name, which, out, options):
+                return out
+        else:
+            selection = _select(flip, order, channels_first, cast, near, far)
             desc = c.gpb_gl_describe_framebuffer(self._handle, name, which)
             selection.within(desc, region)
             out = selection.destination(out, desc, False, index, stream)
             if selection.is_empty:
                 selection.check_empty(out)
                 return out
+            options = selection.options
         use = ArrayArgument(out, index, stream, written=True)
         note_read(index, use, stream)
         with use:
-            c.gpb_gl_read_framebuffer(
-                self._handle, name, which, use.array, selection.options, use.stream
-            )
+            c.gpb_gl_read_framebuffer(self._handle, name, which, use.array, options, use.stream)
         return out

@@ -4,9 +4,12 @@ import threading
 from typing import TYPE_CHECKING, Any
 
 from .. import _native as c
+from .._base.arguments import dtype_code
 from .._base.block import Block
 from .._base.errors import invalid
-from .._compute.streams import Stream, StreamOrder, stream_objects
+from .._compute.allocator_order import is_cupy_array
+from .._compute.streams import Stream, StreamOrder, current_streams, stream_objects
+from .._memory.transfer import Options
 
 
 class _OpenBatches(threading.local):
@@ -23,6 +26,27 @@ def note_read(index: int, order: StreamOrder, stream: Stream | None) -> None:
         if batch.index == index and (order.others or order.stream not in batch.streams):
             batch.streams.update((order.stream, *order.others))
             batch.kept += stream_objects(index, stream).values()
+
+
+def read_into_cupy(
+    graphics: c.Handle, index: int, framebuffer: int, attachment: int, out: Any, options: Options
+) -> bool:
+    """The read that a batch of small frames repeats, at half of the cost. False for any other."""
+    streams, batches = current_streams(index), _open.batches
+    if len(streams) != 1 or not batches or index < 0 or not is_cupy_array(out):
+        return False
+    for batch in batches:
+        if streams[0] not in batch.streams:
+            return False
+    array = (
+        out.data.ptr,
+        (dtype_code(out.dtype), out.shape),
+        out.strides,
+        c.GPB_ARRAY_ON_STREAM,
+        out,
+    )
+    c.gpb_gl_read_framebuffer(graphics, framebuffer, attachment, array, options, streams[0])
+    return True
 
 
 class ReadBatch(Block):

@@ -19,10 +19,11 @@ def _kind_of(classes: list[str]) -> GLKind | None:
 
 
 @functools.lru_cache
-def _origin(of: Any) -> tuple[GLKind | None, set[str]]:
-    """The kind of GL object that a class stands for, and the libraries of its bases."""
+def _origin(of: Any) -> tuple[bool, str, GLKind | None, set[str]]:
+    """Whether a class is of numbers, its name, its kind of GL object, and its bases' libraries."""
     libraries = {base.__module__.partition(".")[0] for base in of.__mro__}
-    return _kind_of([base.__name__ for base in of.__mro__]), libraries
+    kind = _kind_of([base.__name__ for base in of.__mro__])
+    return hasattr(of, "__index__"), of.__name__, kind, libraries
 
 
 def gl_name(thing: Any, kind: GLKind) -> Any:
@@ -30,10 +31,9 @@ def gl_name(thing: Any, kind: GLKind) -> Any:
 
     Each kind of GL object is numbered on its own, so the wrong kind could name another object.
     """
-    if hasattr(type(thing), "__index__"):
+    is_number, what, found, libraries = _origin(thing.__class__)
+    if is_number:
         return thing
-    found, libraries = _origin(thing.__class__)
-    what = type(thing).__name__
     if "vispy" in libraries:
         raise invalid(f"vispy's {what} has no GL name of its own", "use gpubaton.vispy.share")
     if found != kind:
