@@ -66,6 +66,7 @@ Name create_buffer(const std::shared_ptr<Context>& context) {
 Name create_buffer(const std::shared_ptr<Context>& context, uint64_t size) {
   Name name = create_buffer(context);
   allocate_zeros(name.get(), size, 0);
+  finish(Deadline());  // see `write_buffer`
   return name;
 }
 

@@ -83,6 +83,7 @@ void GlBuffer::download(void* destination) {
 }
 
 void GlBuffer::upload(const void* source) {
+  gl::finish(Deadline());
   gl::write_buffer(name(), offset_, layout_.bytes(), source);
 }
 

@@ -223,9 +223,11 @@ class HostHandoff final : public GlWrappingHandoff {
   void release(Group /*group*/, Stream stream) override { device().synchronize(stream); }
 
   void end(Group group) override {
-    // GL itself will order the copy of the new contents after its earlier work.
+    // GL itself will order the shuttle's copy of the new contents after its earlier work.
     const auto overwritten = [](Resource* one) {
-      return one->as_buffer() != nullptr && one->as_buffer()->access == Buffer::Access::kOverwrite;
+      const Buffer* buffer = one->as_buffer();
+      return buffer != nullptr && buffer->access == Buffer::Access::kOverwrite &&
+             buffer->view_while_locked().layout.bytes() >= Shuttle::kLeast;
     };
     if (shuttle_ && std::ranges::all_of(group, overwritten)) return;
     glMemoryBarrier(GL_CLIENT_MAPPED_BUFFER_BARRIER_BIT);

@@ -58,6 +58,26 @@ def test_each_side_sees_the_others_writes_and_the_rest_is_left_alone(side, size)
     opengl().glDeleteBuffers(1, [name])
 
 
+@on_routes("gl-(staged|registered)$")
+@pytest.mark.parametrize("count", [4096, MIB])
+def test_a_write_does_not_overtake_a_clear(side, count):
+    """NVIDIA's glBufferSubData can. A new buffer's zeros come from a clear too."""
+    gl, data = opengl(), pattern(count, "int32")
+
+    def in_compute(buffer):
+        with buffer.acquire() as view:
+            return view.asarray(side.xp).get()
+
+    new = side.buffer(count)
+    gl.glNamedBufferSubData(new.name, 0, data.nbytes, data)
+    assert np.array_equal(in_compute(new), data)
+    for write in (gb.Buffer.upload, gb.Buffer.write):
+        buffer, ones = side.buffer(count), np.ones(1, "int32")
+        gl.glClearNamedBufferData(buffer.name, gl.GL_R32I, gl.GL_RED_INTEGER, gl.GL_INT, ones)
+        write(buffer, data)
+        assert np.array_equal(in_compute(buffer), data)
+
+
 @staged
 def test_buffers_of_one_batch_do_not_overtake_each_other(side):
     buffers = [side.buffer(MIB // 4) for _ in range(20)]
