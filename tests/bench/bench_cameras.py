@@ -92,6 +92,7 @@ def cameras(count, width, height, is_depth, textures=True):
     compare(f"{count} of {width}x{height}, {what}", ways, finish, rounds=9)
 
 
+cameras(64, 84, 84, False)  # the first is slower, and is printed again below
 for frames in ((64, 84, 84), (16, 640, 480), (1, 3840, 2160)):
     for depth in (False, True):
         cameras(*frames, depth)

@@ -24,7 +24,10 @@ def test_a_first_draw_takes_one(twins):
         getattr(scene.visuals, kind)(parent=twins.their_view.scene, **arguments)
     for seed in range(10):
         twins.make("Line", **data_for("Line", 2, seed))
-    assert handoffs_of(twins.check) == 1
+    # Data waits on the default device. With the canvas on another, what is derived from the data
+    # is computed only after the move.
+    same_device = gv.attach(twins.ours).device == gb.Device()
+    assert handoffs_of(twins.check) == (1 if same_device else 4)
     assert handoffs_of(twins.check) == 0
 
 
