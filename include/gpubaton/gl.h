@@ -100,7 +100,8 @@ GPB_API gpb_status gpb_gl_describe_framebuffer(gpb_graphics graphics, uint32_t f
  * until the copy has run.
  *
  * Within a batch the pixels are taken now, but the array is filled by gpb_gl_batch_end(). The
- * array, wherever it is, and `stream` must last until then.
+ * array, wherever it is, and `stream` must last until then. So must the turn, if the array is over
+ * a buffer.
  *
  * Needs the GL context current. Blocks if the array is on the CPU, on the host and staged routes,
  * to allocate the staging buffer, to load our kernels and shaders once, and at the limit of

@@ -6,6 +6,7 @@
 #include "core/base/handles.hpp"
 #include "core/base/stats.hpp"
 #include "core/turns/peer_lock.hpp"
+#include "core/turns/pending_writes.hpp"
 #include "core/turns/turn_checks.hpp"
 
 namespace gpb::turns {
@@ -232,6 +233,7 @@ void release(const Batch& batch, std::span<const Stream> others) {
   }
 
   const PeerLockGuard peer_guard(batch.all());
+  PendingWrites::turn_ends(batch.all());
   for (gpb_stream other : std::span(streams).subspan(1)) device.order(other, signaller);
   for (const Group group : batch.groups()) {
     Handoff& handoff = handoff_to_run(group);

@@ -90,6 +90,7 @@ ReleaseCallback& ReadBatch::add(GLuint framebuffer, int32_t attachment, const gp
     read.landing = landing_bytes_;
     landing_bytes_ += PixelArena::aligned(out.bytes().size());
   }
+  arrays_.add(out.bytes());
   ReleaseCallback& release = releases_->emplace_back();
   reads_.push_back(std::move(read));
   if (array.release != nullptr && on_device) held_bytes_ += out.bytes().size();
@@ -119,6 +120,10 @@ void ReadBatch::end(Stream stream) {
   auto arena = std::move(arena_);
   const auto reads = std::move(reads_);
   const auto releases = std::move(releases_);
+  if (!arrays_.settle()) {
+    throw Error(GPB_ERROR_NOT_HELD, "an array of the batch is over a buffer whose turn has ended",
+                "put the whole batch inside the turn");
+  }
   if (reads.empty()) return;
   const auto hold_arrays = [&] {
     if (held_bytes_ == 0) return;

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "core/base/release_callback.hpp"
+#include "core/turns/pending_writes.hpp"
 #include "routes/gl/read_copies.hpp"
 
 namespace gpb::routes {
@@ -52,6 +53,7 @@ class ReadBatch final : public Object {
   uint64_t context_ = gl::Context::current_id();
   std::unique_ptr<PixelArena> arena_;
   std::vector<PackedRead> reads_;
+  PendingWrites arrays_;
   std::vector<gpb_stream> streams_;
   /// The thread whose own default stream is among them, if any.
   std::optional<std::thread::id> streams_thread_;

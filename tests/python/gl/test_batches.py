@@ -104,6 +104,19 @@ def test_an_exception_leaves_nothing_open(side, kind):
     assert held() is None
 
 
+@on_routes("gl-(?!.*immutable)")
+def test_a_read_into_a_view_needs_its_turn_until_the_end(side):
+    gl, framebuffer, buffer = side.graphics, camera(), side.buffer(FRAME, "uint8")
+    first, _ = draw(1)
+    with buffer.acquire() as view, gl.batch():
+        gl.read_framebuffer(framebuffer, view.asarray(side.xp))
+    draw(2)
+    refused = pytest.raises(gb.OwnershipError, match="inside the turn")
+    with refused, gl.batch(), buffer.acquire() as view:
+        gl.read_framebuffer(framebuffer, view.asarray(side.xp))
+    assert_array_equal(buffer.download(), first)
+
+
 @GL_ROUTES
 def test_a_refused_read_spoils_no_other(side):
     gl, framebuffer, out = side.graphics, camera(), side.xp.zeros((2, *FRAME), "uint8")
