@@ -154,7 +154,8 @@ ImageStaging::Piece ImageStaging::fetch(Member& member, const PixelPlan& box, St
   const auto awaits_gl = [&](const Member& one) {
     return std::ranges::find(writes_, one.target, &Write::target) != writes_.end();
   };
-  if (incoming_.mapped || awaits_gl(member)) stats::handoffs.add(1);
+  const bool forecast_failed = incoming_.mapped;
+  if (forecast_failed || awaits_gl(member)) stats::handoffs.add(1);
   if (awaits_gl(member)) send_writes(stream);
   unmap(incoming_, stream);
 
@@ -172,7 +173,7 @@ ImageStaging::Piece ImageStaging::fetch(Member& member, const PixelPlan& box, St
   }
   const Piece piece = pack(member, wanted);
   for (Member* other : members_) {
-    if (other == &member || !other->is_read || other->is_written) continue;
+    if (other == &member || other->is_written || !(other->is_read || forecast_failed)) continue;
     const auto guess = likewise(ImageShape(other->target.facts.desc), shape, wanted);
     if (!guess || !fits(*guess) || awaits_gl(*other)) continue;
     if (other->packed && covers(other->packed->box, *guess)) continue;

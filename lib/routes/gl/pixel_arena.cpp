@@ -15,10 +15,12 @@ std::byte* PixelArena::landing(Device& device, uint64_t bytes) {
 }
 
 PixelArena::Place PixelArena::reserve(uint64_t bytes) {
+  constexpr uint64_t kMostStep = kMostKept / 16;
   bytes = aligned(bytes);
   if (bytes > room_ - next_) {
     waiting::begins();
-    const uint64_t room = std::max(bytes, std::min(std::max(used_, wanted_), kMostKept));
+    const uint64_t room =
+        std::max(bytes, std::min(std::max(std::min(used_, kMostStep), wanted_), kMostKept));
     const std::shared_ptr<Buffer> buffer = create_(Layout::of_bytes(room));
     buffer->hide_from_stats();
     buffer->desc.layout = Layout::of_bytes(room).c();
@@ -26,6 +28,7 @@ PixelArena::Place PixelArena::reserve(uint64_t bytes) {
     buffers_.reserve(buffers_.size() + 1);
     owners_.push_back(buffer);
     buffers_.push_back(buffer.get());
+    allocated_ += room;
     room_ = room;
     next_ = 0;
   }
@@ -53,7 +56,7 @@ void PixelArena::free_buffers() {
   buffers_.clear();
   owners_.clear();
   landing_.reset();
-  room_ = landing_room_ = 0;
+  room_ = landing_room_ = allocated_ = 0;
 }
 
 std::unique_ptr<PixelArena> PixelArenas::take() {
@@ -69,12 +72,15 @@ std::unique_ptr<PixelArena> PixelArenas::take() {
 
 void PixelArenas::give_back(std::unique_ptr<PixelArena> arena) {
   constexpr size_t kMostIdle = 4;
-  if (arena->used() > PixelArena::kMostKept) return;
+  std::list<Idle> dropped;  // which are freed after the lock has gone
   const std::scoped_lock lock(mutex_);
   idle_.push_front({gl::Context::current_id(), std::move(arena)});
-  if (idle_.size() <= kMostIdle) return;
-  arena = std::move(idle_.back().arena);  // which is freed after the lock has gone
-  idle_.pop_back();
+  auto last = idle_.begin();
+  for (uint64_t kept = 0, count = 0; last != idle_.end(); ++last) {
+    kept += last->arena->allocated();
+    if (++count > kMostIdle || kept > PixelArena::kMostKept) break;
+  }
+  dropped.splice(dropped.end(), idle_, last, idle_.end());
 }
 
 }  // namespace gpb::routes

@@ -25,7 +25,7 @@ class PixelArena : Immovable {
     std::byte* address() const { return buffer->turn_memory().get() + packed.offset; }
   };
 
-  /// The most that is kept for the next time.
+  /// The most that a graphics object keeps for the next time.
   static constexpr uint64_t kMostKept = uint64_t{1} << 30;
 
   explicit PixelArena(const Create& create) : create_(create) {}
@@ -43,6 +43,7 @@ class PixelArena : Immovable {
 
   Group buffers() const { return buffers_; }
   uint64_t used() const { return used_; }
+  uint64_t allocated() const { return allocated_ + landing_room_; }
 
  private:
   void free_buffers();
@@ -50,6 +51,7 @@ class PixelArena : Immovable {
   const Create& create_;
   std::vector<std::shared_ptr<Buffer>> owners_;
   std::vector<Resource*> buffers_;
+  uint64_t allocated_ = 0;
   Memory landing_;
   uint64_t landing_room_ = 0;
   /// Of the last buffer.

@@ -57,6 +57,19 @@ def test_a_turn_has_one_hand_off(side, fixed):
 
 
 @CUDA_ROUTES
+def test_reads_that_were_not_foreseen_share_a_second_hand_off(side):
+    images, data = mutable(side, 8), pattern((8, *SHAPE), "uint8")
+    for image, source in zip(images, data, strict=True):
+        image.upload(source)
+    for count, wanted in ((1, 1), (8, 2), (8, 1)):
+        before = gb.stats().handoffs
+        with gb.acquire(*images):
+            got = [image.read() for image in images[:count]]
+        assert gb.stats().handoffs - before == wanted
+        assert_array_equal(list(map(side.to_numpy, got)), data[:count])
+
+
+@CUDA_ROUTES
 def test_any_order_of_writes_and_reads(side):
     random, images = np.random.default_rng(2), mutable(side, 4)
     images.append(side.graphics.wrap_texture(images[0].name))
