@@ -34,7 +34,7 @@ view.camera.set_state(elevation=55, azimuth=0, scale_factor=2.6)
 
 def step() -> None:
     with stars.acquire("pos") as memory:  # no copy
-        pos = xp.from_dlpack(memory)
+        pos = memory.asarray(xp)
         apart = pos[:heavy] - pos[:, None]
         pull = apart * ((apart**2).sum(2, keepdims=True) + 0.04) ** -1.5
         velocity[:] += 0.02 * 2 * pull.mean(1)

@@ -1,5 +1,7 @@
 """How many hand-offs a frame of a scene takes."""
 
+import contextlib
+
 import numpy as np
 import pytest
 from support import on_flavours, slow_fill
@@ -79,6 +81,20 @@ def test_drawable_arrays_take_one(twins, with_copies):
         data = data_for("Markers", 2, 2 * step + 1)
         clouds[1][1].set_data(**data | {"pos": data["pos"] / 2})
         assert handoffs_of(twins.check) == 1
+
+
+@on_flavours("shared-cupy")
+@pytest.mark.parametrize("is_drawable", [False, True])
+def test_acquire_has_asarray_from_the_first_frame(twins, is_drawable):
+    points = random(10, 3)
+    with gb.drawable(gv.attach(twins.ours)) if is_drawable else contextlib.nullcontext():
+        given = twins.move(points)
+    line = gv.Line(pos=given, parent=twins.view.scene)
+    for step in (1, 2, 3):
+        with line.acquire("pos") as view:
+            view.asarray(twins.xp)[:] *= 2
+        assert line.bounds(0)[1] == 2**step * points[:, 0].max()
+        twins.ours.render()
 
 
 @on_flavours("shared-cupy", "shared-torch")

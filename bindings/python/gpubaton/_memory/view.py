@@ -120,33 +120,10 @@ class Exporter(HasMemory, c.BufferExporter):
     def _host_array(self) -> NDArray[Any]:
         if not self._on_cpu:
             raise BufferError(
-                f"the CPU cannot address memory on {self.device}; use from_dlpack of CuPy or "
-                'PyTorch, or numpy.from_dlpack with device="cpu" for a copy'
+                f"the CPU cannot address memory on {self.device}; use asarray(cupy) or "
+                'asarray(torch), or numpy.from_dlpack with device="cpu" for a copy'
             )
         return np.asarray(_HostArray(*self._interface())).view(self.dtype)
-
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
-        return np.array(self._host_array(), dtype=dtype, copy=copy)
-
-
-class View(Exporter):
-    """An object's memory, which ``asarray`` makes an array of.
-
-    It also exports DLPack, on CUDA ``__cuda_array_interface__``, and on the host the buffer
-    protocol.
-    """
-
-    __slots__ = ("_capsules", "_flags", "_handle", "_index")
-
-    def __init__(self, handle: c.Handle, index: int, flags: int = 0) -> None:
-        self._handle = handle
-        self._index = index
-        self._flags = flags
-
-    @property
-    def ptr(self) -> int:
-        """The address of the first element, such as a kernel takes."""
-        return self._address()
 
     def asarray(self, library: ModuleType) -> Any:
         """An array of ``library`` over the memory, with no copy.
@@ -173,6 +150,29 @@ class View(Exporter):
                 "pass a module such as cupy, torch, numpy, jax.numpy, numba.cuda or warp",
             )
         return library.from_dlpack(self)
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
+        return np.array(self._host_array(), dtype=dtype, copy=copy)
+
+
+class View(Exporter):
+    """An object's memory, which ``asarray`` makes an array of.
+
+    It also exports DLPack, on CUDA ``__cuda_array_interface__``, and on the host the buffer
+    protocol.
+    """
+
+    __slots__ = ("_capsules", "_flags", "_handle", "_index")
+
+    def __init__(self, handle: c.Handle, index: int, flags: int = 0) -> None:
+        self._handle = handle
+        self._index = index
+        self._flags = flags
+
+    @property
+    def ptr(self) -> int:
+        """The address of the first element, such as a kernel takes."""
+        return self._address()
 
     def __repr__(self) -> str:
         return f"<gpubaton.View {describe(self)}>"

@@ -9,14 +9,14 @@ from typing import Any
 from numpy.typing import NDArray
 
 from .. import _native as c
-from .._base.arguments import dtype_code, item_size
+from .._base.arguments import DTYPE_NAMES, dtype_code, item_size
 from .._base.device import open_device
 from .._compute.allocator_order import is_cupy_array, leave_to_allocator
 from .._compute.arrays import ArrayArgument, device_index_of, min_max, safe_to_hold
 from .._compute.streams import LEGACY, ONLY_LEGACY, current_streams
 from .._graphics.gl import GL
 from .._graphics.vulkan import Vulkan
-from .._memory.operand import Allocation
+from .._memory.operand import Allocation, wrap_pointer
 from .._turns.buffer import Buffer
 from .._turns.shared import join
 from ._arrays import ArrayInfo, plain_dtype_name
@@ -44,6 +44,17 @@ def _is_drawable(array: Any) -> bool:
         return False
     described = ArrayArgument(array, index, None, written=False).array
     return _is_callers_drawable(described._replace(owner=None), open_device(index)[0])
+
+
+def _memory_of(array: Any) -> Allocation:
+    """Of a dense GPU array, in order with the work that is queued on it."""
+    index = device_index_of(array)
+    use = ArrayArgument(array, index, LEGACY, written=False)
+    address, (code, shape), _, _, owner = use.array
+    with use:
+        memory = wrap_pointer(address, shape, DTYPE_NAMES[code], device=index, owner=owner)
+        memory.record_stream(LEGACY)
+    return memory
 
 
 class BufferSlot(ArraySlot[Buffer]):
@@ -77,10 +88,8 @@ class BufferSlot(ArraySlot[Buffer]):
 
         To write to it, use ``VisualArrays.acquire``, which also notes the change.
         """
-        if self._to_borrow is not None:
-            yield self._to_borrow.array
-            return
-        if (waiting := self._waiting) is not None:
+        waiting = self._waiting if self._to_borrow is None else _memory_of(self._to_borrow.array)
+        if waiting is not None:
             device, index = open_device(waiting.device)
             try:
                 yield waiting
@@ -105,7 +114,8 @@ class BufferSlot(ArraySlot[Buffer]):
 
     def _bounds(self) -> Bounds:
         if self._known_bounds is None:
-            with self.view() as array:
+            given = self._to_borrow
+            with self.view() if given is None else contextlib.nullcontext(given.array) as array:
                 if len(self._shape or ()) > 1:
                     self._known_bounds = min_max(array, columns=True, finite=True)
                 else:
