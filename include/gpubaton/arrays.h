@@ -64,8 +64,8 @@ typedef struct gpb_transfer_desc {
   uint32_t height;   /**< Its height. 0: up to the edge. */
   uint32_t depth;    /**< Its slices, layers or faces. 0: up to the last. */
   uint32_t reserved; /**< Zero. */
-  double low;        /**< For a write: the array's value that becomes 0. */
-  double high;       /**< The one that becomes 1. If it equals `low`, nothing is scaled. */
+  double low; /**< For a write: the array's value that becomes 0. See also GPB_TRANSFER_DISTANCE. */
+  double high; /**< The one that becomes 1. If it equals `low`, nothing is scaled. */
 } gpb_transfer_desc;
 
 /** Copies an array into a buffer, an image, pinned memory or an allocation, on `stream`. It

@@ -47,8 +47,13 @@ void try_reading(SmallVector<Reading>& found, const Array& array, const PixelPla
 const char* map_channels(PixelPlan& plan, std::string_view order, int64_t given,
                          const ImageShape& image) {
   const std::string_view own = std::string_view("rgba").substr(0, image->channels);
-  if (order.empty()) order = own.substr(0, own.size() == 4 && given == 3 ? 3 : 4);
-  if (std::cmp_not_equal(order.size(), given)) return "the numbers of channels differ";
+  const bool own_order = order.empty();
+  if (own_order) order = own.substr(0, own.size() == 4 && given == 3 ? 3 : 4);
+  if (std::cmp_not_equal(order.size(), given)) {
+    return own_order ? "the numbers of channels differ"
+                     : "the numbers of channels differ between the array and the order that was "
+                       "asked for";
+  }
   std::ranges::fill(plan.array_channel, -1);
   for (size_t i = 0; i < order.size(); ++i) {
     if (order[i] == 'x') continue;
@@ -199,7 +204,8 @@ PixelPlan ImageShape::plan(const Array& array, const gpb_transfer_desc& transfer
   const bool cast = (transfer.flags & GPB_TRANSFER_CAST) != 0;
   if ((transfer.flags & GPB_TRANSFER_DISTANCE) != 0) set_distances(plan, transfer, *this);
   if (transfer.low != transfer.high && !gives_distance(plan)) {
-    if (!writes_image) refuse("limits are for writing");
+    if (!writes_image)
+      refuse("limits are for writing", "for depth as distance, add GPB_TRANSFER_DISTANCE");
     plan.how = choose_scaling(theirs.dtype, numbers(), transfer.low, transfer.high);
   } else {
     plan.how = writes_image ? choose_conversion(theirs, numbers(), cast)
