@@ -1,7 +1,11 @@
 """A renderer for `gpubaton.adapter` that downloads where a real one would draw."""
 
+from support import on_routes
+
 import gpubaton as gb
 from gpubaton.adapter import ArrayInfo, BufferSlot, VisualArrays
+
+routes = on_routes("gl-(shared|registered|staged|host)$|vulkan-(shared|host)")
 
 
 def new_graphics(side):
@@ -22,9 +26,10 @@ def put(arrays, **values):
 def draw(arrays, canvas):
     arrays.move_to(canvas)
     arrays.before_draw()
-    filled = {name: slot.storage for name, slot in arrays.slots.items() if slot.shape}
-    allowed = {"graphics"} if isinstance(canvas.graphics, gb.Vulkan) else {"graphics", None}
-    assert {one.owner for one in filled.values()} <= allowed
-    seen = {name: storage.download().tolist() for name, storage in filled.items()}
+    filled = {name: slot for name, slot in arrays.slots.items() if slot.shape}
+    for slot in filled.values():
+        is_marked = isinstance(canvas.graphics, gb.Vulkan) or slot._is_loan
+        assert slot.storage.owner == ("graphics" if is_marked else None)
+    seen = {name: slot.storage.download().tolist() for name, slot in filled.items()}
     arrays.after_draw()
     return seen

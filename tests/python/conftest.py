@@ -1,3 +1,4 @@
+import contextlib
 import gc
 import importlib
 import os
@@ -5,9 +6,11 @@ import re
 
 import numpy as np
 import pytest
+from adapter_support import new_graphics
 from support import BROKEN_RULE, FLAVOURS, ROUTES, SIMULATED, Side
 
 import gpubaton as gb
+from gpubaton.adapter import CanvasState
 
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
 os.environ.setdefault("PYOPENGL_PLATFORM", "egl")
@@ -83,6 +86,13 @@ def sides():
 def side(request, sides):
     """Every route in turn. `on_routes` narrows it."""
     return sides(request.param)
+
+
+@pytest.fixture
+def canvas(side):
+    """What an adapter keeps for one canvas, on the side's route."""
+    with contextlib.closing(CanvasState(new_graphics(side))) as made:
+        yield made
 
 
 @pytest.fixture(params=FLAVOURS)

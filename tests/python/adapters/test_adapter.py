@@ -5,20 +5,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from adapter_support import draw, new_graphics, put, visual
+from adapter_support import draw, new_graphics, put, routes, visual
 from support import on_routes, pattern, run_python
 
 import gpubaton as gb
 from gpubaton import adapter
 from gpubaton.adapter import ArrayInfo, BufferSlot, CanvasState, TextureSlot, VisualArrays
-
-routes = on_routes("gl-(shared|registered|staged|host)$|vulkan-(shared|host)")
-
-
-@pytest.fixture
-def canvas(side):
-    with contextlib.closing(CanvasState(new_graphics(side))) as made:
-        yield made
 
 
 @routes

@@ -5,20 +5,13 @@ import gc
 
 import numpy as np
 import pytest
-from adapter_support import draw, new_graphics, put, visual
+from adapter_support import draw, new_graphics, put, routes, visual
 from support import on_routes, slow_fill
 
 import gpubaton as gb
 from gpubaton.adapter import CanvasState, VisualArrays
 
-routes = on_routes("gl-(shared|registered|staged|host)$|vulkan-(shared|host)")
 shared = on_routes("(gl|vulkan)-shared$")
-
-
-@pytest.fixture
-def canvas(side):
-    with contextlib.closing(CanvasState(new_graphics(side))) as made:
-        yield made
 
 
 def frame(visuals, canvas):
