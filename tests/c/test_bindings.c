@@ -68,8 +68,6 @@ static void wait_for_stream(gpb_device device, gpb_stream stream) {
   OK(gpb_close(marker));
 }
 
-static void count_call(void* user) { ++*(int*)user; }
-
 static void another_stream_may_overwrite_an_array_that_was_given_back(void** state) {
   const Rig* rig = rig_of(state);
   const gpb_layout layout = {GPB_INT32, 1, {WORDS}};

@@ -6,11 +6,11 @@
 
 enum { SIDE = 6, PIXELS = SIDE * SIDE, FRAMES = 20 };
 
-static GLuint new_texture(GLenum internal, GLenum format, GLenum type, GLsizei side) {
+static GLuint new_texture(GLenum internal, GLenum format, GLenum type) {
   GLuint name = 0;
   glGenTextures(1, &name);
   glBindTexture(GL_TEXTURE_2D, name);
-  glTexImage2D(GL_TEXTURE_2D, 0, (GLint)internal, side, side, 0, format, type, NULL);
+  glTexImage2D(GL_TEXTURE_2D, 0, (GLint)internal, SIDE, SIDE, 0, format, type, NULL);
   return name;
 }
 
@@ -19,8 +19,7 @@ static GLuint new_framebuffer(GLuint ids) {
   glCreateFramebuffers(1, &framebuffer);
   glNamedFramebufferTexture(framebuffer, GL_COLOR_ATTACHMENT0, ids, 0);
   glNamedFramebufferTexture(framebuffer, GL_DEPTH_ATTACHMENT,
-                            new_texture(GL_DEPTH_COMPONENT32F, GL_DEPTH_COMPONENT, GL_FLOAT, SIDE),
-                            0);
+                            new_texture(GL_DEPTH_COMPONENT32F, GL_DEPTH_COMPONENT, GL_FLOAT), 0);
   return framebuffer;
 }
 
@@ -30,25 +29,17 @@ static void draw(GLuint framebuffer, int32_t id, float depth) {
   glClearNamedFramebufferfv(framebuffer, GL_DEPTH, 0, &depth);
 }
 
-static void count_call(void* calls) { *(int*)calls += 1; }
-
 static gpb_array frame_at(void* data, gpb_dtype dtype) {
   return (gpb_array){
       .struct_size = sizeof(gpb_array), .data = data, .layout = {dtype, 2, {SIDE, SIDE}}};
 }
 
-static uint64_t handoffs(void) {
-  gpb_stats stats = {.struct_size = sizeof stats};
-  OK(gpb_get_stats(&stats));
-  return stats.handoffs;
-}
-
 static void a_batch_is_one_hand_off_that_each_stream_waits_for(void** state) {
   const Rig* rig = rig_of(state);
-  const GLuint framebuffer = new_framebuffer(new_texture(GL_R32I, GL_RED_INTEGER, GL_INT, SIDE));
+  const GLuint framebuffer = new_framebuffer(new_texture(GL_R32I, GL_RED_INTEGER, GL_INT));
   int32_t* ids = compute_log(rig, (size_t)FRAMES * PIXELS);
   int32_t* seen = compute_log(rig, (size_t)FRAMES * PIXELS);
-  const uint64_t before = handoffs();
+  const uint64_t before = stats_now().handoffs;
   gpb_gl_batch batch = NULL;
   OK(gpb_gl_batch_begin(rig->graphics, &batch));
   for (int32_t frame = 0; frame < FRAMES; ++frame) {
@@ -61,7 +52,7 @@ static void a_batch_is_one_hand_off_that_each_stream_waits_for(void** state) {
   compute_copy(rig, 1, seen, ids, (size_t)FRAMES * PIXELS);
   if (rig->gpu) SUCCEEDS(cudaStreamSynchronize(rig->streams[1]));
   for (int i = 0; i < FRAMES * PIXELS; ++i) assert_int_equal(seen[i], INT32_MAX - (i / PIXELS));
-  assert_int_equal(handoffs() - before, 1);
+  assert_int_equal(stats_now().handoffs - before, 1);
   REFUSED(gpb_gl_batch_end(batch, NULL), GPB_ERROR_INVALID_ARGUMENT, "already ended");
 
   /* Once it has ended, a read is its own again. */
@@ -79,7 +70,7 @@ static void a_batch_is_one_hand_off_that_each_stream_waits_for(void** state) {
 
 static void closing_a_batch_drops_its_reads(void** state) {
   const Rig* rig = rig_of(state);
-  const GLuint framebuffer = new_framebuffer(new_texture(GL_R32I, GL_RED_INTEGER, GL_INT, SIDE));
+  const GLuint framebuffer = new_framebuffer(new_texture(GL_R32I, GL_RED_INTEGER, GL_INT));
   int32_t ids[PIXELS] = {0};
   int releases = 0;
   gpb_array out = frame_at(ids, GPB_INT32);
@@ -100,7 +91,7 @@ static void closing_a_batch_drops_its_reads(void** state) {
 
 static void a_fixed_texture_is_written_and_read(void** state) {
   const Rig* rig = rig_of(state);
-  const GLuint name = new_texture(GL_R32I, GL_RED_INTEGER, GL_INT, SIDE);
+  const GLuint name = new_texture(GL_R32I, GL_RED_INTEGER, GL_INT);
   gpb_image image = NULL;
   REFUSED(gpb_gl_wrap_image(rig->graphics, name, 4, &image), GPB_ERROR_INVALID_ARGUMENT, "flags");
   OK(gpb_gl_wrap_image(rig->graphics, name, GPB_GL_WRAP_FIXED, &image));

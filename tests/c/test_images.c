@@ -21,8 +21,6 @@ static gpb_image new_image(const Rig* rig) {
   return image;
 }
 
-static void count_call(void* calls) { *(int*)calls += 1; }
-
 static void planar_array_is_written_flipped_and_read_back(void** state) {
   const Rig* rig = rig_of(state);
   const gpb_object batch[] = {new_image(rig)};

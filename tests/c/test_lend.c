@@ -5,12 +5,6 @@ enum { WORDS = 64, ARRAYS = 3, FRAMES = 4 };
 
 static const gpb_layout kLayout = {GPB_INT32, 1, {WORDS}};
 
-static uint64_t handoffs(void) {
-  gpb_stats stats = {.struct_size = sizeof stats};
-  OK(gpb_get_stats(&stats));
-  return stats.handoffs;
-}
-
 static gpb_array array_of(gpb_allocation memory) {
   return (gpb_array){.struct_size = sizeof(gpb_array), .data = words_of(memory), .layout = kLayout};
 }
@@ -21,7 +15,7 @@ static void draw_frames(const Rig* rig, gpb_buffer own) {
   gpb_object objects[ARRAYS + 1] = {[ARRAYS] = own};
   const uint32_t count = ARRAYS + (own != NULL);
   gpb_buffer log = rig_buffer(rig, (size_t)2 * FRAMES * count);
-  const uint64_t before = handoffs();
+  const uint64_t before = stats_now().handoffs;
   for (int i = 0; i < ARRAYS; ++i) {
     OK(gpb_drawable_allocate(NULL, &kLayout, &memory[i]));
     const gpb_array array = array_of(memory[i]);
@@ -45,7 +39,7 @@ static void draw_frames(const Rig* rig, gpb_buffer own) {
       if (i < ARRAYS) OK(gpb_end_borrow(objects[i], rig->streams, 1));
     }
   }
-  assert_int_equal(handoffs() - before, FRAMES);
+  assert_int_equal(stats_now().handoffs - before, FRAMES);
   int32_t seen[2 * FRAMES * (ARRAYS + 1)];
   OK(gpb_buffer_download(log, seen, sizeof *seen * 2 * FRAMES * count));
   for (uint32_t i = 0; i < 2 * FRAMES * count; ++i) assert_int_equal(seen[i], i / 2);

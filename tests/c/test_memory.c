@@ -152,8 +152,6 @@ static void block_in_flight_is_not_reused(void** state) {
   OK(gpb_close(landed));
 }
 
-static void count_call(void* calls) { *(int*)calls += 1; }
-
 static gpb_status pin(int32_t* first, int64_t count, uint32_t flags, int* calls,
                       gpb_pinned* pinned) {
   const gpb_layout layout = {GPB_INT32, 1, {count}};

@@ -30,6 +30,8 @@ bool on_zink(void) {
   return mesa != NULL && strcmp(mesa, "zink") == 0;
 }
 
+void count_call(void* calls) { *(int*)calls += 1; }
+
 gpb_stats stats_now(void) {
   gpb_stats stats = {.struct_size = sizeof stats};
   OK(gpb_get_stats(&stats));

@@ -28,5 +28,7 @@ void skip_without_gpu(void);
 bool simulated(void);
 bool on_zink(void);
 
+/* A release callback that adds one to the int at `calls`. */
+void count_call(void* calls);
 gpb_stats stats_now(void);
 int open_descriptors(void);
