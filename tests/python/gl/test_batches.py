@@ -23,7 +23,7 @@ def handoffs():
 @pytest.mark.parametrize("kind", ["2d", "renderbuffer"])
 def test_cameras_share_one_hand_off(side, kind):
     gl, framebuffer = side.graphics, camera(kind)
-    for count in (3, 40, 40, 1):  # it has to grow, is then one buffer, and then too large
+    for count in (3, 40, 40, 1):  # it grows, is then one buffer, and then has room to spare
         rgb = side.xp.zeros((count, HEIGHT, WIDTH, 3), "uint8")
         depth = side.xp.zeros((count, HEIGHT, WIDTH), "float32")
         before, drawn = handoffs(), []
