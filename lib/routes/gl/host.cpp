@@ -198,7 +198,8 @@ class CopiedImage final : public GlImage {
 class HostHandoff final : public GlWrappingHandoff {
  public:
   HostHandoff(Graphics& graphics, std::shared_ptr<gl::Context> context)
-      : GlWrappingHandoff(graphics.pairing().route, graphics, std::move(context)) {
+      : GlWrappingHandoff(graphics.device().is_host() ? GPB_ROUTE_HOST : GPB_ROUTE_STAGED, graphics,
+                          std::move(context)) {
     if (!device().is_host()) shuttle_ = std::make_unique<Shuttle>(this->context(), device());
   }
 
