@@ -64,18 +64,15 @@ Context::Context(Gpu gpu, const gpb_vulkan_device& attached)
                 text(gpu_.name, " has no queue family ", attached.queue_family));
   }
   if (gpu_.nvidia) os::note_nvidia_graphics();
-  // Nothing may throw from here on: until the destructor lets go, `device_` would destroy it.
   device_ = vk::raii::Device(gpu_.physical, attached.device);
+  functions_of(device_).vkDestroyDevice = [](VkDevice, const VkAllocationCallbacks*) {};
   queue_ = vk::raii::Queue(device_, attached.queue);
 }
 
 Context::~Context() {
-  if (attached_) {
-    device_.release();
-  } else {
-    waiting::begins();
-    best_effort("wait for a Vulkan device", [&] { device_.waitIdle(); });
-  }
+  if (attached_) return;
+  waiting::begins();
+  best_effort("wait for a Vulkan device", [&] { device_.waitIdle(); });
 }
 
 std::shared_ptr<Context> Context::utility(const Uuid& uuid) {

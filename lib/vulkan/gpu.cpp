@@ -40,11 +40,8 @@ Instance::Instance(const gpb_vulkan_device& attached)
     : get_proc_(attached.get_instance_proc_addr != nullptr ? attached.get_instance_proc_addr
                                                            : system_loader()),
       context_(get_proc_),
-      instance_(context_, attached.instance),
-      attached_(true) {}
-
-Instance::~Instance() {
-  if (attached_) instance_.release();
+      instance_(context_, attached.instance) {
+  functions_of(instance_).vkDestroyInstance = [](VkInstance, const VkAllocationCallbacks*) {};
 }
 
 Gpu::Gpu(std::shared_ptr<Instance> owner, VkPhysicalDevice handle)

@@ -20,7 +20,6 @@ class Instance : Immovable {
  public:
   Instance();
   explicit Instance(const gpb_vulkan_device& attached);
-  ~Instance();
 
   const vk::raii::Instance& get() const { return instance_; }
   PFN_vkGetInstanceProcAddr get_proc() const { return get_proc_; }
@@ -29,7 +28,6 @@ class Instance : Immovable {
   PFN_vkGetInstanceProcAddr get_proc_;
   vk::raii::Context context_;
   vk::raii::Instance instance_{nullptr};
-  bool attached_ = false;
 };
 
 struct Gpu {

@@ -1,7 +1,5 @@
 #include "core/compute/backlog.hpp"
 
-#include <ranges>
-
 namespace gpb {
 
 void Backlog::add(gpb_stream stream, std::shared_ptr<Fence> fence, uint64_t bytes) {
@@ -30,9 +28,9 @@ std::shared_ptr<Fence> Backlog::obstacle(gpb_stream stream, uint64_t keep) {
     }
   }
   uint64_t held = 0;
-  for (const Entry& entry : std::views::reverse(entries_)) {
-    if (entry.stream == stream) held += entry.bytes;
-    if (held > keep) return entry.fence;
+  for (auto entry = entries_.rbegin(); entry != entries_.rend(); ++entry) {
+    if (entry->stream == stream) held += entry->bytes;
+    if (held > keep) return entry->fence;
   }
   return nullptr;
 }

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <ranges>
 
 namespace gpb {
 namespace {
@@ -113,7 +112,8 @@ void PinnedPool::shelve_finished() {
 }
 
 void PinnedPool::evict(Lease& evicted, uint64_t keep) {
-  for (auto& [key, blocks] : std::views::reverse(idle_)) {
+  for (auto largest = idle_.rbegin(); largest != idle_.rend(); ++largest) {
+    auto& blocks = largest->second;
     while (stats_.idle_bytes > keep && !blocks.empty()) {
       stats_.idle_bytes -= blocks.back().bytes;
       evicted.splice(evicted.end(), blocks, std::prev(blocks.end()));

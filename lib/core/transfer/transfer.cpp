@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cfloat>
-#include <ranges>
 
 #include "core/transfer/operation.hpp"
 #include "core/turns/buffer.hpp"
@@ -12,11 +11,17 @@
 namespace gpb {
 namespace {
 
+/// The shape with its axes of length 1 moved to the end.
+std::array<int64_t, GPB_MAX_RANK> squeezed(const Layout& layout) {
+  std::array<int64_t, GPB_MAX_RANK> lengths{};
+  lengths.fill(1);
+  std::ranges::remove_copy(layout.shape(), lengths.begin(), 1);
+  return lengths;
+}
+
 bool same_elements(const Layout& array, const Layout& buffer) {
-  const auto real = std::views::filter([](int64_t length) { return length != 1; });
   const bool same_count = array.bytes() / array.type().size == buffer.bytes() / buffer.type().size;
-  return (same_count && buffer.shape().size() == 1) ||
-         std::ranges::equal(array.shape() | real, buffer.shape() | real);
+  return (same_count && buffer.shape().size() == 1) || squeezed(array) == squeezed(buffer);
 }
 
 void check_elements(const MemoryView& view, const Array& array, const gpb_transfer_desc& desc,

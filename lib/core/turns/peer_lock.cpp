@@ -1,9 +1,9 @@
 #include "core/turns/peer_lock.hpp"
 
 #include <algorithm>
-#include <ranges>
 
 #include "core/base/error.hpp"
+#include "core/base/small_vector.hpp"
 #include "core/turns/resource.hpp"
 
 namespace gpb {
@@ -61,14 +61,15 @@ PeerLockGuard::PeerLockGuard(Group group)
     : group_(std::ranges::any_of(group, has_peer_lock) ? group : Group()) {}
 
 PeerLockGuard::~PeerLockGuard() {
-  for (Resource* resource : group_ | std::views::filter(has_peer_lock)) {
-    if (!resource->in_turn()) resource->peer_lock->let_go();
+  for (Resource* resource : group_) {
+    if (resource->peer_lock && !resource->in_turn()) resource->peer_lock->let_go();
   }
 }
 
 void PeerLockGuard::take() const {
   if (group_.empty()) return;
-  auto sent = group_ | std::views::filter(has_peer_lock);
+  SmallVector<Resource*> sent;
+  std::ranges::copy_if(group_, std::back_inserter(sent), has_peer_lock);
   const Deadline deadline(kYieldNs + 1'000'000);
   // All or none, so that two processes which take them in different orders cannot deadlock.
   for (auto next = sent.begin(); next != sent.end();) {
