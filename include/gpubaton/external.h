@@ -44,7 +44,7 @@ typedef struct gpb_external_memory_desc {
   uint64_t size;                      /**< The whole allocation's: Vulkan's `allocationSize`. */
   uint8_t device_uuid[GPB_UUID_SIZE]; /**< The exporter's; checked unless zero. */
   uint8_t driver_uuid[GPB_UUID_SIZE]; /**< The exporter's; checked on the host unless zero. */
-  uint32_t vulkan_memory_type;        /**< Filled on export, for an importer that is Vulkan. */
+  uint32_t vulkan_memory_type;        /**< The exporter's, which the host repeats unless zero. */
   uint32_t reserved;                  /**< Zero. */
   gpb_semaphore acquire_semaphore;    /**< What the exporter signals, or NULL. */
   gpb_semaphore release_semaphore;    /**< What the exporter waits for, or NULL. */

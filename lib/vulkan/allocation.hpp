@@ -64,6 +64,7 @@ class Allocation : Immovable, public std::enable_shared_from_this<Allocation> {
 /// A buffer at the start of an allocation of its own.
 class Buffer : Immovable {
  public:
+  /// It is `exportable` only if the driver allows that; if not, `export_fd` refuses.
   Buffer(std::shared_ptr<Context> context, uint64_t size, vk::BufferUsageFlags usage,
          bool host_visible, bool exportable, const Exported* import = nullptr);
 
@@ -71,6 +72,10 @@ class Buffer : Immovable {
   Allocation& allocation() const { return *allocation_; }
 
  private:
+  /// Makes `buffer_`, external if there are `features`, and says what memory it needs.
+  Allocation::Request create(uint64_t size, vk::BufferUsageFlags usage, bool host_visible,
+                             vk::ExternalMemoryFeatureFlags features);
+
   std::shared_ptr<Context> context_;
   std::shared_ptr<Allocation> allocation_;
   vk::raii::Buffer buffer_{nullptr};

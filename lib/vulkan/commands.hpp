@@ -60,7 +60,7 @@ class Commands : Immovable {
   /// Every submit signals `timeline`, which nothing else may signal.
   Commands(std::shared_ptr<Context> context, std::shared_ptr<Semaphore> timeline);
   explicit Commands(const std::shared_ptr<Context>& context)
-      : Commands(context, std::make_shared<Semaphore>(context, true)) {}
+      : Commands(context, std::make_shared<Semaphore>(context, true, true)) {}
   ~Commands();
 
   /// `also` is one more signal, if it has a timeline.

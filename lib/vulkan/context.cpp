@@ -20,6 +20,12 @@ uint32_t best_family(const Gpu& gpu) {
   throw Error(GPB_ERROR_UNSUPPORTED, text(gpu.name, " has no graphics or compute queue"));
 }
 
+void require_functions(const vk::raii::Device& device) {
+  const auto& has = *device.getDispatcher();
+  if (has.vkWaitSemaphores == nullptr || has.vkGetBufferMemoryRequirements2 == nullptr)
+    refuse_old_instance();
+}
+
 void call_back(gpb_callback callback, void* user) {
   if (callback == nullptr) return;
   waiting::begins();
@@ -47,6 +53,7 @@ Context::Context(Gpu gpu) : gpu_(std::move(gpu)) {
                                   .pQueueCreateInfos = &queue,
                                   .enabledExtensionCount = static_cast<uint32_t>(extensions.size()),
                                   .ppEnabledExtensionNames = extensions.data()});
+  require_functions(device_);
   queue_ = device_.getQueue(queue_family(), 0);
   if (gpu_.nvidia) os::note_nvidia_graphics();
 }
@@ -66,6 +73,7 @@ Context::Context(Gpu gpu, const gpb_vulkan_device& attached)
   if (gpu_.nvidia) os::note_nvidia_graphics();
   device_ = vk::raii::Device(gpu_.physical, attached.device);
   functions_of(device_).vkDestroyDevice = [](VkDevice, const VkAllocationCallbacks*) {};
+  require_functions(device_);
   queue_ = vk::raii::Queue(device_, attached.queue);
 }
 

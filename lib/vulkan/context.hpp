@@ -35,6 +35,10 @@ class Context : Immovable {
   /// Whether the device was created with the extension for such descriptors.
   bool memory_fd() const;
   bool semaphore_fd() const;
+  /// Whether it can export and import that type of semaphore.
+  bool shares_semaphores(bool timeline) const {
+    return semaphore_fd() && (timeline ? gpu_.shares_timelines : gpu_.shares_binary_semaphores);
+  }
 
   void submit(const vk::SubmitInfo& info, vk::Fence fence);
   /// Keep `submit` off the queue. They nest.

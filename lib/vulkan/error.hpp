@@ -1,4 +1,4 @@
-// Vulkan-Hpp throws std::system_error. This turns one into our own.
+// Vulkan's failures. Vulkan-Hpp throws std::system_error, which has to be turned into our own.
 #pragma once
 
 #include <optional>
@@ -7,6 +7,11 @@
 #include "core/base/error.hpp"
 
 namespace gpb::vulkan {
+
+/// The driver has said beforehand that it cannot make or export an object. Another route may.
+struct BeyondLimit : Error {
+  using Error::Error;
+};
 
 /// Nothing if `thrown` did not come from Vulkan.
 std::optional<Error> translate(const std::system_error& thrown);

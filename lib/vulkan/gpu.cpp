@@ -28,7 +28,21 @@ int rank(const Gpu& gpu) {
   return gpu.type == vk::PhysicalDeviceType::eCpu ? 2 : 1;
 }
 
+bool shares(const vk::raii::PhysicalDevice& physical, vk::SemaphoreType type) {
+  using Feature = vk::ExternalSemaphoreFeatureFlagBits;
+  const auto both = Feature::eExportable | Feature::eImportable;
+  const vk::SemaphoreTypeCreateInfo typed{.semaphoreType = type};
+  return (physical.getExternalSemaphoreProperties({.pNext = &typed, .handleType = kOpaqueSemaphore})
+              .externalSemaphoreFeatures &
+          both) == both;
+}
+
 }  // namespace
+
+void refuse_old_instance() {
+  throw Error(GPB_ERROR_UNSUPPORTED, "the Vulkan instance was made for a version before 1.2",
+              "set VkApplicationInfo::apiVersion to VK_API_VERSION_1_2 or later");
+}
 
 Instance::Instance() : get_proc_(system_loader()), context_(get_proc_) {
   const vk::ApplicationInfo application{.pEngineName = "gpubaton", .apiVersion = kApiVersion};
@@ -52,11 +66,16 @@ Gpu::Gpu(std::shared_ptr<Instance> owner, VkPhysicalDevice handle)
   type = properties.deviceType;
   if (api_version < kApiVersion) return;
 
+  if (physical.getDispatcher()->vkGetPhysicalDeviceProperties2 == nullptr) refuse_old_instance();
   const auto more =
       physical.getProperties2<vk::PhysicalDeviceProperties2, vk::PhysicalDeviceIDProperties,
-                              vk::PhysicalDeviceDriverProperties>();
+                              vk::PhysicalDeviceDriverProperties,
+                              vk::PhysicalDeviceMaintenance3Properties>();
   const auto& ids = more.get<vk::PhysicalDeviceIDProperties>();
   const auto& maker = more.get<vk::PhysicalDeviceDriverProperties>();
+  most_allocation_bytes =
+      more.get<vk::PhysicalDeviceMaintenance3Properties>().maxMemoryAllocationSize;
+  if (most_allocation_bytes == 0) refuse_old_instance();  // the loader has answered for the driver
   driver = text(maker.driverName.data(), ' ', maker.driverInfo.data());
   nvidia = maker.driverID == vk::DriverId::eNvidiaProprietary;
   uuid = Uuid::from(ids.deviceUUID.data());
@@ -65,7 +84,14 @@ Gpu::Gpu(std::shared_ptr<Instance> owner, VkPhysicalDevice handle)
     const std::string_view found = extension.extensionName.data();
     memory_fd = memory_fd || found == kExtensions[0];
     semaphore_fd = semaphore_fd || found == kExtensions[1];
+    if (found != VK_KHR_MAINTENANCE_4_EXTENSION_NAME) continue;
+    using Limits = vk::PhysicalDeviceMaintenance4PropertiesKHR;
+    most_buffer_bytes = physical.getProperties2<vk::PhysicalDeviceProperties2, Limits>()
+                            .get<Limits>()
+                            .maxBufferSize;
   }
+  shares_binary_semaphores = semaphore_fd && shares(physical, vk::SemaphoreType::eBinary);
+  shares_timelines = semaphore_fd && shares(physical, vk::SemaphoreType::eTimeline);
 }
 
 Gpu Gpu::attach(const gpb_vulkan_device& attached) {

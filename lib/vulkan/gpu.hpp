@@ -15,6 +15,10 @@
 namespace gpb::vulkan {
 
 inline constexpr uint32_t kApiVersion = VK_API_VERSION_1_2;
+inline constexpr auto kOpaqueSemaphore = vk::ExternalSemaphoreHandleTypeFlagBits::eOpaqueFd;
+
+/// Vulkan does not say which version an instance was made for. It shows in what is then missing.
+[[noreturn]] void refuse_old_instance();
 
 class Instance : Immovable {
  public:
@@ -51,8 +55,14 @@ struct Gpu {
   Uuid driver_uuid;
   uint32_t api_version = 0;
   vk::PhysicalDeviceType type{};
+  /// Whether it has the extension for such descriptors.
   bool memory_fd = false;
   bool semaphore_fd = false;
+  /// Whether a semaphore can be exported and imported, which the extension does not promise.
+  bool shares_binary_semaphores = false;
+  bool shares_timelines = false;
+  uint64_t most_allocation_bytes = UINT64_MAX;
+  uint64_t most_buffer_bytes = UINT64_MAX;
 };
 
 }  // namespace gpb::vulkan

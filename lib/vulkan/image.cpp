@@ -3,7 +3,7 @@
 #include <cstring>
 
 #include "core/arrays/converter.hpp"
-#include "core/base/error.hpp"
+#include "vulkan/error.hpp"
 
 namespace gpb::vulkan {
 namespace {
@@ -11,6 +11,8 @@ namespace {
 constexpr vk::ImageSubresourceRange kWhole{vk::ImageAspectFlagBits::eColor, 0,
                                            VK_REMAINING_MIP_LEVELS, 0, VK_REMAINING_ARRAY_LAYERS};
 constexpr auto kGeneral = vk::ImageLayout::eGeneral;
+constexpr auto kExports = vk::ExternalMemoryFeatureFlagBits::eExportable;
+constexpr auto kImports = vk::ExternalMemoryFeatureFlagBits::eImportable;
 
 vk::Format format_of(const ImageShape& shape) {
   using enum vk::Format;
@@ -57,9 +59,30 @@ vk::ImageUsageFlags usage_of(const Gpu& gpu, vk::Format format, uint32_t request
   return usage;
 }
 
-void check_limits(const Gpu& gpu, const vk::ImageCreateInfo& info, const ImageShape& shape) {
-  const vk::ImageFormatProperties most = gpu.physical.getImageFormatProperties(
-      info.format, info.imageType, info.tiling, info.usage, info.flags);
+/// The limits of such an image, if the GPU has any; with `role`, of one that is exported or
+/// imported.
+std::optional<vk::ImageFormatProperties> limits_of(const Gpu& gpu, const vk::ImageCreateInfo& info,
+                                                   vk::ExternalMemoryFeatureFlags role) {
+  const vk::PhysicalDeviceExternalImageFormatInfo external{.handleType = kOpaqueMemory};
+  try {
+    const auto found = gpu.physical.getImageFormatProperties2<vk::ImageFormatProperties2,
+                                                              vk::ExternalImageFormatProperties>(
+        {.pNext = role ? &external : nullptr,
+         .format = info.format,
+         .type = info.imageType,
+         .tiling = info.tiling,
+         .usage = info.usage,
+         .flags = info.flags});
+    const auto& sharing = found.get<vk::ExternalImageFormatProperties>().externalMemoryProperties;
+    if ((sharing.externalMemoryFeatures & role) != role) return std::nullopt;
+    return found.get<vk::ImageFormatProperties2>().imageFormatProperties;
+  } catch (const vk::FormatNotSupportedError&) {
+    return std::nullopt;
+  }
+}
+
+void check_size(const Gpu& gpu, const vk::ImageCreateInfo& info,
+                const vk::ImageFormatProperties& most, const ImageShape& shape) {
   if (info.extent.width > most.maxExtent.width || info.extent.height > most.maxExtent.height ||
       info.extent.depth > most.maxExtent.depth || info.arrayLayers > most.maxArrayLayers) {
     throw Error(
@@ -81,14 +104,13 @@ void check_image(const ImageShape& shape) {
   }
 }
 
-Image::Image(std::shared_ptr<Context> context, const ImageShape& shape)
+Image::Image(std::shared_ptr<Context> context, const ImageShape& shape, bool must_share,
+             vk::ExternalMemoryFeatureFlagBits role)
     : context_(std::move(context)),
       volume_(shape->kind == GPB_IMAGE_3D),
       format_(format_of(shape)),
       usage_(usage_of(context_->gpu(), format_, shape->vulkan_usage)) {
-  const vk::ExternalMemoryImageCreateInfo external{.handleTypes = kOpaqueMemory};
-  vk::ImageCreateInfo info{.pNext = context_->memory_fd() ? &external : nullptr,
-                           .flags = vk::ImageCreateFlagBits::eMutableFormat,
+  vk::ImageCreateInfo info{.flags = vk::ImageCreateFlagBits::eMutableFormat,
                            .imageType = volume_ ? vk::ImageType::e3D : vk::ImageType::e2D,
                            .format = format_,
                            .extent = {shape->width, shape->height, volume_ ? shape->depth : 1},
@@ -96,16 +118,32 @@ Image::Image(std::shared_ptr<Context> context, const ImageShape& shape)
                            .arrayLayers = volume_ ? 1 : shape->depth,
                            .usage = usage_};
   if (shape->kind == GPB_IMAGE_CUBE) info.flags |= vk::ImageCreateFlagBits::eCubeCompatible;
-  check_limits(context_->gpu(), info, shape);
+  const Gpu& gpu = context_->gpu();
+  auto most = context_->memory_fd() ? limits_of(gpu, info, role) : std::nullopt;
+  if (!most && !must_share) {
+    is_external_ = false;
+    most = limits_of(gpu, info, {});
+  }
+  if (!most) {
+    const char* verb = role == kExports ? "export" : "import";
+    throw BeyondLimit(GPB_ERROR_UNSUPPORTED,
+                      text(gpu.name, " cannot ", is_external_ ? verb : "make", " a ",
+                           vk::to_string(info.imageType), " image of format ",
+                           vk::to_string(format_), " with usage ", vk::to_string(usage_)),
+                      "use another format or usage");
+  }
+  check_size(gpu, info, *most, shape);
+  const vk::ExternalMemoryImageCreateInfo external{.handleTypes = kOpaqueMemory};
+  if (is_external_) info.pNext = &external;
   image_ = context_->device().createImage(info);
 }
 
 Image::Image(std::shared_ptr<Context> context, const ImageShape& shape, Commands& commands,
              bool release)
-    : Image(std::move(context), shape) {
+    : Image(std::move(context), shape, release, kExports) {
   allocation_ = std::make_shared<Allocation>(
       context_, Allocation::Request{.requirements = image_.getMemoryRequirements(),
-                                    .exportable = context_->memory_fd(),
+                                    .exportable = is_external_,
                                     .dedicated = {.image = handle()}});
   image_.bindMemory(allocation_->handle(), 0);
 
@@ -125,7 +163,7 @@ Image::Image(std::shared_ptr<Context> context, const ImageShape& shape, Commands
 
 Image::Image(std::shared_ptr<Context> context, const ImageShape& shape, Commands& commands,
              std::shared_ptr<Allocation> memory, uint64_t offset)
-    : Image(std::move(context), shape) {
+    : Image(std::move(context), shape, true, kImports) {
   const vk::MemoryRequirements needs = image_.getMemoryRequirements();
   if (offset > memory->size() || needs.size > memory->size() - offset ||
       offset % needs.alignment != 0) {
@@ -148,7 +186,7 @@ Image::Image(std::shared_ptr<Context> context, const ImageShape& shape, Commands
 }
 
 Image::Image(std::shared_ptr<Context> context, const ImageShape& shape, const Exported& memory)
-    : Image(std::move(context), shape) {
+    : Image(std::move(context), shape, true, kImports) {
   allocation_ = std::make_shared<Allocation>(
       context_,
       Allocation::Request::importing(memory, image_.getMemoryRequirements(), {.image = handle()}));

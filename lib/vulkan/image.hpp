@@ -11,8 +11,8 @@ namespace gpb::vulkan {
 
 class Image : Immovable {
  public:
-  /// Allocates dedicated memory, and fills it with zeros. With `release` it then belongs to the
-  /// external queue family. Blocks.
+  /// Allocates dedicated memory, and fills it with zeros. With `release` it must be exportable, and
+  /// then belongs to the external queue family. Blocks.
   Image(std::shared_ptr<Context> context, const ImageShape& shape, Commands& commands,
         bool release);
   /// The twin of one that another process allocated.
@@ -32,12 +32,15 @@ class Image : Immovable {
                    std::byte* packed) const;
 
  private:
-  Image(std::shared_ptr<Context> context, const ImageShape& shape);
+  /// `role` says whether its memory is to be exported or imported, if the driver allows that.
+  Image(std::shared_ptr<Context> context, const ImageShape& shape, bool must_share,
+        vk::ExternalMemoryFeatureFlagBits role);
 
   std::shared_ptr<Context> context_;
   bool volume_;
   vk::Format format_;
   vk::ImageUsageFlags usage_;
+  bool is_external_ = true;
   std::shared_ptr<Allocation> allocation_;
   vk::raii::Image image_{nullptr};
 };

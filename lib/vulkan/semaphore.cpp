@@ -3,17 +3,12 @@
 #include "core/base/error.hpp"
 
 namespace gpb::vulkan {
-namespace {
 
-constexpr auto kOpaqueFd = vk::ExternalSemaphoreHandleTypeFlagBits::eOpaqueFd;
-
-}  // namespace
-
-Semaphore::Semaphore(std::shared_ptr<Context> context, bool timeline)
-    : context_(std::move(context)) {
-  const vk::ExportSemaphoreCreateInfo exported{.handleTypes = kOpaqueFd};
+Semaphore::Semaphore(std::shared_ptr<Context> context, bool timeline, bool internal)
+    : context_(std::move(context)), timeline_(timeline) {
+  const vk::ExportSemaphoreCreateInfo exported{.handleTypes = kOpaqueSemaphore};
   const vk::SemaphoreTypeCreateInfo type{
-      .pNext = context_->semaphore_fd() ? &exported : nullptr,
+      .pNext = !internal && context_->shares_semaphores(timeline) ? &exported : nullptr,
       .semaphoreType = timeline ? vk::SemaphoreType::eTimeline : vk::SemaphoreType::eBinary};
   semaphore_ = context_->device().createSemaphore({.pNext = &type});
 }
@@ -23,19 +18,24 @@ void Semaphore::require_fd() const {
     throw Error(GPB_ERROR_UNSUPPORTED,
                 text(context_->gpu().name, " lacks VK_KHR_external_semaphore_fd"));
   }
+  if (!context_->shares_semaphores(timeline_)) {
+    throw Error(GPB_ERROR_UNSUPPORTED,
+                text(context_->gpu().name, " cannot share a ", timeline_ ? "timeline" : "binary",
+                     " semaphore through a descriptor"));
+  }
 }
 
 os::Handle Semaphore::export_fd() const {
   require_fd();
-  return os::Handle(
-      context_->device().getSemaphoreFdKHR({.semaphore = handle(), .handleType = kOpaqueFd}));
+  return os::Handle(context_->device().getSemaphoreFdKHR(
+      {.semaphore = handle(), .handleType = kOpaqueSemaphore}));
 }
 
 void Semaphore::import_fd(const os::Handle& fd) {
   require_fd();
   fd.give([&](int given) {
     context_->device().importSemaphoreFdKHR(
-        {.semaphore = handle(), .handleType = kOpaqueFd, .fd = given});
+        {.semaphore = handle(), .handleType = kOpaqueSemaphore, .fd = given});
   });
 }
 

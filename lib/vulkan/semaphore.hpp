@@ -12,8 +12,8 @@ namespace gpb::vulkan {
 /// Only a timeline can be read, awaited or signalled by the host.
 class Semaphore : public Timeline {
  public:
-  /// Exportable if the device can do that.
-  Semaphore(std::shared_ptr<Context> context, bool timeline);
+  /// Unless it is `internal`, it is exportable if the device can do that.
+  Semaphore(std::shared_ptr<Context> context, bool timeline, bool internal = false);
 
   vk::Semaphore handle() const { return *semaphore_; }
   os::Handle export_fd() const;
@@ -32,6 +32,7 @@ class Semaphore : public Timeline {
   void require_fd() const;
 
   std::shared_ptr<Context> context_;
+  bool timeline_;
   vk::raii::Semaphore semaphore_{nullptr};
 };
 

@@ -28,7 +28,7 @@ std::shared_ptr<vulkan::Context> open_exporter(const gl::Capabilities& gl) {
   }
   auto exporter = vulkan::Context::utility(gl.uuid);
   if (exporter->gpu().driver_uuid != gl.driver_uuid || !exporter->memory_fd() ||
-      !exporter->semaphore_fd()) {
+      !exporter->shares_semaphores(true)) {
     throw Error(GPB_ERROR_UNSUPPORTED,
                 text("Vulkan on ", exporter->gpu().name, " cannot export to GL's driver"),
                 "use NVIDIA's own drivers for both");

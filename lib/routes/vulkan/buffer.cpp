@@ -14,7 +14,7 @@ VulkanBuffer::VulkanBuffer(const std::shared_ptr<VulkanHandoff>& handoff, const 
       buffer_(std::make_shared<vulkan::Buffer>(
           handoff->context(), layout.room(), vulkan::buffer_usage(desc.vulkan_usage),
           (desc.flags & GPB_BUFFER_HOST_VISIBLE) != 0 || handoff->route() != GPB_ROUTE_SHARED,
-          handoff->context()->memory_fd())) {
+          true)) {
   vulkan::Allocation& allocation = buffer_->allocation();
   if ((desc.flags & GPB_BUFFER_HOST_VISIBLE) != 0) mapping_ = allocation.mapping();
   if (handoff->route() == GPB_ROUTE_SHARED) {

@@ -19,6 +19,10 @@ Pairing pair_with(const vulkan::Gpu& gpu, bool has_extensions, const Request& re
         GPB_ERROR_UNSUPPORTED,
         offer.label + " lacks VK_KHR_external_memory_fd or VK_KHR_external_semaphore_fd",
         "create the device with the extensions from gpb_vulkan_get_requirements");
+  } else if (!gpu.shares_timelines) {
+    offer.no_shared.emplace(GPB_ERROR_UNSUPPORTED,
+                            offer.label + " cannot export a timeline semaphore",
+                            "update its driver");
   }
   return pair(request, request.device_for(gpu.uuid), offer);
 }

@@ -39,7 +39,7 @@ static const Rule rules[] = {
     CALL("vkEnumerateDeviceExtensionProperties", FAILS_INSTEAD),
     CALL("vkEnumeratePhysicalDevices", FAILS_INSTEAD),
     CALL("vkGetMemoryFdKHR", FAILS_INSTEAD),
-    CALL("vkGetPhysicalDeviceImageFormatProperties", FAILS_INSTEAD),
+    CALL("vkGetPhysicalDeviceImageFormatProperties2", FAILS_INSTEAD),
     CALL("vkGetSemaphoreCounterValue", FAILS_INSTEAD),
     CALL("vkGetSemaphoreFdKHR", FAILS_INSTEAD),
     CALL("vkImportSemaphoreFdKHR", FAILS_INSTEAD),
