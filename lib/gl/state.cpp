@@ -1,14 +1,14 @@
 #include "gl/state.hpp"
 
 #include <array>
-#include <ranges>
 
 #include "core/base/error.hpp"
 
 namespace gpb::gl {
 
 SavedState::~SavedState() {
-  for (const auto& undo : std::views::reverse(undo_)) best_effort("restore GL's state", undo);
+  for (auto undo = undo_.rbegin(); undo != undo_.rend(); ++undo)
+    best_effort("restore GL's state", *undo);
 }
 
 void SavedState::pack_tightly(bool unpack, GLuint buffer) {

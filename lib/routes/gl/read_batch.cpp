@@ -1,7 +1,6 @@
 #include "routes/gl/read_batch.hpp"
 
 #include <algorithm>
-#include <ranges>
 
 #include "core/arrays/pieces.hpp"
 #include "core/turns/turns.hpp"
@@ -41,7 +40,8 @@ void ReadBatch::read(const std::shared_ptr<GlGraphics>& graphics, GLuint framebu
     const std::scoped_lock lock(open.mutex);
     for (const auto& one : open.batches) batches.push_back(one.lock());
   }
-  for (const std::shared_ptr<ReadBatch>& batch : std::views::reverse(batches)) {
+  std::ranges::reverse(batches);  // the innermost first
+  for (const std::shared_ptr<ReadBatch>& batch : batches) {
     if (!batch || batch->context_ != gl::Context::current_id()) continue;
     const std::scoped_lock lock(batch->mutex_);
     if (batch->ended_) continue;

@@ -1,7 +1,6 @@
 #include "routes/gl/read_copies.hpp"
 
 #include <algorithm>
-#include <ranges>
 #include <tuple>
 
 #include "core/arrays/pieces.hpp"
@@ -107,7 +106,8 @@ bool ReadCopies::extend(Run& run, const Run& next) {
 // A read may pass only those runs that write other bytes.
 void ReadCopies::join(const Run& next) {
   constexpr size_t kMostPassed = 8;
-  for (Run& run : runs_ | std::views::reverse | std::views::take(kMostPassed)) {
+  for (size_t passed = 0; passed < std::min(kMostPassed, runs_.size()); ++passed) {
+    Run& run = runs_[runs_.size() - 1 - passed];
     if (overlap(run.written, next.written)) break;
     if (extend(run, next)) return;
   }

@@ -149,7 +149,8 @@ class SharedHandoff final : public GlHandoff, public MemoryImporter {
   }
 
   void signal(Resource& resource, const SyncPoint& sync_point) override {
-    const Names names(std::array{&resource});
+    const std::array alone{&resource};
+    const Names names(alone);
     const std::scoped_lock lock(mutex_);
     signal(sync_point, names);
   }
