@@ -7,20 +7,15 @@
 #include <cstdint>
 #include <cstring>
 
+#include "core/arrays/half.hpp"
+
 #ifdef __CUDACC__
-#include <cuda_fp16.h>
 #define GPB_ANYWHERE __device__ __forceinline__
 #else
 #define GPB_ANYWHERE inline
 #endif
 
 namespace gpb {
-
-#ifdef __CUDACC__
-using Half = __half;
-#else
-__extension__ using Half = _Float16;
-#endif
 
 struct Conversion {
   enum Method : uint8_t { kBits, kInteger, kFloat, kDouble };
@@ -93,7 +88,7 @@ GPB_ANYWHERE Number value_of(uint64_t bits, gpb_dtype dtype) {
     case GPB_FLOAT64:
       return static_cast<Number>(same_bits<double>(bits));
     case GPB_FLOAT16:
-      return static_cast<Number>(static_cast<float>(same_bits<Half>(static_cast<uint16_t>(low))));
+      return static_cast<Number>(from_half(static_cast<uint16_t>(low)));
     case GPB_BFLOAT16:
       return static_cast<Number>(same_bits<float>(low << 16U));
     case GPB_INT8:
@@ -125,7 +120,7 @@ GPB_ANYWHERE uint64_t convert_real(uint64_t bits, const Conversion& how) {
   }
   if (how.to == GPB_FLOAT32) return same_bits<uint32_t>(static_cast<float>(value));
   if (how.to == GPB_FLOAT64) return same_bits<uint64_t>(static_cast<double>(value));
-  if (how.to == GPB_FLOAT16) return same_bits<uint16_t>(static_cast<Half>(value));
+  if (how.to == GPB_FLOAT16) return to_half(value);
   if (how.to == GPB_BOOL) return value != 0;
   if (how.to == GPB_BFLOAT16) {
     const auto wide = same_bits<uint32_t>(static_cast<float>(value));
