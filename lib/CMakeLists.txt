@@ -12,18 +12,7 @@ foreach(source ${sources})
   set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder})
 endforeach()
 
-# The kernels go in as PTX, which the driver compiles for whatever GPU it has.
-set(kernels ${CMAKE_CURRENT_BINARY_DIR}/kernels.ptx)
-add_custom_command(
-  OUTPUT ${kernels}
-  COMMAND ${CUDA_NVCC} -ptx -std=c++17 -arch=compute_75 -I${PROJECT_SOURCE_DIR}/include
-          -I${CMAKE_CURRENT_SOURCE_DIR} -o ${kernels} ${CMAKE_CURRENT_SOURCE_DIR}/cuda/kernels.cu
-  DEPENDS cuda/kernels.cu cuda/kernel_arguments.hpp core/arrays/plans.hpp core/arrays/element.hpp)
-set_source_files_properties(cuda/converter.cpp PROPERTIES
-  SKIP_UNITY_BUILD_INCLUSION ON
-  OBJECT_DEPENDS ${kernels}
-  COMPILE_DEFINITIONS GPB_KERNELS_FILE="${kernels}"
-  COMPILE_OPTIONS -fno-lto)
+include(cuda/ptx/kernels.cmake)
 
 add_library(gpubaton SHARED ${sources})
 add_library(gpubaton::gpubaton ALIAS gpubaton)

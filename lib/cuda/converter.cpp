@@ -25,6 +25,31 @@ void launch(CUfunction kernel, std::array<unsigned, 3> grid, unsigned block_widt
          1, 0, stream, pointers.data(), nullptr);
 }
 
+void check_loading(CUresult result) {
+  constexpr const char* kOtherBuild =
+      "gpubaton's wheel, or build with CUDA 12.0, which serves driver 525 and compute capability "
+      "5.0";
+  if (result == CUDA_ERROR_UNSUPPORTED_PTX_VERSION) {
+    throw Error(GPB_ERROR_UNSUPPORTED,
+                "the driver is older than the nvcc or NVRTC that built gpubaton's kernels, which "
+                "need a driver for CUDA " GPB_KERNELS_CUDA " or later",
+                text("update the driver; or use ", kOtherBuild), {"CUDA", result});
+  }
+  if (result == CUDA_ERROR_INVALID_PTX || result == CUDA_ERROR_NO_BINARY_FOR_GPU) {
+    throw Error(
+        GPB_ERROR_UNSUPPORTED,
+        "the driver cannot compile gpubaton's kernels for this GPU; they need compute "
+        "capability " GPB_KERNELS_CAPABILITY " or later",
+        text("if `nvidia-smi --query-gpu=compute_cap --format=csv` shows less, use ", kOtherBuild),
+        {"CUDA", result});
+  }
+  if (result == CUDA_ERROR_JIT_COMPILER_NOT_FOUND) {
+    throw Error(GPB_ERROR_UNSUPPORTED, "the driver lacks the compiler for gpubaton's kernels",
+                "install the driver's libnvidia-ptxjitcompiler.so.1", {"CUDA", result});
+  }
+  check(result, "cuModuleLoadData");
+}
+
 }  // namespace
 
 const Converter::Kernels& Converter::kernels() {
@@ -32,13 +57,7 @@ const Converter::Kernels& Converter::kernels() {
   if (kernels_.find_bounds != nullptr) return kernels_;
   const BlockingScope scope(device_);
   CUmodule module = nullptr;
-  const CUresult result = driver().ModuleLoadData(&module, gpubaton_kernels);
-  if (result == CUDA_ERROR_UNSUPPORTED_PTX_VERSION) {
-    throw Error(GPB_ERROR_UNSUPPORTED,
-                "the driver is older than the nvcc that built gpubaton's kernels",
-                "update the driver, or build with an older toolkit", {"CUDA", result});
-  }
-  check(result, "cuModuleLoadData");
+  check_loading(driver().ModuleLoadData(&module, gpubaton_kernels));
   GPB_CU(ModuleGetFunction, &kernels_.move_elements, module, "move_elements");
   GPB_CU(ModuleGetFunction, &kernels_.move_pixels, module, "move_pixels");
   GPB_CU(ModuleGetFunction, &kernels_.find_bounds, module, "find_bounds");

@@ -1,4 +1,5 @@
 // Each pass is one kernel for all types and layouts. Its branches are the same for every thread.
+// Nothing may index a plan in a way that puts a copy of it into local memory, as a test checks.
 #include "core/arrays/plans.hpp"
 #include "cuda/kernel_arguments.hpp"
 
@@ -94,12 +95,12 @@ GPB_ANYWHERE void for_each_element(const ElementPlan& plan, Visit visit) {
 
 }  // namespace
 
-extern "C" __global__ void move_elements(const __grid_constant__ ElementPlan plan) {
+extern "C" __global__ void move_elements(const ElementPlan plan) {
   for_each_element(
       plan, [&](Offsets at) { move_element(plan.from + at.from, plan.to + at.to, plan.how); });
 }
 
-extern "C" __global__ void move_pixels(const __grid_constant__ PixelPlan plan, Texels texels) {
+extern "C" __global__ void move_pixels(const PixelPlan plan, Texels texels) {
   const uint32_t x = blockIdx.x * blockDim.x + threadIdx.x;
   const uint32_t y = blockIdx.y * blockDim.y + threadIdx.y;
   if (x >= plan.extent[0] || y >= plan.extent[1]) return;
@@ -108,7 +109,7 @@ extern "C" __global__ void move_pixels(const __grid_constant__ PixelPlan plan, T
 }
 
 /// Each block leaves its own bounds of column `blockIdx.y`.
-extern "C" __global__ void find_bounds(const __grid_constant__ Columns columns, Bounds* partial) {
+extern "C" __global__ void find_bounds(const Columns columns, Bounds* partial) {
   __shared__ Bounds all[kBlockThreads];
   const int64_t column = blockIdx.y * columns.stride;
   Bounds mine{HUGE_VAL, -HUGE_VAL, 0, 0};

@@ -1,13 +1,13 @@
-# Finds CUDA's headers and compiler: in NVIDIA's packages from PyPI, or else in a toolkit. The
+# Finds CUDA's headers and compilers: in NVIDIA's packages from PyPI, or else in a toolkit. The
 # library links to nothing of CUDA's.
-set(cuda_roots ${CUDAToolkit_ROOT})
+set(nvidia_packages)
 if(Python_EXECUTABLE)
   execute_process(
     COMMAND ${Python_EXECUTABLE} -c "import nvidia; print(*nvidia.__path__, sep=';', end='')"
     OUTPUT_VARIABLE nvidia_packages ERROR_QUIET)
-  list(TRANSFORM nvidia_packages APPEND /cu13)
-  list(APPEND cuda_roots ${nvidia_packages})
 endif()
+list(TRANSFORM nvidia_packages APPEND /cu13 OUTPUT_VARIABLE cuda_roots)
+list(PREPEND cuda_roots ${CUDAToolkit_ROOT})
 list(APPEND cuda_roots $ENV{CUDA_HOME} $ENV{CUDA_PATH} /usr/local/cuda)
 
 find_path(CUDA_INCLUDE_DIR cudaTypedefs.h HINTS ${cuda_roots} PATH_SUFFIXES include)
@@ -16,4 +16,9 @@ if(NOT CUDA_INCLUDE_DIR)
                       "`pip install 'cuda-toolkit[cccl,crt,cudart,nvcc,nvvm]==13.0.*'` "
                       "and set Python_EXECUTABLE.")
 endif()
-find_program(CUDA_NVCC nvcc HINTS ${CUDA_INCLUDE_DIR}/../bin REQUIRED)
+
+find_file(CUDA_NVRTC libnvrtc.so.12 HINTS ${nvidia_packages} PATH_SUFFIXES cuda_nvrtc/lib
+          NO_DEFAULT_PATH DOC "The NVRTC that compiles the kernels, or OFF for nvcc")
+if(GPUBATON_TESTS OR NOT CUDA_NVRTC)
+  find_program(CUDA_NVCC nvcc HINTS ${CUDA_INCLUDE_DIR}/../bin REQUIRED)
+endif()

@@ -49,7 +49,9 @@ struct Bounds {
   double sum;
   double count;
 };
+#ifndef __CUDACC__  // NVRTC has no constant for infinity
 inline constexpr Bounds kNoBounds{HUGE_VAL, -HUGE_VAL, 0, 0};
+#endif
 
 GPB_ANYWHERE void include(Bounds& bounds, const Bounds& more) {
   bounds = {std::fmin(bounds.low, more.low), std::fmax(bounds.high, more.high),

@@ -8,7 +8,6 @@
 
 // NOLINTBEGIN(bugprone-reserved-identifier)
 #define __global__
-#define __grid_constant__
 #define __shared__ static
 #define __syncthreads()
 // NOLINTEND(bugprone-reserved-identifier)
