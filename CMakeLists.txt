@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 3.22...3.25)
 
 # The version stands once, in the core header.
 file(STRINGS include/gpubaton/gpubaton.h version_lines REGEX "^#define GPB_VERSION_")
@@ -23,6 +23,9 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 include(GNUInstallDirs)
 find_package(PkgConfig REQUIRED)
 if(GPUBATON_PYTHON)
+  if(CMAKE_VERSION VERSION_LESS 3.26)
+    message(FATAL_ERROR "GPUBATON_PYTHON needs CMake 3.26 or later; `pip install .` brings its own.")
+  endif()
   find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.SABIModule)
 endif()
 

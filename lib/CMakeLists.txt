@@ -1,6 +1,11 @@
 include(cuda/toolkit.cmake)
 pkg_check_modules(EPOXY REQUIRED IMPORTED_TARGET epoxy)
-find_path(VULKAN_HPP_INCLUDE_DIR vulkan/vulkan_raii.hpp HINTS $ENV{VULKAN_SDK}/include REQUIRED)
+find_path(VULKAN_HPP_INCLUDE_DIR vulkan/vulkan_raii.hpp HINTS $ENV{VULKAN_SDK}/include)
+if(NOT VULKAN_HPP_INCLUDE_DIR)
+  message(FATAL_ERROR "gpubaton needs Vulkan's headers 1.3.204 or later, and found no "
+                      "vulkan/vulkan_raii.hpp. Install them, or set VULKAN_HPP_INCLUDE_DIR.")
+endif()
+include(versions.cmake)
 find_package(Threads REQUIRED)
 
 # Most of a file's time goes into headers, so each top folder compiles as one unit. Its files must

@@ -3,6 +3,7 @@
 import inspect
 import os
 import re
+import subprocess
 import sys
 
 import pytest
@@ -126,3 +127,49 @@ def test_every_gl_function_is_looked_up_at_once():
     imported = run("nm", "-uD", BUILD / "prefix/lib/libgpubaton.so")
     listed = re.findall(r"X\((\w+)\)", (ROOT / "lib/gl/functions.cpp").read_text())
     assert set(re.findall(r"epoxy_gl([A-Z]\w+)", imported)) == set(listed)
+
+
+def configure_with(tmp_path, *options):
+    command = ["cmake", "-S", ROOT, "-B", tmp_path / "build", "-GNinja", *options]
+    done = subprocess.run([*command, f"-DPython_EXECUTABLE={sys.executable}"], capture_output=True)
+    return done.returncode, " ".join((done.stdout + done.stderr).decode().split())
+
+
+OLD_VULKAN = """#define VK_HEADER_VERSION 198
+#define VK_HEADER_VERSION_COMPLETE VK_MAKE_API_VERSION(0, 1, 2, VK_HEADER_VERSION)
+"""
+
+
+@pytest.mark.parametrize(
+    ("option", "words"),
+    [
+        ("VULKAN_HPP_INCLUDE_DIR={}", "Vulkan's headers 1.3.204 or later, and found 1.2.198"),
+        ("CUDA_INCLUDE_DIR={}", "CUDA's headers 12.0 or later, and found 11.8"),
+        ("CMAKE_PROJECT_INCLUDE={}/GNU.cmake", "GCC 11 or later, and found 10.5"),
+        ("CMAKE_PROJECT_INCLUDE={}/Clang.cmake", "clang 14 or later, and found 13.0"),
+    ],
+)
+def test_a_tool_that_is_too_old_is_named(tmp_path, option, words):
+    (tmp_path / "vulkan").mkdir()
+    (tmp_path / "vulkan/vulkan_core.h").write_text(OLD_VULKAN)
+    (tmp_path / "cuda.h").write_text("#define CUDA_VERSION 11080\n")
+    for name, version in (("GNU", "10.5"), ("Clang", "13.0")):
+        (tmp_path / f"{name}.cmake").write_text(
+            f"set(CMAKE_CXX_COMPILER_ID {name})\nset(CMAKE_CXX_COMPILER_VERSION {version})\n"
+        )
+    status, said = configure_with(tmp_path, f"-D{option.format(tmp_path)}")
+    assert (status, words in said) == (1, True), said
+
+
+def test_nvcc_makes_kernels_for_what_cmake_says(tmp_path):
+    status, said = configure_with(tmp_path, "-DCUDA_NVRTC=OFF")
+    assert status == 0, said
+    run("ninja", "-C", tmp_path / "build", "lib/kernels.ptx")
+    ptx = (tmp_path / "build/lib/kernels.ptx").read_text()
+    release, target = (
+        re.search(r"release ([\d.]+)", ptx)[1],
+        re.search(r"\.target sm_(\d+)", ptx)[1],
+    )
+    assert int(target) <= 75
+    assert f"a driver for CUDA {release} or later" in said
+    assert f"compute capability {int(target) / 10} or later" in said
