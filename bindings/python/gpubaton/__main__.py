@@ -1,8 +1,10 @@
 """``python -m gpubaton doctor`` says what works on this machine, and what to do about the rest."""
 
 import argparse
+import json
 import sys
 
+from . import _installed
 from . import _native as c
 
 
@@ -13,8 +15,12 @@ def main() -> int:
     )
     doctor.add_argument("--json", action="store_true", help="print JSON")
     as_json = parser.parse_args().json
-    diagnosis = c.gpb_doctor()
-    print(diagnosis.json if as_json else diagnosis.text, end="")
+    diagnosis, libraries = c.gpb_doctor(), _installed.libraries()
+    if as_json:
+        print(json.dumps({**json.loads(diagnosis.json), "libraries": libraries}))
+    else:
+        findings, _, verdict = diagnosis.text.rstrip().rpartition("\n")
+        print(findings.rstrip(), _installed.as_text(libraries), verdict, sep="\n\n")
     return 0 if diagnosis.working_routes else 1
 
 
