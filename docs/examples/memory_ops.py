@@ -17,10 +17,10 @@ kernel = cupy.RawKernel(
 with cupy.cuda.Stream(non_blocking=True) as stream:
     on_device, pinned = gb.empty(COUNT, "float32"), gb.pinned.empty(COUNT, "float32")
     cupy.from_dlpack(on_device)[:] = cupy.arange(COUNT)
-    np.from_dlpack(pinned)[:] = np.arange(COUNT)
+    pinned.numpy()[:] = np.arange(COUNT)
     kernel((1,), (COUNT,), (on_device.ptr, pinned.ptr))
     stream.synchronize()
-    print("kernel:", cupy.from_dlpack(on_device)[3], np.from_dlpack(pinned)[3])
+    print("kernel:", cupy.from_dlpack(on_device)[3], pinned.numpy()[3])
 
     second = gb.empty(COUNT, "float32", stream=stream)
     on_device.copy_to(pinned, stream=stream)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from .. import _native as c
 from .._base.arguments import DTYPE_NAMES, numpy_dtype
 from .._base.errors import invalid
+from .._base.libraries import require_supported
 from .._compute.streams import LEGACY, current_streams, stream_handle, stream_owner
 from .info import HasMemory
 
@@ -121,7 +122,7 @@ class Exporter(HasMemory, c.BufferExporter):
         if not self._on_cpu:
             raise BufferError(
                 f"the CPU cannot address memory on {self.device}; use asarray(cupy) or "
-                'asarray(torch), or numpy.from_dlpack with device="cpu" for a copy'
+                "asarray(torch), or read() into a NumPy array for a copy"
             )
         return np.asarray(_HostArray(*self._interface())).view(self.dtype)
 
@@ -137,6 +138,7 @@ class Exporter(HasMemory, c.BufferExporter):
         name = getattr(library, "__name__", None) if isinstance(library, ModuleType) else None
         if name == "numpy":
             return self._host_array()
+        require_supported(name or "")
         if name in ("cupy", "numba.cuda") and self._on_cpu:
             raise BufferError(f"{name} cannot address host memory; use numpy or torch")
         if name == "numba.cuda":  # its default stream is the legacy one, which the export orders
@@ -152,6 +154,8 @@ class Exporter(HasMemory, c.BufferExporter):
         return library.from_dlpack(self)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
+        if copy is None:  # which NumPy 1 does not take
+            return np.asarray(self._host_array(), dtype)
         return np.array(self._host_array(), dtype=dtype, copy=copy)
 
 

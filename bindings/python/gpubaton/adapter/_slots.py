@@ -21,6 +21,10 @@ from ._canvas import CanvasState
 Storage = TypeVar("Storage", Buffer, Image)
 
 
+def _on_host(memory: Allocation) -> NDArray[Any]:
+    return memory.read(np.empty(memory.shape, memory.dtype))
+
+
 class ArraySlot(abc.ABC, Generic[Storage]):
     """The base of ``BufferSlot`` and ``TextureSlot``: a place for one array of a visual.
 
@@ -133,7 +137,7 @@ class ArraySlot(abc.ABC, Generic[Storage]):
     ) -> None:
         """Write to storage that compute holds, and make that the slot's."""
         if isinstance(array, Allocation) and array._index not in (-1, canvas._index):
-            array = np.from_dlpack(array, device="cpu")  # a copy of ours, made on another device
+            array = _on_host(array)  # a copy of ours, made on another device
         storage.write(array, cast=True, stream=LEGACY, **options)
         if storage is not self._storage:
             self._drop_storage()
@@ -150,7 +154,7 @@ class ArraySlot(abc.ABC, Generic[Storage]):
         waiting = self._waiting
         if waiting is not None and waiting.device != device:
             moved = empty(waiting.shape, waiting.dtype, device=device)
-            moved.write(np.from_dlpack(waiting, device="cpu"))
+            moved.write(_on_host(waiting))
             self._waiting = moved
 
     def _move_in(self, canvas: CanvasState) -> None:

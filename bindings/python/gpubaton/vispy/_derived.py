@@ -37,6 +37,8 @@ def _library_for(array: Any, purpose: str) -> Iterator[Any]:
 
 
 def _take(xp: Any, array: Any) -> Any:
+    if xp is np and isinstance(array, np.ndarray):  # before 2.1, a read-only one has no DLPack
+        return array
     return xp.from_dlpack(array) if hasattr(array, "__dlpack__") else xp.asarray(array)
 
 
@@ -48,7 +50,7 @@ def within_float32(given: ArrayInfo) -> ArrayInfo:
     if not hasattr(array, "clip"):
         if not any(abs(bound) > FLOAT32_MAX for bound in min_max(array)):
             return given
-        array, index = np.from_dlpack(given.copy(), device="cpu"), -1
+        array, index = given.copy().read(np.empty(given.shape)), -1
     order_current_streams(array)
     is_cupy = index >= 0 and type(array).__module__.partition(".")[0] == "cupy"
     with array.device if is_cupy else contextlib.nullcontext():

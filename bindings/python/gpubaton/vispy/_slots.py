@@ -24,7 +24,10 @@ class _Gloo:
 
 
 def to_numpy(slot: BufferSlot | TextureSlot) -> NDArray[Any]:
-    return np.from_dlpack(slot.read(), device="cpu")
+    stored = slot.read()
+    if isinstance(stored, np.ndarray):
+        return stored
+    return stored.read(np.empty(stored.shape, stored.dtype))
 
 
 class _Vertices(gloo.VertexBuffer):
