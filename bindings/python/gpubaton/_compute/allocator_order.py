@@ -3,16 +3,22 @@
 import functools
 import gc
 import sys
+import warnings
 import weakref
 from typing import Any
 
 from .streams import cupy_stream, torch_stream
+from .tensors import on_torch_device
 
 
 @functools.cache
 def _frees_in_stream_order(torch: Any) -> bool:
     """An allocator that was plugged in may ignore ``record_stream``."""
-    return torch.cuda.get_allocator_backend() in ("native", "cudaMallocAsync")
+    backend = torch.cuda.get_allocator_backend()
+    if backend == "cudaMallocAsync":
+        # It warns if that is the stream that allocated the tensor, which we cannot ask.
+        warnings.filterwarnings("ignore", "Called record_stream on tensor", module=__name__)
+    return backend in ("native", "cudaMallocAsync")
 
 
 def _leave_to_torch(torch: Any, tensor: Any, stream: int) -> bool:
@@ -22,9 +28,11 @@ def _leave_to_torch(torch: Any, tensor: Any, stream: int) -> bool:
         current is None
         or not tensor.untyped_storage().resizable()  # another library's memory
         or not _frees_in_stream_order(torch)
-        or torch.cuda.is_current_stream_capturing()  # the graph has to hold it
     ):
         return False
+    with on_torch_device(tensor.get_device()):
+        if torch.cuda.is_current_stream_capturing():  # the graph has to hold it
+            return False
     tensor.record_stream(current)
     return True
 

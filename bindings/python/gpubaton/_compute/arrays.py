@@ -21,13 +21,16 @@ from .._base.arguments import (
 )
 from .._base.device import open_device
 from .._base.errors import InvalidArgumentError, error, invalid
+from .._base.libraries import require_supported
 from .._base.stats import count_device_copy
 from .allocator_order import is_cupy_array
 from .streams import Stream, StreamOrder, current_streams, stream_handle
+from .tensors import is_tensor, on_torch_device
 
 # DLPack's types of device.
 _CUDA_TYPES = (2, 13)  # device memory, managed memory
 _CPU_TYPES = (1, 3, 11)  # ordinary memory, and that which CUDA or ROCm has pinned
+_NO_STREAM = -1  # asks DLPack's producer to order nothing
 
 
 class CArray(NamedTuple):
@@ -74,6 +77,7 @@ def _dlpack_index(array: Any) -> int:
 
 def _as_its_bytes(tensor: Any, in_place: bool) -> Any:
     """Apply a negation or conjugation that PyTorch has deferred, which DLPack cannot express."""
+    require_supported("torch")
     if tensor.is_neg() or tensor.is_conj():
         if in_place:
             raise invalid(
@@ -89,6 +93,18 @@ def _export(array: Any, options: dict[str, int]) -> Any:
         return array.__dlpack__(max_version=(1, 0), **options)
     except TypeError:
         return array.__dlpack__(**options)
+
+
+def _export_from_gpu(array: Any, index: int, stream: int) -> Any:
+    """A tensor needs no ordering from DLPack, since the call follows PyTorch's stream.
+
+    PyTorch would order the current device's stream, not the tensor's. From 2.9 it refuses the
+    per-thread stream, and a tensor whose device is not current.
+    """
+    if not is_tensor(array):
+        return _export(array, {"stream": stream})
+    with on_torch_device(index):
+        return _export(array, {"stream": _NO_STREAM})
 
 
 def host_memory(memory: Any) -> tuple[CArray, bool]:
@@ -214,17 +230,19 @@ class ArrayArgument(StreamOrder):
 
     def _from_cupy(self, array: Any) -> CArray:
         """Quicker than DLPack, whose ordering is not needed: the call follows CuPy's stream."""
+        require_supported("cupy")
         self._require_cuda()
         self.exported = array
         wanted, strides = self._lay_out(array.shape, array.dtype, array.strides)
         return CArray(array.data.ptr, wanted, strides, c.GPB_ARRAY_ON_STREAM, array)
 
     def _from_dlpack(self, array: Any, written: bool) -> CArray:
-        on_gpu = _dlpack_index(array) >= 0
+        index = _dlpack_index(array)
+        on_gpu = index >= 0
         if on_gpu:
             self._require_cuda()
         self.exported = array
-        capsule = _export(array, {"stream": self.stream} if on_gpu else {})
+        capsule = _export_from_gpu(array, index, self.stream) if on_gpu else _export(array, {})
         data, wanted, strides, flags = c.read_capsule(capsule)
         if written and (flags & c.GPB_ARRAY_READ_ONLY or type(array).__module__.startswith("jax")):
             _refuse_read_only(array)

@@ -9,6 +9,7 @@ from .. import _native as c
 from .._base.arguments import address
 from .._base.device import open_device
 from .._base.errors import invalid
+from .tensors import on_torch_device
 
 Stream: TypeAlias = Any
 """An object with ``__cuda_stream__``, a stream of CuPy or PyTorch, or an integer handle."""
@@ -50,6 +51,24 @@ _of_cupy: Callable[[int], Any] | None = None
 _of_torch: Callable[[int], int] | None = None
 
 
+def cupy_stream_getter() -> Callable[[int], Any]:
+    """Takes a device's index. For a CuPy that is imported, on a machine with a GPU."""
+    cuda = modules["cupy.cuda"]
+    get: Callable[..., Any] = cuda.get_current_stream
+
+    def by_switching_to(index: int) -> Any:
+        if cuda.runtime.getDevice() == index:
+            return get()
+        with cuda.Device(index):
+            return get()
+
+    try:
+        get(0)
+    except TypeError:  # CuPy 12 tells only of the current device
+        return by_switching_to
+    return get
+
+
 def torch_stream_getter() -> Callable[[int], int]:
     """Takes a device's index. For a PyTorch that has touched the GPU."""
     cuda = modules["torch.cuda"]
@@ -59,8 +78,8 @@ def torch_stream_getter() -> Callable[[int], int]:
 
 def _find_frameworks() -> tuple[object, object]:
     global _of_cupy, _of_torch
-    if _of_cupy is None:
-        _of_cupy = getattr(modules.get("cupy.cuda"), "get_current_stream", None)
+    if _of_cupy is None and hasattr(modules.get("cupy.cuda"), "get_current_stream"):
+        _of_cupy = cupy_stream_getter()
     # Asking a PyTorch that has not touched the GPU would make it start CUDA.
     if _of_torch is None and getattr(modules.get("torch.cuda"), "is_initialized", bool)():
         _of_torch = torch_stream_getter()
@@ -150,7 +169,8 @@ class StreamOrder:
             return
         # PyTorch makes an event when it is first recorded. Until then there is nothing to wait for.
         if getattr(record, "cuda_event", None) == 0:
-            record.record()  # type: ignore[union-attr]
+            with on_torch_device(index):
+                record.record()  # type: ignore[union-attr]
         self._wait = None if getattr(wait, "cuda_event", None) == 0 else wait
         self._record = record
         if record is not None and not address(record):

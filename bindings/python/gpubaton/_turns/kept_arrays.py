@@ -7,7 +7,7 @@ would do: the library's current stream has joined the turn, and the memory is wh
 from types import ModuleType
 from typing import Any
 
-from .._compute.streams import LEGACY, torch_stream_getter
+from .._compute.streams import LEGACY, cupy_stream_getter, torch_stream_getter
 from .compute import TakesTurns
 
 
@@ -44,7 +44,7 @@ class _OfCuPy(KeptArray):
     __slots__ = ("_current", "_dtype", "_shape")
 
     def __init__(self, library: ModuleType, array: Any, buffer: TakesTurns) -> None:
-        self._current = library.cuda.get_current_stream
+        self._current = cupy_stream_getter()
         self._shape, self._dtype = array.shape, array.dtype
         super().__init__(library, array, buffer)
 
