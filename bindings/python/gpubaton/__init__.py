@@ -7,6 +7,7 @@ from ._base.errors import (
     ClosedError,
     ContextError,
     DeviceMismatchError,
+    DrawableWarning,
     DriverError,
     Error,
     ForkedError,
@@ -20,6 +21,7 @@ from ._base.errors import (
     UnsupportedError,
     WaitTimeoutError,
 )
+from ._base.libraries import require_supported as _require_supported
 from ._base.stats import Stats, stats
 from ._compute.arrays import min_max
 from ._graphics.external import ExternalMemory, Semaphore
@@ -46,6 +48,7 @@ from ._turns.shared import ExportedMemory, Shared, Turn, acquire, join, release,
 from .allocators import drawable
 
 __version__: str = _native.gpb_version()
+_require_supported("numpy")
 _log.connect()
 _dynamo.keep_tracer_out()
 
@@ -58,6 +61,7 @@ __all__ = [
     "ContextError",
     "Device",
     "DeviceMismatchError",
+    "DrawableWarning",
     "DriverError",
     "Error",
     "ExportedMemory",

@@ -4,14 +4,15 @@ import contextlib
 import importlib
 import sys
 import threading
+import warnings
 from collections.abc import Iterator
 from typing import Any
 
 from . import _native as c
 from ._base.arguments import DType, Shape, stored_layout
 from ._base.device import DeviceLike, open_device
-from ._base.errors import OutOfMemoryError
-from ._compute.torch_pools import RenewedPool, new_pool
+from ._base.errors import DrawableWarning, OutOfMemoryError, error
+from ._compute.torch_pools import RenewedPool, new_pool, obstacle_to_drawable, obstacle_to_pools
 from ._graphics.graphics import Graphics
 from ._memory.operand import Allocation
 
@@ -23,6 +24,7 @@ _torch_pools: dict[int, Any] = {}
 _spare_torch_pools: dict[int, list[RenewedPool]] = {}
 _cupy_pools: list[Any] = []
 _inside = threading.local()
+_warned: set[str] = set()
 
 
 def empty(shape: Shape, dtype: DType = "uint8", *, device: DeviceLike = None) -> Allocation:
@@ -34,8 +36,15 @@ def empty(shape: Shape, dtype: DType = "uint8", *, device: DeviceLike = None) ->
 
 
 def torch_pool(device: DeviceLike = None) -> Any:
-    """The device's ``torch.cuda.MemPool`` of drawable memory, for ``use_mem_pool``."""
+    """The device's ``torch.cuda.MemPool`` of drawable memory, for ``use_mem_pool``.
+
+    Before PyTorch 2.8 that takes the tensors of every thread. Raises ``UnsupportedError`` where
+    PyTorch can have no such pool.
+    """
     index = open_device(device)[1]
+    importlib.import_module("torch.cuda")
+    if obstacle := obstacle_to_pools():
+        raise error(c.GPB_ERROR_UNSUPPORTED, *obstacle)
     if index not in _torch_pools:
         _torch_pools[index] = new_pool(index)
     return _torch_pools[index]
@@ -86,18 +95,31 @@ def trim() -> None:
         pool.free_all_blocks()
 
 
+def _serves_torch() -> bool:
+    """Whether PyTorch is imported and can be given drawable memory. Warns once if it cannot."""
+    if not (cuda := sys.modules.get("torch.cuda")) or not cuda.is_available():
+        return False
+    obstacle = obstacle_to_drawable()
+    if obstacle is not None and obstacle.cause not in _warned:
+        _warned.add(obstacle.cause)
+        message = f"borrow will copy tensors, because {obstacle.cause}; {obstacle.remedy}"
+        warnings.warn(message, DrawableWarning, stacklevel=4)
+    return obstacle is None
+
+
 @contextlib.contextmanager
 def drawable(graphics: Graphics) -> Iterator[None]:
     """In the block, this thread's new PyTorch and CuPy arrays are in drawable memory.
 
     Import those libraries first. Off the shared route it does nothing, and ``borrow`` copies.
+    The same holds for tensors, after a ``DrawableWarning``, where PyTorch has no pool to give.
     """
     index, devices = graphics.device.index, vars(_inside).setdefault("devices", set())
     with contextlib.ExitStack() as stack:
         if graphics.route == "shared" and index not in devices:
             devices.add(index)
             stack.callback(devices.remove, index)
-            if (cuda := sys.modules.get("torch.cuda")) and cuda.is_available():
+            if _serves_torch():
                 spare = _spare_torch_pools.setdefault(index, [])
                 try:
                     pool = spare.pop()

@@ -85,6 +85,10 @@ class StagingWarning(RuntimeWarning):
     """CUDA and graphics cannot share memory here, so every turn copies through the host."""
 
 
+class DrawableWarning(RuntimeWarning):
+    """``drawable`` cannot give a library drawable memory, so ``borrow`` copies its arrays."""
+
+
 _CLASSES: dict[int, type[Error]] = {
     c.GPB_ERROR_INVALID_ARGUMENT: InvalidArgumentError,
     c.GPB_ERROR_INVALID_HANDLE: InvalidArgumentError,

@@ -7,11 +7,50 @@ import importlib
 import logging
 import sys
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from .. import _native as c
+from .._base.libraries import is_before, version_of
+from .tensors import on_torch_device
 
 _BLOCK = 32 << 20
+
+
+class Obstacle(NamedTuple):
+    cause: str
+    remedy: str
+
+
+@functools.cache
+def obstacle_to_pools() -> Obstacle | None:
+    """Why the imported PyTorch can have no pool of drawable memory, as it was first set up."""
+    cuda, version = sys.modules["torch.cuda"], version_of("torch")
+    if not hasattr(cuda, "MemPool"):
+        return Obstacle(f"PyTorch {version} has no memory pools", "install PyTorch 2.8 or later")
+    if (backend := cuda.get_allocator_backend()) != "native":
+        return Obstacle(
+            f"PyTorch's {backend} allocator has no memory pools", "use its native allocator"
+        )
+    if is_before(version, "2.10"):
+        cuda.init()
+        if cuda.memory._snapshot()["allocator_settings"]["expandable_segments"]:
+            return Obstacle(
+                f"PyTorch {version} has no memory pools with expandable_segments",
+                "turn that off, or install PyTorch 2.10 or later",
+            )
+    return None
+
+
+@functools.cache
+def obstacle_to_drawable() -> Obstacle | None:
+    """Why one thread's tensors cannot be made in such a pool."""
+    obstacle, version = obstacle_to_pools(), version_of("torch")
+    if obstacle is None and is_before(version, "2.8"):
+        return Obstacle(
+            f"a memory pool of PyTorch {version} would take every thread's tensors",
+            "install PyTorch 2.8 or later, or use gpubaton.allocators.torch_pool yourself",
+        )
+    return obstacle
 
 
 @functools.cache
@@ -59,8 +98,11 @@ class RenewedPool:
     def _outgrown(self) -> int:
         """If too much of it is idle, the size of its largest idle segment; else 0."""
         now = c.gpb_get_stats().drawable_bytes
-        if now == self._seen or self._torch.cuda.is_current_stream_capturing():
+        if now == self._seen:
             return 0
+        with on_torch_device(self._index):
+            if self._torch.cuda.is_current_stream_capturing():
+                return 0
         segments = [(one["total_size"], one["active_size"]) for one in self._pool.snapshot()]
         size, active = (sum(one[field] for one in segments) for field in (0, 1))
         self._need = max(self._need, active + size - self._size)
