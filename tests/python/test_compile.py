@@ -144,3 +144,18 @@ for one in gpubaton.acquire, gpubaton.Buffer.write, Mesh.acquire.__wrapped__, Me
 print(all(code.co_filename.startswith(gpubaton.__path__[0]) for code in torch._C.skipped))
 """
     assert run_python("-c", program) == 4 * "True skip skip\n" + "True\n"
+
+
+def test_before_torch_2_7(tmp_path):
+    """It cannot skip a frame's callees, so each function of ours has to be marked."""
+    (tmp_path / "torch").mkdir()
+    older = STAND_IN + "_dynamo.eval_frame = types.SimpleNamespace(skip_code=skipped.setdefault)"
+    for name, text in {"__init__": "from . import _C", "_C": older, "_dynamo": ""}.items():
+        (tmp_path / f"torch/{name}.py").write_text(text)
+    program = f"""
+import sys; sys.path.insert(0, {str(tmp_path)!r})
+import gpubaton, torch._dynamo
+for one in gpubaton.Buffer.write, gpubaton._base.arguments.dtype_code.__wrapped__:
+    print(one._torchdynamo_disable, one.__code__ in torch._C.skipped)
+"""
+    assert run_python("-c", program) == 2 * "True True\n"

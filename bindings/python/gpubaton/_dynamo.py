@@ -6,14 +6,16 @@ looks for are put on our functions themselves, when it is imported.
 """
 
 import contextlib
+import functools
 import os
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from types import CodeType, FunctionType
 from typing import Any
 
 _TRACER = "torch._dynamo"
 _FOLDER = os.path.dirname(__file__) + os.sep
+_WRAPPERS = (FunctionType, classmethod, staticmethod, type(functools.cache(id)))
 
 
 def _functions(things: Iterable[Any], module: str) -> Iterator[FunctionType]:
@@ -25,7 +27,7 @@ def _functions(things: Iterable[Any], module: str) -> Iterator[FunctionType]:
             yield from _functions((thing.fget, thing.fset), module)
         elif isinstance(thing, FunctionType) and thing.__code__.co_filename.startswith(_FOLDER):
             yield thing
-        elif isinstance(thing, FunctionType | classmethod | staticmethod):
+        elif isinstance(thing, _WRAPPERS):
             yield from _functions([getattr(thing, "__wrapped__", None)], module)
 
 
@@ -36,17 +38,23 @@ def _with_inner(code: CodeType) -> Iterator[CodeType]:
             yield from _with_inner(constant)
 
 
+def _skipper(frames: Any) -> Callable[[CodeType], object]:
+    if not hasattr(frames, "set_code_exec_strategy"):  # before PyTorch 2.7; its callees are traced
+        return lambda code: frames.skip_code(code)
+    with_callees = frames._FrameExecStrategy(frames._FrameAction.SKIP, frames._FrameAction.SKIP)
+    return lambda code: frames.set_code_exec_strategy(code, with_callees)
+
+
 def _mark() -> None:
     # These names are private. A PyTorch without them must still be importable.
     with contextlib.suppress(KeyError, AttributeError, TypeError):
-        frames = sys.modules["torch._C"]._dynamo.eval_frame
-        with_callees = frames._FrameExecStrategy(frames._FrameAction.SKIP, frames._FrameAction.SKIP)
+        skip = _skipper(sys.modules["torch._C"]._dynamo.eval_frame)
         for name, module in sys.modules.copy().items():
             if name.partition(".")[0] == __package__:
                 for function in _functions(vars(module).values(), name):
                     vars(function)["_torchdynamo_disable"] = True  # not to be inlined
                     for code in _with_inner(function.__code__):
-                        frames.set_code_exec_strategy(code, with_callees)  # nor compiled alone
+                        skip(code)  # nor compiled alone
 
 
 class _Lookout:
