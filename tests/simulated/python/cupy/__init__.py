@@ -1,13 +1,17 @@
-"""Takes CuPy's place on the simulated GPU, as far as gpubaton and its tests use CuPy."""
+"""Takes CuPy's place on the simulated GPU, as far as gpubaton and its tests use CuPy.
+
+SIMULATED_CUPY names an older release to behave as, such as 12.3.0.
+"""
 
 from types import ModuleType
 
 import numpy as np
 
-from . import _driver, cuda
+from . import _driver, _release, cuda
 from ._array import asarray, broadcast_to, empty, from_dlpack, ndarray, on_host, through_host
 
 __all__ = ["RawKernel", "asarray", "broadcast_to", "cuda", "empty", "from_dlpack", "ndarray"]
+__version__ = _release.VERSION
 
 
 class RawKernel:

@@ -11,6 +11,7 @@ from types import SimpleNamespace
 import numpy as np
 
 from . import _driver, cuda
+from ._release import MAJOR
 
 _CPU, _CUDA = 1, 2
 
@@ -157,15 +158,23 @@ class ndarray:
     def __dlpack_device__(self):
         return _CUDA, self.device.id
 
-    def __dlpack__(self, *, stream=None, max_version=None, dl_device=None, copy=None):
+    def export(self, *, stream=None, max_version=None, dl_device=None, copy=None):
         if dl_device is not None and tuple(dl_device) == (_CPU, 0):
             return self.get().__dlpack__(max_version=max_version)
-        ours = cuda.get_current_stream(self.device.id)
+        ours = cuda.stream_of(self.device.id)
         if stream != -1 and (stream or 1) != (ours.ptr or 1):
             with self.device:
                 cuda.ExternalStream(stream or 1).wait_event(ours.record())
         addresses = (self.copy() if copy else self)._at
         return _set_device(addresses.__dlpack__(max_version=max_version), _CUDA, self.device.id)
+
+    if MAJOR < 13:
+
+        def __dlpack__(self, stream=None):
+            return self.export(stream=stream)
+
+    else:
+        __dlpack__ = export
 
 
 def _define_operators():
@@ -219,10 +228,16 @@ def from_dlpack(source, copy=None):
     kind, index = source.__dlpack_device__()
     if kind != _CUDA:
         raise TypeError("CPU arrays cannot be directly imported to CuPy")
-    stream = cuda.get_current_stream(index).ptr or 1
-    capsule = _set_device(source.__dlpack__(stream=stream, max_version=(1, 0), copy=copy), _CPU, 0)
+    options = {"max_version": (1, 0), "copy": copy} if MAJOR >= 13 else {}
+    return take_capsule(source.__dlpack__(stream=cuda.stream_of(index).ptr or 1, **options), index)
+
+
+def take_capsule(capsule, index):
+    _set_device(capsule, _CPU, 0)
     as_cpu = SimpleNamespace(__dlpack__=lambda **_: capsule, __dlpack_device__=lambda: (_CPU, 0))
-    return ndarray(np.from_dlpack(as_cpu).view(_Addresses), index)
+    taken = np.from_dlpack(as_cpu)  # read-only, if the capsule has no version
+    interface = {**taken.__array_interface__, "data": (taken.ctypes.data, False)}
+    return ndarray(_addresses(interface, taken), index)
 
 
 def broadcast_to(array, shape):

@@ -9,6 +9,7 @@ from types import SimpleNamespace
 
 from . import _driver
 from ._driver import CUDARuntimeError, call, current_device, make
+from ._release import MAJOR
 
 _OUT_OF_MEMORY = 2
 
@@ -63,8 +64,13 @@ class ExternalStream:
     def __init__(self, ptr):
         self.ptr = ptr
 
-    def __cuda_stream__(self):
-        return 0, self.ptr
+    if MAJOR >= 14:
+
+        def __cuda_stream__(self):
+            return 0, self.ptr
+
+    def use(self):
+        _here.streams[current_device()][-1:] = [self]
 
     def __enter__(self):
         _here.streams[current_device()].append(self)
@@ -106,9 +112,12 @@ class Stream(ExternalStream):
         _when_dropped(self, _driver.status_of, "cuStreamDestroy", self.ptr)
 
 
-def get_current_stream(device_id=-1):
+def stream_of(device_id=-1):
     stack = _here.streams[current_device() if device_id < 0 else device_id]
     return stack[-1] if stack else Stream.null
+
+
+get_current_stream = stream_of if MAJOR >= 13 else lambda: stream_of()
 
 
 class Graph:
