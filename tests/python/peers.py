@@ -15,7 +15,7 @@ import gpubaton as gb
 def fill(view, value, microseconds=2000):
     """In two steps, so that a frame can tear."""
     if view.device.is_host:
-        array = np.from_dlpack(view)
+        array = view.asarray(np)
         array[::2] = array[1::2] = value
     else:
         array = importlib.import_module("cupy").from_dlpack(view)

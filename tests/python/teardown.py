@@ -35,7 +35,7 @@ class Scene:
             buffer = graphics.buffer(16, "int32")
         image = (graphics.texture if api == "gl" else graphics.image)((4, 4, 4))
         array = xp.from_dlpack(gb.acquire(buffer, image)[0])
-        array[:] = 7
+        buffer.fill(7)
         if not acquired:
             gb.release(buffer, image)
         self.things = {"graphics": [graphics], "objects": [buffer, image], "array": [array]}
