@@ -58,12 +58,12 @@ def test_a_tensor_spans_several_mapped_segments():
     program = """
 import torch, gpubaton as gb
 tensor = torch.arange(12 << 20, dtype=torch.int32, device="cuda")
-print([segment["is_expandable"] for segment in torch.cuda.memory_snapshot()])
+print({segment["is_expandable"] for segment in torch.cuda.memory_snapshot()})
 memory = gb.wrap_pointer(tensor.data_ptr(), tensor.shape, "int32", owner=tensor)
 print(gb.min_max(memory) == (0, len(tensor) - 1))
 """
     env = environment(PYTORCH_CUDA_ALLOC_CONF=EXPANDABLE)
-    assert run_python("-c", program, env=env) == "[True]\nTrue\n"
+    assert run_python("-c", program, env=env) == "{True}\nTrue\n"
 
 
 @pytest.mark.simulated
