@@ -3,6 +3,7 @@
 #include "core/arrays/pieces.hpp"
 #include "core/base/error.hpp"
 #include "core/base/waiting.hpp"
+#include "gl/state.hpp"
 
 namespace gpb::gl {
 namespace {
@@ -10,11 +11,7 @@ namespace {
 constexpr GLbitfield kLasting =
     GL_MAP_READ_BIT | GL_MAP_WRITE_BIT | GL_MAP_PERSISTENT_BIT | GL_MAP_COHERENT_BIT;
 
-uint64_t parameter(GLuint name, GLenum which) {
-  GLint64 value = 0;
-  glGetNamedBufferParameteri64v(name, which, &value);
-  return value;
-}
+uint64_t parameter(GLuint name, GLenum which) { return dialect().buffer_parameter(name, which); }
 
 GLsizeiptr signed_size(uint64_t size) { return static_cast<GLsizeiptr>(size); }
 
@@ -26,12 +23,11 @@ void in_gl_pieces(uint64_t size, Move move) {
 
 void allocate_zeros(GLuint name, uint64_t size, GLbitfield flags) {
   clear_errors();
-  glNamedBufferStorage(name, signed_size(size), nullptr, flags | GL_DYNAMIC_STORAGE_BIT);
-  check("glNamedBufferStorage");
-  in_gl_pieces(size, [&](GLintptr at, GLsizeiptr bytes) {
-    glClearNamedBufferSubData(name, GL_R8UI, at, bytes, GL_RED_INTEGER, GL_UNSIGNED_BYTE, nullptr);
-  });
-  check("glClearNamedBufferSubData");
+  dialect().allocate_buffer(name, signed_size(size), nullptr, flags | GL_DYNAMIC_STORAGE_BIT);
+  check("giving a GL buffer its storage");
+  in_gl_pieces(size,
+               [&](GLintptr at, GLsizeiptr bytes) { dialect().clear_buffer(name, at, bytes); });
+  check("clearing a GL buffer");
 }
 
 /// The memory is ours, so an array over it survives even the end of the context.
@@ -58,9 +54,7 @@ HostBuffer lay_over_our_memory(const std::shared_ptr<Context>& context, uint64_t
 }  // namespace
 
 Name create_buffer(const std::shared_ptr<Context>& context) {
-  GLuint name = 0;
-  glCreateBuffers(1, &name);
-  return {context, name, [](GLuint dead) { glDeleteBuffers(1, &dead); }};
+  return {context, dialect().create_buffer(), [](GLuint dead) { glDeleteBuffers(1, &dead); }};
 }
 
 Name create_buffer(const std::shared_ptr<Context>& context, uint64_t size) {
@@ -78,8 +72,8 @@ HostBuffer create_host_buffer(const std::shared_ptr<Context>& context, uint64_t 
   }
   auto name = std::make_shared<Name>(create_buffer(context));
   allocate_zeros(name->get(), size, kLasting | GL_CLIENT_STORAGE_BIT);
-  void* mapped = glMapNamedBufferRange(name->get(), 0, signed_size(size), kLasting);
-  check("glMapNamedBufferRange");
+  void* mapped = dialect().map_buffer(name->get(), signed_size(size), kLasting);
+  check("mapping a GL buffer");
   glFinish();
   return {name, Memory(name, static_cast<std::byte*>(mapped)), true};
 }
@@ -93,31 +87,26 @@ bool is_mapped(GLuint name) {
 
 void copy_buffer(GLuint source, uint64_t from, GLuint destination, uint64_t to, uint64_t size) {
   clear_errors();
-  glCopyNamedBufferSubData(source, destination, signed_size(from), signed_size(to),
-                           signed_size(size));
-  check("glCopyNamedBufferSubData");
+  dialect().copy_buffer(source, destination, signed_size(from), signed_size(to), signed_size(size));
+  check("copying a GL buffer");
 }
 
 void read_buffer(GLuint name, uint64_t offset, uint64_t size, void* destination) {
   clear_errors();
   glMemoryBarrier(GL_BUFFER_UPDATE_BARRIER_BIT);
   in_gl_pieces(size, [&](GLintptr at, GLsizeiptr bytes) {
-    glGetNamedBufferSubData(name, signed_size(offset) + at, bytes,
-                            static_cast<std::byte*>(destination) + at);
+    dialect().read_buffer(name, signed_size(offset) + at, bytes,
+                          static_cast<std::byte*>(destination) + at);
   });
-  check("glGetNamedBufferSubData");
+  check("reading a GL buffer");
 }
 
-void read_buffer_uncached(const std::shared_ptr<Context>& context, GLuint name, uint64_t offset,
-                          uint64_t size, void* destination) {
+void read_buffer_uncached(GLuint name, uint64_t offset, uint64_t size, void* destination) {
+  clear_errors();
   in_gl_pieces(size, [&](GLintptr at, GLsizeiptr bytes) {
-    const Name copy = create_buffer(context);
-    clear_errors();
-    glNamedBufferStorage(copy.get(), bytes, nullptr, GL_CLIENT_STORAGE_BIT | GL_MAP_READ_BIT);
-    glMemoryBarrier(GL_BUFFER_UPDATE_BARRIER_BIT);
-    glCopyNamedBufferSubData(name, copy.get(), signed_size(offset) + at, 0, bytes);
-    check("copying a GL buffer");
-    read_buffer(copy.get(), 0, bytes, static_cast<std::byte*>(destination) + at);
+    dialect().read_buffer_uncached(name, signed_size(offset) + at, bytes,
+                                   static_cast<std::byte*>(destination) + at);
+    check("reading the copy of a GL buffer");
   });
 }
 
@@ -129,21 +118,20 @@ void write_buffer(GLuint name, uint64_t offset, uint64_t size, const void* sourc
   clear_errors();
   glMemoryBarrier(GL_BUFFER_UPDATE_BARRIER_BIT);
   in_gl_pieces(size, [&](GLintptr at, GLsizeiptr bytes) {
-    glNamedBufferSubData(name, signed_size(offset) + at, bytes,
-                         static_cast<const std::byte*>(source) + at);
+    dialect().write_buffer(name, signed_size(offset) + at, bytes,
+                           static_cast<const std::byte*>(source) + at);
   });
-  check("glNamedBufferSubData");
+  check("writing a GL buffer");
 }
 
 void write_buffer_by_copy(GLuint name, uint64_t offset, uint64_t size, const void* source) {
   clear_errors();
   glMemoryBarrier(GL_BUFFER_UPDATE_BARRIER_BIT);
   in_gl_pieces(size, [&](GLintptr at, GLsizeiptr bytes) {
-    GLuint staging = 0;
-    glCreateBuffers(1, &staging);
-    glNamedBufferStorage(staging, bytes, static_cast<const std::byte*>(source) + at, 0);
-    glCopyNamedBufferSubData(staging, name, 0, signed_size(offset) + at, bytes);
-    glDeleteBuffers(1, &staging);
+    SavedState state;
+    const GLuint staging = state.temporary_buffer();
+    dialect().allocate_buffer(staging, bytes, static_cast<const std::byte*>(source) + at, 0);
+    dialect().copy_buffer(staging, name, 0, signed_size(offset) + at, bytes);
   });
   check("writing a GL buffer");
 }

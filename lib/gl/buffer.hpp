@@ -31,8 +31,7 @@ void copy_buffer(GLuint source, uint64_t from, GLuint destination, uint64_t to, 
 void read_buffer(GLuint name, uint64_t offset, uint64_t size, void* destination);
 /// The same through a fresh copy, for a buffer that changes without GL's knowing. NVIDIA's driver
 /// answers a plain read from a cache that only GL's own writes refresh.
-void read_buffer_uncached(const std::shared_ptr<Context>& context, GLuint name, uint64_t offset,
-                          uint64_t size, void* destination);
+void read_buffer_uncached(GLuint name, uint64_t offset, uint64_t size, void* destination);
 /// On NVIDIA's driver it can overtake a clear that is still queued, so GL should have finished.
 void write_buffer(GLuint name, uint64_t offset, uint64_t size, const void* source);
 /// The same for imported memory, which Mesa may replace with new storage in a plain write.

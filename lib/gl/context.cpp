@@ -5,7 +5,6 @@
 
 #include "core/base/error.hpp"
 #include "core/os/fork_guard.hpp"
-#include "gl/functions.hpp"
 
 namespace gpb::gl {
 namespace {
@@ -25,6 +24,13 @@ struct Registry {
 
 thread_local void* last_current = nullptr;
 thread_local unsigned postponed = 0;
+
+/// The last context that was found to be of a group, and the group's dialect.
+struct Speaker {
+  void* context = nullptr;
+  const Dialect* dialect = nullptr;
+};
+thread_local Speaker speaker;
 
 void run(std::vector<Context::Deletion> deletions) {
   for (Context::Deletion& deletion : deletions) {
@@ -51,18 +57,14 @@ WindowSystem require_window_system() {
 
 }  // namespace
 
-Token::Token() {
-  std::random_device random;
-  text("gpubaton ", std::hex, random(), random()).copy(label_.data(), label_.size() - 1);
-  glCreateBuffers(1, &name_);
-  glObjectLabel(GL_BUFFER, name_, -1, label_.data());
+const Dialect& dialect() {
+  return speaker.dialect != nullptr ? *speaker.dialect : desktop_dialect();
 }
 
-bool Token::visible() const {
-  if (glIsBuffer(name_) == GL_FALSE) return false;
-  Label found{};
-  glGetObjectLabel(GL_BUFFER, name_, found.size(), nullptr, found.data());
-  return found == label_;
+Token::Token(const Dialect& dialect) : dialect_(&dialect) {
+  std::random_device random;
+  text("gpubaton ", std::hex, random(), random()).copy(label_.data(), label_.size() - 1);
+  name_ = dialect.create_labelled(label_);
 }
 
 std::shared_ptr<Context> Context::attach() {
@@ -100,12 +102,16 @@ std::shared_ptr<Context> Context::adopt(std::unique_ptr<Headless> headless) {
 }
 
 Context::Context(WindowSystem system, std::unique_ptr<Headless> headless)
-    : system_(system), headless_(std::move(headless)), capabilities_(Capabilities::query()) {
-  resolve_functions(system_);
+    : system_(system),
+      headless_(std::move(headless)),
+      capabilities_(Capabilities::query()),
+      token_(*capabilities_.dialect) {
+  speaker = {system_.current_context(), capabilities_.dialect};
   if (capabilities_.nvidia) os::note_nvidia_graphics();
 }
 
 Context::~Context() {
+  const Speaker interrupted = speaker;  // this may be in the middle of a call on another context
   best_effort("clean up after a GL context", [&] {
     std::optional<RestoreCurrent> restore;
     if (headless_ && !is_current()) {
@@ -121,6 +127,7 @@ Context::~Context() {
     const std::scoped_lock lock(registry.mutex);
     if (!deletions_.empty()) registry.orphans.push_back({token_, std::move(deletions_)});
   });
+  speaker = interrupted;
 }
 
 const Headless& Context::headless() const {
@@ -134,10 +141,18 @@ const Headless& Context::headless() const {
 Context::Postponed::Postponed() { ++postponed; }
 Context::Postponed::~Postponed() { --postponed; }
 
+bool Context::take_up_dialect() const {
+  const Dialect* ours = capabilities_.dialect;
+  if (speaker.context == last_current && speaker.dialect == ours) return true;
+  if (current_is_es() != ours->is_es()) return false;
+  speaker = {last_current, ours};
+  return true;
+}
+
 bool Context::is_current() {
   if (postponed != 0) return false;
   last_current = system_.current_context();
-  if (last_current == nullptr || !token_.visible()) return false;
+  if (last_current == nullptr || !token_.visible() || !take_up_dialect()) return false;
   if (has_deletions_) {
     std::unique_lock lock(mutex_);
     std::vector<Deletion> due = std::exchange(deletions_, {});

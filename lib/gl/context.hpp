@@ -1,32 +1,31 @@
 // A share group of GL contexts: whether one of them is current, and the deletions that wait for it.
 #pragma once
 
-#include <array>
 #include <atomic>
 #include <functional>
 #include <memory>
 #include <mutex>
 #include <vector>
 
-#include "gl/driver.hpp"
+#include "gl/dialect/dialect.hpp"
 #include "gl/headless.hpp"
 #include "gl/window_system.hpp"
 
 namespace gpb::gl {
 
-/// An empty buffer with a random label, which only the contexts of one share group can see. Neither
+/// An object with a random label, which only the contexts of one share group can see. Neither
 /// EGL nor GLX says which contexts share, and a new context may get a destroyed one's address.
 class Token {
  public:
-  Token();
+  explicit Token(const Dialect& dialect);
   /// Some context must be current.
-  bool visible() const;
-  void destroy() const { glDeleteBuffers(1, &name_); }
+  bool visible() const { return dialect_->label_of(name_) == label_; }
+  void destroy() const { dialect_->delete_labelled(name_); }
 
  private:
-  using Label = std::array<char, 32>;
+  const Dialect* dialect_;
   GLuint name_ = 0;
-  Label label_{};
+  Dialect::Label label_{};
 };
 
 class Context : Immovable {
@@ -73,6 +72,9 @@ class Context : Immovable {
                    std::function<bool()> still_wanted = {}) noexcept;
 
  private:
+  /// Makes `dialect()` ours, unless the context that shares with us is of the other API.
+  bool take_up_dialect() const;
+
   WindowSystem system_;
   std::unique_ptr<Headless> headless_;
   Capabilities capabilities_;

@@ -4,6 +4,8 @@
 #include <string_view>
 
 #include "core/base/error.hpp"
+#include "gl/dialect/dialect.hpp"
+#include "gl/functions.hpp"
 
 namespace gpb::gl {
 namespace {
@@ -15,8 +17,12 @@ std::string string_of(GLenum name) {
 
 }  // namespace
 
+bool current_is_es() { return string_of(GL_VERSION).starts_with("OpenGL ES"); }
+
 Capabilities Capabilities::query() {
+  if (const auto system = WindowSystem::current()) resolve_functions(*system);
   Capabilities found;
+  found.dialect = &desktop_dialect();
   found.renderer = string_of(GL_RENDERER);
   found.version = string_of(GL_VERSION);
   const auto has = epoxy_has_gl_extension;
@@ -72,7 +78,7 @@ CallersError::~CallersError() {
   } else if (code_ == GL_INVALID_VALUE) {
     glLineWidth(0);
   } else if (code_ != GL_NO_ERROR) {
-    glUnmapNamedBuffer(0);  // GL_INVALID_OPERATION
+    dialect().cause_invalid_operation();
   }
 }
 

@@ -11,10 +11,13 @@
 
 namespace gpb::gl {
 
+class Dialect;
+
 struct Capabilities {
   /// Of the current context. Refuses one that lacks what every route needs.
   static Capabilities query();
 
+  const Dialect* dialect = nullptr;
   std::string renderer;
   std::string version;
   Uuid uuid;
@@ -29,6 +32,9 @@ struct Capabilities {
   /// can run a compute shader ahead of the clear before it.
   uint64_t most_shader_bytes = 0;
 };
+
+/// Whether the current context is OpenGL ES.
+bool current_is_es();
 
 /// Discards pending errors, so that `check` sees only ours.
 void clear_errors();

@@ -50,8 +50,8 @@ Name create_buffer_over(const std::shared_ptr<Context>& context, const Name& mem
                         uint64_t size) {
   Name buffer = create_buffer(context);
   clear_errors();
-  glNamedBufferStorageMemEXT(buffer.get(), static_cast<GLsizeiptr>(size), memory.get(), 0);
-  check("glNamedBufferStorageMemEXT");
+  dialect().lay_buffer_over(buffer.get(), static_cast<GLsizeiptr>(size), memory.get());
+  check("laying a GL buffer over imported memory");
   return buffer;
 }
 

@@ -41,8 +41,7 @@ gpb_image_desc Attachment::inspect(int32_t attachment) {
   if (glCheckFramebufferStatus(GL_READ_FRAMEBUFFER) != GL_FRAMEBUFFER_COMPLETE)
     refuse(GPB_ERROR_INVALID_ARGUMENT, "is not complete");
   if (framebuffer_ == 0) {
-    const GLint buffer = integer(GL_READ_BUFFER);
-    point_ = buffer == GL_FRONT || buffer == GL_FRONT_LEFT ? GL_FRONT_LEFT : GL_BACK_LEFT;
+    point_ = dialect().window_colour();
     if (depth_) point_ = GL_DEPTH;
   } else if (!depth_) {
     point_ = GL_COLOR_ATTACHMENT0 + attachment;
@@ -65,9 +64,10 @@ gpb_image_desc Attachment::inspect(int32_t attachment) {
   } else {
     const GLuint name = get(GL_FRAMEBUFFER_ATTACHMENT_OBJECT_NAME);
     level_ = type == GL_TEXTURE ? get(GL_FRAMEBUFFER_ATTACHMENT_TEXTURE_LEVEL) : 0;
+    const Picture texture = type == GL_TEXTURE ? dialect().attached_texture(name) : Picture{};
     const auto ask = [&](GLenum of_texture, GLenum of_renderbuffer, GLint& value) {
-      type == GL_TEXTURE ? glGetTextureLevelParameteriv(name, level_, of_texture, &value)
-                         : glGetNamedRenderbufferParameteriv(name, of_renderbuffer, &value);
+      value = type == GL_TEXTURE ? dialect().level_parameter(texture, level_, of_texture)
+                                 : dialect().renderbuffer_parameter(name, of_renderbuffer);
     };
     ask(GL_TEXTURE_WIDTH, GL_RENDERBUFFER_WIDTH, width);
     ask(GL_TEXTURE_HEIGHT, GL_RENDERBUFFER_HEIGHT, height);
@@ -117,24 +117,22 @@ bool Attachment::pack_texture(PixelPlan box, Packed packed, TexelShaders& shader
 }
 
 void Attachment::resolve() {
-  const auto width = static_cast<GLint>(shape_->width);
-  const auto height = static_cast<GLint>(shape_->height);
+  const Box whole{.width = static_cast<GLsizei>(shape_->width),
+                  .height = static_cast<GLsizei>(shape_->height)};
   state_.plain_framebuffers();
-  GLuint name = 0;
-  glCreateRenderbuffers(1, &name);
-  resolved_.emplace(context_, name, [](GLuint dead) { glDeleteRenderbuffers(1, &dead); });
-  glNamedRenderbufferStorage(name, internal_format_, width, height);
+  const Picture plain{dialect().create_picture(GL_RENDERBUFFER), GL_RENDERBUFFER};
+  resolved_.emplace(context_, plain.name, [](GLuint dead) { glDeleteRenderbuffers(1, &dead); });
+  dialect().allocate_picture(plain, internal_format_, 1, whole, 0);
   const GLenum of_depth =
       has_stencil(internal_format_) ? GL_DEPTH_STENCIL_ATTACHMENT : GL_DEPTH_ATTACHMENT;
   const GLuint resolved =
-      state_.temporary_framebuffer(depth_ ? of_depth : GL_COLOR_ATTACHMENT0, name, true);
-  glBlitNamedFramebuffer(framebuffer_, resolved, 0, 0, width, height, 0, 0, width, height,
-                         depth_ ? GL_DEPTH_BUFFER_BIT : GL_COLOR_BUFFER_BIT, GL_NEAREST);
+      state_.temporary_framebuffer(depth_ ? of_depth : GL_COLOR_ATTACHMENT0, plain);
+  dialect().blit(framebuffer_, whole, resolved, whole,
+                 depth_ ? GL_DEPTH_BUFFER_BIT : GL_COLOR_BUFFER_BIT);
   state_.bind_read_framebuffer(resolved);
 }
 
 void Attachment::read(const PixelPlan& box, Packed packed, TexelShaders& shaders) {
-  const auto number = [](uint32_t value) { return static_cast<GLint>(value); };
   if (is_signed_normalized(shape_)) {
     throw Error(GPB_ERROR_UNSUPPORTED,
                 "GL may clamp a signed normalised attachment at zero when it is read",
@@ -152,9 +150,8 @@ void Attachment::read(const PixelPlan& box, Packed packed, TexelShaders& shaders
   waiting::begins();  // a driver may convert on the CPU
   state_.plain_framebuffers();
   state_.pack_tightly(false, packed.buffer);
-  glReadPixels(number(box.offset[0]), number(box.offset[1]), number(box.extent[0]),
-               number(box.extent[1]), depth_ ? GL_DEPTH_COMPONENT : pixel_format(shape_),
-               pixel_type(shape_->dtype), std::bit_cast<void*>(packed.offset));
+  const GLenum point = resolved_ && !depth_ ? GL_COLOR_ATTACHMENT0 : point_;
+  dialect().read_pixels(point, shape_, Box::of(box), std::bit_cast<void*>(packed.offset));
   check("reading a framebuffer");
 }
 

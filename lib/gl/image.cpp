@@ -15,32 +15,18 @@ constexpr std::array<GLenum, 6> kTargets{GL_TEXTURE_2D,        GL_TEXTURE_3D,
                                          GL_TEXTURE_2D_ARRAY,  GL_TEXTURE_CUBE_MAP,
                                          GL_TEXTURE_RECTANGLE, GL_RENDERBUFFER};
 
-GLint of_level(GLuint texture, uint32_t level, GLenum which) {
-  GLint value = 0;
-  glGetTextureLevelParameteriv(texture, static_cast<GLint>(level), which, &value);
-  return value;
-}
-
-GLint of_renderbuffer(GLuint name, GLenum which) {
-  GLint value = 0;
-  glGetNamedRenderbufferParameteriv(name, which, &value);
-  return value;
-}
-
 bool is_srgb(GLint format) {
   return format == GL_SRGB || format == GL_SRGB8 || format == GL_SRGB_ALPHA ||
          format == GL_SRGB8_ALPHA8;
 }
 
 bool query_renderbuffer(GLuint name, ImageFacts& facts) {
-  const auto get = [&](GLenum which) { return of_renderbuffer(name, which); };
+  const auto get = [&](GLenum which) { return dialect().renderbuffer_parameter(name, which); };
 
   facts.desc.width = get(GL_RENDERBUFFER_WIDTH);
   facts.desc.height = get(GL_RENDERBUFFER_HEIGHT);
   facts.internal_format = get(GL_RENDERBUFFER_INTERNAL_FORMAT);
-  GLint type = 0;
-  glGetInternalformativ(GL_RENDERBUFFER, facts.internal_format, GL_INTERNALFORMAT_RED_TYPE, 1,
-                        &type);
+  const GLint type = dialect().renderbuffer_type(facts.internal_format);
   return get(GL_RENDERBUFFER_SAMPLES) == 0 &&
          set_format(facts.desc,
                     {get(GL_RENDERBUFFER_RED_SIZE), get(GL_RENDERBUFFER_GREEN_SIZE),
@@ -49,9 +35,13 @@ bool query_renderbuffer(GLuint name, ImageFacts& facts) {
 }
 
 bool query_texture(GLuint name, ImageFacts& facts) {
-  const auto get = [&](GLenum which) { return of_level(name, 0, which); };
-
   gpb_image_desc& desc = facts.desc;
+  const Picture texture = desc.kind < kTargets.size() ? Picture{name, target_of(desc.kind)}
+                                                      : dialect().attached_texture(name);
+  const auto of_level = [&](uint32_t level, GLenum which) {
+    return dialect().level_parameter(texture, static_cast<GLint>(level), which);
+  };
+  const auto get = [&](GLenum which) { return of_level(0, which); };
 
   desc.width = get(GL_TEXTURE_WIDTH);
   desc.height = get(GL_TEXTURE_HEIGHT);
@@ -64,11 +54,9 @@ bool query_texture(GLuint name, ImageFacts& facts) {
   const uint32_t longest =
       std::max({desc.width, desc.height, desc.kind == GPB_IMAGE_3D ? desc.depth : 1});
   const auto follows = [&](uint32_t level) {
-    return std::cmp_equal(of_level(name, level, GL_TEXTURE_WIDTH),
-                          std::max(desc.width >> level, 1U)) &&
-           std::cmp_equal(of_level(name, level, GL_TEXTURE_HEIGHT),
-                          std::max(desc.height >> level, 1U)) &&
-           of_level(name, level, GL_TEXTURE_INTERNAL_FORMAT) == facts.internal_format;
+    return std::cmp_equal(of_level(level, GL_TEXTURE_WIDTH), std::max(desc.width >> level, 1U)) &&
+           std::cmp_equal(of_level(level, GL_TEXTURE_HEIGHT), std::max(desc.height >> level, 1U)) &&
+           of_level(level, GL_TEXTURE_INTERNAL_FORMAT) == facts.internal_format;
   };
   desc.levels = 1;
   while (desc.kind != GPB_IMAGE_RECTANGLE && longest >> desc.levels != 0 && follows(desc.levels))
@@ -98,22 +86,13 @@ std::string size_limit(gpb_image_kind kind) {
                   : "");
 }
 
-void give_storage(GLuint name, const ImageShape& shape, GLuint memory) {
-  const GLenum format = internal_format(shape, shape.padded_channels());
+void give_storage(Picture picture, const ImageShape& shape, GLuint memory) {
   const auto levels = static_cast<GLsizei>(memory != 0 ? shape.exported_levels() : shape->levels);
-  const auto width = static_cast<GLsizei>(shape->width);
-  const auto height = static_cast<GLsizei>(shape->height);
-  const auto depth = static_cast<GLsizei>(shape->depth);
-  const bool three = shape.deep() && shape->kind != GPB_IMAGE_CUBE;
-  if (shape->kind == GPB_IMAGE_RENDERBUFFER) {
-    glNamedRenderbufferStorage(name, format, width, height);
-  } else if (memory != 0) {
-    three ? glTextureStorageMem3DEXT(name, levels, format, width, height, depth, memory, 0)
-          : glTextureStorageMem2DEXT(name, levels, format, width, height, memory, 0);
-  } else {
-    three ? glTextureStorage3D(name, levels, format, width, height, depth)
-          : glTextureStorage2D(name, levels, format, width, height);
-  }
+  const Box size{.width = static_cast<GLsizei>(shape->width),
+                 .height = static_cast<GLsizei>(shape->height),
+                 .depth = static_cast<GLsizei>(shape->depth)};
+  dialect().allocate_picture(picture, internal_format(shape, shape.padded_channels()), levels, size,
+                             memory);
   try {
     check("giving a GL image its storage");
   } catch (const Error& error) {
@@ -132,31 +111,16 @@ bool ImageFacts::operator==(const ImageFacts& other) const {
 }
 
 bool can_be_respecified(GLuint name, gpb_image_kind kind) {
-  GLint immutable = GL_FALSE;
-  if (kind != GPB_IMAGE_RENDERBUFFER)
-    glGetTextureParameteriv(name, GL_TEXTURE_IMMUTABLE_FORMAT, &immutable);
-  return immutable == GL_FALSE;
+  return kind == GPB_IMAGE_RENDERBUFFER ||
+         dialect().texture_parameter({name, target_of(kind)}, GL_TEXTURE_IMMUTABLE_FORMAT) ==
+             GL_FALSE;
 }
 
 GLenum target_of(gpb_image_kind kind) { return kTargets.at(kind); }
 
 gpb_image_kind texture_kind(GLuint name) {
-  static constexpr std::array<GLenum, 5> kBindings{
-      GL_TEXTURE_BINDING_2D, GL_TEXTURE_BINDING_3D, GL_TEXTURE_BINDING_2D_ARRAY,
-      GL_TEXTURE_BINDING_CUBE_MAP, GL_TEXTURE_BINDING_RECTANGLE};
   if (glIsTexture(name) == GL_FALSE) return GPB_IMAGE_2D;
-  GLint target = 0;
-  clear_errors();
-  glGetTextureParameteriv(name, GL_TEXTURE_TARGET, &target);
-  // Mesa answers that only in the core profile. Binding to any other target than its own fails.
-  for (size_t kind = 0; target == 0 && kind < kBindings.size(); ++kind) {
-    const GLint bound = integer(kBindings.at(kind));
-    clear_errors();
-    glBindTexture(kTargets.at(kind), name);
-    if (glGetError() == GL_NO_ERROR) target = static_cast<GLint>(kTargets.at(kind));
-    glBindTexture(kTargets.at(kind), bound);
-  }
-  return std::ranges::find(kTargets, static_cast<GLenum>(target)) - kTargets.begin();
+  return std::ranges::find(kTargets, dialect().texture_target(name)) - kTargets.begin();
 }
 
 ImageFacts query_image(GLuint name, gpb_image_kind kind) {
@@ -180,33 +144,34 @@ ImageFacts query_image(GLuint name, gpb_image_kind kind) {
         "use plain 8-, 16- or 32-bit channels; read depth and multisampled images through their "
         "framebuffer");
   }
-  if (facts.pixel_format == 0) facts.pixel_format = pixel_format(ImageShape(facts.desc));
+  const ImageShape shape(facts.desc);
+  dialect().require_wrappable({name, target_of(kind)}, facts.internal_format, shape);
+  if (facts.pixel_format == 0) facts.pixel_format = pixel_format(shape);
   return facts;
 }
 
 Name create_image(const std::shared_ptr<Context>& context, const ImageShape& shape, GLuint memory) {
   const bool renderbuffer = shape->kind == GPB_IMAGE_RENDERBUFFER;
-  GLuint name = 0;
+  const Dialect& calls = dialect();
+  calls.require_creatable(shape);
   clear_errors();
-  renderbuffer ? glCreateRenderbuffers(1, &name)
-               : glCreateTextures(target_of(shape->kind), 1, &name);
+  const Picture picture{calls.create_picture(target_of(shape->kind)), target_of(shape->kind)};
   Name made(
-      context, name,
+      context, picture.name,
       renderbuffer ? +[](GLuint dead) { glDeleteRenderbuffers(1, &dead); }
                    : +[](GLuint dead) { glDeleteTextures(1, &dead); });
-  give_storage(name, shape, memory);
+  give_storage(picture, shape, memory);
   if (!renderbuffer) {
     // The default filters would leave an integer texture incomplete.
-    const GLint filter = is_integer(shape) ? GL_NEAREST : GL_LINEAR;
-    glTextureParameteri(name, GL_TEXTURE_MAG_FILTER, filter);
+    const GLint filter = calls.can_filter(shape) ? GL_LINEAR : GL_NEAREST;
+    calls.set_texture_parameter(picture, GL_TEXTURE_MAG_FILTER, filter);
     if (shape->levels > 1)
-      glTextureParameteri(name, GL_TEXTURE_MAX_LEVEL, static_cast<GLint>(shape->levels) - 1);
-    if (shape->levels == 1 || is_integer(shape))
-      glTextureParameteri(name, GL_TEXTURE_MIN_FILTER, filter);
-    const std::array<uint32_t, 4> zeros{};  // given, so that three channels get an opaque alpha
-    for (GLint level = 0; memory == 0 && std::cmp_less(level, shape->levels); ++level) {
-      glClearTexImage(name, level, pixel_format(shape), pixel_type(shape->dtype), zeros.data());
-    }
+      calls.set_texture_parameter(picture, GL_TEXTURE_MAX_LEVEL,
+                                  static_cast<GLint>(shape->levels) - 1);
+    if (shape->levels == 1 || filter == GL_NEAREST)
+      calls.set_texture_parameter(picture, GL_TEXTURE_MIN_FILTER, filter);
+    for (GLint level = 0; memory == 0 && std::cmp_less(level, shape->levels); ++level)
+      calls.clear_level(picture, shape, level);
   }
   check("making a GL image");
   return made;

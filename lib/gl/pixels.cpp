@@ -12,24 +12,6 @@
 namespace gpb::gl {
 namespace {
 
-/// A plan's box, in GL's types.
-struct Box {
-  GLint level = 0;
-  GLint x = 0;
-  GLint y = 0;
-  GLint z = 0;
-  GLsizei width = 1;
-  GLsizei height = 1;
-  GLsizei depth = 1;
-
-  static Box of(const PixelPlan& plan) {
-    const auto at = [&](int axis) { return static_cast<GLint>(plan.offset[axis]); };
-    const auto size = [&](int axis) { return static_cast<GLsizei>(plan.extent[axis]); };
-    return {static_cast<GLint>(plan.level), at(0), at(1), at(2), size(0), size(1), size(2)};
-  }
-  Box at_origin() const { return {.width = width, .height = height, .depth = depth}; }
-};
-
 /// The steps of a move, for images of one format.
 class Mover {
  public:
@@ -47,45 +29,38 @@ class Mover {
     return create_image(context_, ImageShape(desc));
   }
 
-  void read(GLuint texture, GLenum format, const Box& box, void* packed) const {
-    const auto room = static_cast<GLsizei>(bytes(box));
-    glGetTextureSubImage(texture, box.level, box.x, box.y, box.z, box.width, box.height, box.depth,
-                         format, type_, room, packed);
+  void read(Picture texture, GLenum format, const Box& box, void* packed) const {
+    dialect().read_texels(texture, shape_, format, box, packed);
   }
 
-  void write(GLuint texture, GLenum format, const Box& box, bool deep, const void* packed) const {
-    if (deep) {
-      glTextureSubImage3D(texture, box.level, box.x, box.y, box.z, box.width, box.height, box.depth,
-                          format, type_, packed);
-    } else {
-      glTextureSubImage2D(texture, box.level, box.x, box.y, box.width, box.height, format, type_,
-                          packed);
-    }
+  void write(Picture texture, GLenum format, const Box& box, const void* packed) const {
+    dialect().write_texels(texture, shape_, format, box, packed);
   }
 
   /// Between a box of a renderbuffer, which takes no pixels directly, and all of a texture.
   void copy(GLuint renderbuffer, const Box& box, GLuint texture, bool to_renderbuffer) const {
     const Box from = to_renderbuffer ? box.at_origin() : box;
     const Box to = to_renderbuffer ? box : box.at_origin();
-    const GLuint source = to_renderbuffer ? texture : renderbuffer;
-    const GLuint target = to_renderbuffer ? renderbuffer : texture;
-    if (is_signed_normalized(shape_)) {  // framebuffer operations may clamp these at zero
-      glCopyImageSubData(source, to_renderbuffer ? GL_TEXTURE_2D : GL_RENDERBUFFER, 0, from.x,
-                         from.y, 0, target, to_renderbuffer ? GL_RENDERBUFFER : GL_TEXTURE_2D, 0,
-                         to.x, to.y, 0, box.width, box.height, 1);
+    Picture source{renderbuffer, GL_RENDERBUFFER};
+    Picture target{texture, GL_TEXTURE_2D};
+    if (to_renderbuffer) std::swap(source, target);
+    if (!dialect().prefers_blit(shape_)) {
+      dialect().copy_texels(source, from, target, to);
       return;
     }
     SavedState state;
     state.plain_framebuffers();
-    glBlitNamedFramebuffer(
-        state.temporary_framebuffer(GL_COLOR_ATTACHMENT0, source, !to_renderbuffer),
-        state.temporary_framebuffer(GL_COLOR_ATTACHMENT0, target, to_renderbuffer), from.x, from.y,
-        from.x + box.width, from.y + box.height, to.x, to.y, to.x + box.width, to.y + box.height,
-        GL_COLOR_BUFFER_BIT, GL_NEAREST);
+    dialect().blit(state.temporary_framebuffer(GL_COLOR_ATTACHMENT0, source), from,
+                   state.temporary_framebuffer(GL_COLOR_ATTACHMENT0, target), to,
+                   GL_COLOR_BUFFER_BIT);
   }
 
   /// On a mutable cube, NVIDIA's calls that take a name misplace every face but the first, and
-  /// write past the caller's memory. Those that take a face are right.
+  /// write past the caller's memory. Those that take a face are right, and ES has no others.
+  static bool needs_faces(GLuint name, gpb_image_kind kind) {
+    return kind == GPB_IMAGE_CUBE && !dialect().is_es() && can_be_respecified(name, kind);
+  }
+
   void move_faces(GLuint cube, GLenum format, const Box& box, bool writes, void* packed) const {
     SavedState state;
     state.bind_cube(cube);
@@ -94,7 +69,8 @@ class Mover {
     face.depth = 1;
     for (GLint i = 0; i < box.depth; ++i) {
       const GLenum target = GL_TEXTURE_CUBE_MAP_POSITIVE_X + box.z + i;
-      auto* pixels = std::bit_cast<void*>(std::bit_cast<uintptr_t>(packed) + (i * bytes(face)));
+      auto* pixels =
+          std::bit_cast<void*>(std::bit_cast<uintptr_t>(packed) + (i * face.bytes(shape_)));
       if (writes) {
         glTexSubImage2D(target, box.level, box.x, box.y, box.width, box.height, format, type_,
                         pixels);
@@ -110,21 +86,16 @@ class Mover {
     const auto side = static_cast<GLsizei>(shape_.extent(box.level)[0]);
     const Box whole{.width = side, .height = side};
     const Name flat = temporary(whole);
-    const Name pixels = create_buffer(context_, bytes(whole));
+    const Name pixels = create_buffer(context_, whole.bytes(shape_));
     {
       SavedState state;
       state.pack_tightly(false, pixels.get());
       state.pack_tightly(true, pixels.get());
       glGetTexImage(target, std::exchange(box.level, 0), format, type_, nullptr);
-      write(flat.get(), pixel_format(shape_), whole, false, nullptr);
+      write({flat.get(), GL_TEXTURE_2D}, pixel_format(shape_), whole, nullptr);
     }
-    read(flat.get(), pixel_format(shape_), box, packed);
+    read({flat.get(), GL_TEXTURE_2D}, pixel_format(shape_), box, packed);
     check("reading the face of a cube");
-  }
-
-  uint64_t bytes(const Box& box) const {
-    return uint64_t{dtype_info(shape_->dtype).size} * shape_->channels * box.width * box.height *
-           box.depth;
   }
 
   const std::shared_ptr<Context>& context_;
@@ -145,28 +116,32 @@ void move_packed(const std::shared_ptr<Context>& context, GLuint name, const Ima
   state.pack_tightly(writes, buffer);
   if (shape->kind == GPB_IMAGE_RENDERBUFFER) {
     const Name texture = mover.temporary(where);
-    if (writes) mover.write(texture.get(), pixel_format, where.at_origin(), false, packed);
+    const Picture flat{texture.get(), GL_TEXTURE_2D};
+    if (writes) mover.write(flat, pixel_format, where.at_origin(), packed);
     mover.copy(name, where, texture.get(), writes);
-    if (!writes) mover.read(texture.get(), pixel_format, where.at_origin(), packed);
-  } else if (shape->kind == GPB_IMAGE_CUBE && can_be_respecified(name, shape->kind)) {
+    if (!writes) mover.read(flat, pixel_format, where.at_origin(), packed);
+  } else if (Mover::needs_faces(name, shape->kind)) {
     mover.move_faces(name, pixel_format, where, writes, packed);
   } else if (writes) {
-    mover.write(name, pixel_format, where, shape.deep(), packed);
+    mover.write({name, target_of(shape->kind)}, pixel_format, where, packed);
   } else {
-    mover.read(name, pixel_format, where, packed);
+    mover.read({name, target_of(shape->kind)}, pixel_format, where, packed);
   }
   check("moving the pixels of a GL image");
 }
 
 void read_uncached(const std::shared_ptr<Context>& context, GLuint name, const ImageShape& shape,
                    const PixelPlan& box, void* packed) {
+  if (!dialect().can_copy_texels()) {
+    move_packed(context, name, shape, pixel_format(shape), box, 0, packed);
+    return;
+  }
   const Box where = Box::of(box);
   const gpb_image_kind kind =
       shape->kind == GPB_IMAGE_CUBE ? gpb_image_kind{GPB_IMAGE_2D_ARRAY} : shape->kind;
   const Name copy = Mover(context, shape).temporary(where, kind);
-  glCopyImageSubData(name, target_of(shape->kind), where.level, where.x, where.y, where.z,
-                     copy.get(), target_of(kind), 0, 0, 0, 0, where.width, where.height,
-                     where.depth);
+  dialect().copy_texels({name, target_of(shape->kind)}, where, {copy.get(), target_of(kind)},
+                        where.at_origin());
   check("glCopyImageSubData");
   PixelPlan all = box;
   all.level = 0;

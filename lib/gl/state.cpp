@@ -1,7 +1,5 @@
 #include "gl/state.hpp"
 
-#include <array>
-
 #include "core/base/error.hpp"
 
 namespace gpb::gl {
@@ -12,18 +10,8 @@ SavedState::~SavedState() {
 }
 
 void SavedState::pack_tightly(bool unpack, GLuint buffer) {
-  static constexpr std::array<std::array<GLenum, 2>, 7> kSettings{{
-      {GL_PACK_ALIGNMENT, GL_UNPACK_ALIGNMENT},
-      {GL_PACK_ROW_LENGTH, GL_UNPACK_ROW_LENGTH},
-      {GL_PACK_IMAGE_HEIGHT, GL_UNPACK_IMAGE_HEIGHT},
-      {GL_PACK_SKIP_PIXELS, GL_UNPACK_SKIP_PIXELS},
-      {GL_PACK_SKIP_ROWS, GL_UNPACK_SKIP_ROWS},
-      {GL_PACK_SKIP_IMAGES, GL_UNPACK_SKIP_IMAGES},
-      {GL_PACK_SWAP_BYTES, GL_UNPACK_SWAP_BYTES},
-  }};
-  for (const auto& pair : kSettings) {
-    const GLenum setting = pair.at(unpack ? 1 : 0);
-    const GLint tight = pair[0] == GL_PACK_ALIGNMENT ? 1 : 0;
+  for (const GLenum setting : dialect().pixel_settings(unpack)) {
+    const GLint tight = setting == GL_PACK_ALIGNMENT || setting == GL_UNPACK_ALIGNMENT ? 1 : 0;
     if (const GLint old = integer(setting); old != tight) {
       undo_.emplace_back([=] { glPixelStorei(setting, old); });
       glPixelStorei(setting, tight);
@@ -37,11 +25,18 @@ void SavedState::pack_tightly(bool unpack, GLuint buffer) {
 }
 
 void SavedState::plain_framebuffers() {
-  for (const GLenum feature : {GL_SCISSOR_TEST, GL_FRAMEBUFFER_SRGB, GL_RASTERIZER_DISCARD}) {
-    if (glIsEnabled(feature) == GL_FALSE) continue;
-    undo_.emplace_back([=] { glEnable(feature); });
-    glDisable(feature);
-  }
+  set_enabled(GL_SCISSOR_TEST, false);
+  set_enabled(GL_RASTERIZER_DISCARD, false);
+  dialect().keep_colours(*this);
+}
+
+void SavedState::set_enabled(GLenum feature, bool enabled) {
+  if ((glIsEnabled(feature) != GL_FALSE) == enabled) return;
+  undo_.emplace_back([=] { enabled ? glDisable(feature) : glEnable(feature); });
+  enabled ? glEnable(feature) : glDisable(feature);
+}
+
+void SavedState::read_unclamped() {
   undo_.emplace_back(
       [old = integer(GL_CLAMP_READ_COLOR)] { glClampColor(GL_CLAMP_READ_COLOR, old); });
   glClampColor(GL_CLAMP_READ_COLOR, GL_FALSE);
@@ -67,12 +62,11 @@ void SavedState::select_read_buffer(GLenum buffer) {
   glReadBuffer(buffer);
 }
 
-void SavedState::set_parameter(GLuint texture, GLenum which, GLint value) {
-  GLint old = 0;
-  glGetTextureParameteriv(texture, which, &old);
+void SavedState::set_parameter(Picture texture, GLenum which, GLint value) {
+  const GLint old = dialect().texture_parameter(texture, which);
   if (old == value) return;
-  undo_.emplace_back([=] { glTextureParameteri(texture, which, old); });
-  glTextureParameteri(texture, which, value);
+  undo_.emplace_back([=] { dialect().set_texture_parameter(texture, which, old); });
+  dialect().set_texture_parameter(texture, which, value);
 }
 
 void SavedState::use_program(GLuint program) {
@@ -126,16 +120,49 @@ GLint SavedState::bind_sampled(GLuint texture, GLuint sampler) {
   return unit;
 }
 
-GLuint SavedState::temporary_framebuffer(GLenum attachment, GLuint name, bool renderbuffer) {
-  GLuint framebuffer = 0;
-  glCreateFramebuffers(1, &framebuffer);
+GLuint SavedState::temporary_framebuffer(GLenum attachment, Picture picture) {
+  const GLuint framebuffer = dialect().create_framebuffer(attachment, picture);
   undo_.emplace_back([=] { glDeleteFramebuffers(1, &framebuffer); });
-  if (renderbuffer) {
-    glNamedFramebufferRenderbuffer(framebuffer, attachment, GL_RENDERBUFFER, name);
-  } else {
-    glNamedFramebufferTexture(framebuffer, attachment, name, 0);
-  }
   return framebuffer;
+}
+
+GLuint SavedState::temporary_buffer() {
+  const GLuint buffer = dialect().create_buffer();
+  undo_.emplace_back([=] { glDeleteBuffers(1, &buffer); });
+  return buffer;
+}
+
+GLenum binding_of(GLenum target) {
+  switch (target) {
+    case GL_TEXTURE_3D:
+      return GL_TEXTURE_BINDING_3D;
+    case GL_TEXTURE_2D_ARRAY:
+      return GL_TEXTURE_BINDING_2D_ARRAY;
+    case GL_TEXTURE_CUBE_MAP:
+      return GL_TEXTURE_BINDING_CUBE_MAP;
+    case GL_TEXTURE_CUBE_MAP_ARRAY:
+      return GL_TEXTURE_BINDING_CUBE_MAP_ARRAY;
+    case GL_TEXTURE_RECTANGLE:
+      return GL_TEXTURE_BINDING_RECTANGLE;
+    case GL_TEXTURE_2D_MULTISAMPLE:
+      return GL_TEXTURE_BINDING_2D_MULTISAMPLE;
+    case GL_TEXTURE_2D_MULTISAMPLE_ARRAY:
+      return GL_TEXTURE_BINDING_2D_MULTISAMPLE_ARRAY;
+    default:
+      return GL_TEXTURE_BINDING_2D;
+  }
+}
+
+GLenum find_target(GLuint texture, std::initializer_list<GLenum> targets) {
+  for (const GLenum target : targets) {
+    const GLint bound = integer(binding_of(target));
+    clear_errors();
+    glBindTexture(target, texture);  // to any other target than its own, this fails
+    if (glGetError() != GL_NO_ERROR) continue;
+    glBindTexture(target, bound);
+    return target;
+  }
+  return 0;
 }
 
 }  // namespace gpb::gl

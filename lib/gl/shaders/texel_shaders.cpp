@@ -105,8 +105,8 @@ bool samples_plain_depth(GLuint texture, uint32_t level) {
 bool make_complete(SavedState& state, GLuint texture, bool is_integer) {
   const GLint shrinks = of_texture(texture, GL_TEXTURE_MIN_FILTER);
   if (shrinks != GL_NEAREST && (is_integer || shrinks != GL_LINEAR))
-    state.set_parameter(texture, GL_TEXTURE_MIN_FILTER, GL_NEAREST);
-  if (is_integer) state.set_parameter(texture, GL_TEXTURE_MAG_FILTER, GL_NEAREST);
+    state.set_parameter({texture}, GL_TEXTURE_MIN_FILTER, GL_NEAREST);
+  if (is_integer) state.set_parameter({texture}, GL_TEXTURE_MAG_FILTER, GL_NEAREST);
   return glGetError() == GL_NO_ERROR;  // a texture with a bindless handle refuses
 }
 

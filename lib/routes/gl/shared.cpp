@@ -40,8 +40,7 @@ class SharedBuffer final : public GlBuffer {
   }
 
   void download(void* destination) override {
-    gl::read_buffer_uncached(downcast<GlHandoff>(handoff()).context(), name(), offset_,
-                             layout_.bytes(), destination);
+    gl::read_buffer_uncached(name(), offset_, layout_.bytes(), destination);
   }
   void upload(const void* source) override {
     gl::write_buffer_by_copy(name(), offset_, layout_.bytes(), source);
