@@ -1,11 +1,13 @@
 #include "gl/driver.hpp"
 
+#include <algorithm>
 #include <memory>
-#include <string_view>
 
 #include "core/base/error.hpp"
 #include "gl/dialect/dialect.hpp"
+#include "gl/es/es.hpp"
 #include "gl/functions.hpp"
+#include "gl/state.hpp"
 
 namespace gpb::gl {
 namespace {
@@ -17,29 +19,47 @@ std::string string_of(GLenum name) {
 
 }  // namespace
 
+Extensions::Extensions() {
+  const GLint count = epoxy_gl_version() >= 30 ? integer(GL_NUM_EXTENSIONS) : 0;
+  for (GLint i = 0; i < count; ++i) {
+    if (const GLubyte* name = glGetStringi(GL_EXTENSIONS, i))
+      names_.emplace_back(reinterpret_cast<const char*>(name));
+  }
+}
+
+bool Extensions::operator()(std::string_view name) const {
+  return std::ranges::find(names_, name) != names_.end();
+}
+
 bool current_is_es() { return string_of(GL_VERSION).starts_with("OpenGL ES"); }
 
 Capabilities Capabilities::query() {
   if (const auto system = WindowSystem::current()) resolve_functions(*system);
   Capabilities found;
-  found.dialect = &desktop_dialect();
   found.renderer = string_of(GL_RENDERER);
   found.version = string_of(GL_VERSION);
-  const auto has = epoxy_has_gl_extension;
+  const Extensions has;
+  const bool is_es = current_is_es();
   const bool modern =
       epoxy_gl_version() >= 45 || (epoxy_gl_version() >= 32 && has("GL_ARB_direct_state_access") &&
                                    has("GL_ARB_buffer_storage") && has("GL_KHR_debug"));
-  if (!epoxy_is_desktop_gl() || !modern) {
+  if (is_es ? epoxy_gl_version() < 31 : !modern) {
     throw Error(GPB_ERROR_UNSUPPORTED,
                 text("the context is \"", found.version, "\" on ", found.renderer),
                 "use desktop GL 4.5, or 3.2 with ARB_direct_state_access, ARB_buffer_storage and "
-                "KHR_debug");
+                "KHR_debug, or OpenGL ES 3.1");
+  }
+  found.dialect = &desktop_dialect();
+  if (is_es) {
+    const es::Features features = es::Features::query(has);
+    found.dialect = &es::Es::with(features);
+    found.lasting_mappings = features.buffer_storage;
   }
   found.nvidia = string_of(GL_VENDOR).starts_with("NVIDIA");
   found.imports = has("GL_EXT_memory_object_fd") && has("GL_EXT_semaphore_fd") &&
                   has("GL_NV_timeline_semaphore");
-  found.client_memory = has("GL_AMD_pinned_memory");
-  if (found.nvidia && has("GL_ARB_compute_shader")) {
+  found.client_memory = !is_es && has("GL_AMD_pinned_memory");
+  if (found.nvidia && (is_es || has("GL_ARB_compute_shader"))) {
     GLint64 most = 0;
     glGetInteger64v(GL_MAX_SHADER_STORAGE_BLOCK_SIZE, &most);
     found.most_shader_bytes = most;

@@ -4,6 +4,8 @@
 #include <epoxy/gl.h>
 
 #include <string>
+#include <string_view>
+#include <vector>
 
 #include "core/base/deadline.hpp"
 #include "core/base/object.hpp"
@@ -12,6 +14,16 @@
 namespace gpb::gl {
 
 class Dialect;
+
+/// Those of the current context. Asking libepoxy could make it open a library that is not there.
+class Extensions {
+ public:
+  Extensions();
+  bool operator()(std::string_view name) const;
+
+ private:
+  std::vector<std::string_view> names_;
+};
 
 struct Capabilities {
   /// Of the current context. Refuses one that lacks what every route needs.
@@ -26,6 +38,8 @@ struct Capabilities {
   bool nvidia = false;
   /// Imports memory and timeline semaphores from descriptors.
   bool imports = false;
+  /// Can keep a buffer mapped while it is in use.
+  bool lasting_mappings = true;
   /// Can lay a buffer over host memory of ours.
   bool client_memory = false;
   /// The most that one of our compute shaders moves. It is 0 on any driver but NVIDIA's: Mesa's

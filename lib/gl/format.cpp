@@ -46,6 +46,14 @@ GLenum internal_format(const ImageShape& shape, uint32_t channels) {
   return family_of(shape).by_channels.at(channels - 1);
 }
 
+GLint component_type(GLenum format) {
+  if (format == GL_SRGB8 || format == GL_SRGB8_ALPHA8) return GL_UNSIGNED_NORMALIZED;
+  for (const Family& family : kFamilies) {
+    if (std::ranges::count(family.by_channels, format) != 0) return family.component_type;
+  }
+  return 0;
+}
+
 bool is_integer(const ImageShape& shape) {
   const GLint type = family_of(shape).component_type;
   return type == GL_INT || type == GL_UNSIGNED_INT;

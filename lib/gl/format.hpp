@@ -13,6 +13,8 @@ GLenum internal_format(const ImageShape& shape, uint32_t channels);
 /// The `format` and `type` with which its pixels move unchanged.
 GLenum pixel_format(const ImageShape& shape);
 GLenum pixel_type(gpb_dtype dtype);
+/// Such as GL_FLOAT, for an internal format that an image can have; else 0.
+GLint component_type(GLenum format);
 bool is_integer(const ImageShape& shape);
 bool is_signed_normalized(const ImageShape& shape);
 

@@ -99,7 +99,7 @@ GLenum Attachment::depth_format() const {
                                         framebuffer_ == 0 ? GL_STENCIL : GL_STENCIL_ATTACHMENT,
                                         GL_FRAMEBUFFER_ATTACHMENT_OBJECT_TYPE, &stencil);
   if (framebuffer_ == 0 ? stencil != GL_NONE : has_stencil(internal_format_)) {
-    if (stencil == GL_NONE) return 0;
+    if (stencil == GL_NONE && !dialect().is_es()) return 0;  // ES blits the depth alone
     return is_float ? GL_DEPTH32F_STENCIL8 : GL_DEPTH24_STENCIL8;
   }
   if (is_float) return GL_DEPTH_COMPONENT32F;

@@ -11,16 +11,27 @@
   X(BindBufferRange)                     \
   X(BindFramebuffer)                     \
   X(BindImageTexture)                    \
+  X(BindRenderbuffer)                    \
   X(BindSampler)                         \
   X(BindTexture)                         \
+  X(BindVertexArray)                     \
+  X(BlitFramebuffer)                     \
   X(BlitNamedFramebuffer)                \
+  X(BufferData)                          \
   X(BufferStorage)                       \
+  X(BufferStorageEXT)                    \
+  X(BufferStorageMemEXT)                 \
+  X(BufferSubData)                       \
   X(CheckFramebufferStatus)              \
   X(ClampColor)                          \
   X(ClearNamedBufferSubData)             \
   X(ClearTexImage)                       \
+  X(ClearTexImageEXT)                    \
   X(ClientWaitSync)                      \
+  X(CopyBufferSubData)                   \
   X(CopyImageSubData)                    \
+  X(CopyImageSubDataEXT)                 \
+  X(CopyImageSubDataOES)                 \
   X(CopyNamedBufferSubData)              \
   X(CopyTextureSubImage2D)               \
   X(CreateBuffers)                       \
@@ -28,6 +39,7 @@
   X(CreateMemoryObjectsEXT)              \
   X(CreateRenderbuffers)                 \
   X(CreateSamplers)                      \
+  X(CreateShader)                        \
   X(CreateShaderProgramv)                \
   X(CreateTextures)                      \
   X(DeleteBuffers)                       \
@@ -37,6 +49,7 @@
   X(DeleteRenderbuffers)                 \
   X(DeleteSamplers)                      \
   X(DeleteSemaphoresEXT)                 \
+  X(DeleteShader)                        \
   X(DeleteSync)                          \
   X(DeleteTextures)                      \
   X(Disable)                             \
@@ -45,6 +58,15 @@
   X(FenceSync)                           \
   X(Finish)                              \
   X(Flush)                               \
+  X(FramebufferRenderbuffer)             \
+  X(FramebufferTexture2D)                \
+  X(FramebufferTextureLayer)             \
+  X(GenBuffers)                          \
+  X(GenFramebuffers)                     \
+  X(GenRenderbuffers)                    \
+  X(GenSamplers)                         \
+  X(GenTextures)                         \
+  X(GetBufferParameteri64v)              \
   X(GetError)                            \
   X(GetFramebufferAttachmentParameteriv) \
   X(GetInteger64i_v)                     \
@@ -59,8 +81,13 @@
   X(GetProgramInfoLog)                   \
   X(GetProgramInterfaceiv)               \
   X(GetProgramiv)                        \
+  X(GetRenderbufferParameteriv)          \
+  X(GetShaderSource)                     \
   X(GetString)                           \
+  X(GetStringi)                          \
   X(GetTexImage)                         \
+  X(GetTexLevelParameteriv)              \
+  X(GetTexParameteriv)                   \
   X(GetTextureLevelParameteriv)          \
   X(GetTextureParameteriv)               \
   X(GetTextureSubImage)                  \
@@ -72,8 +99,10 @@
   X(IsEnabled)                           \
   X(IsFramebuffer)                       \
   X(IsRenderbuffer)                      \
+  X(IsShader)                            \
   X(IsTexture)                           \
   X(LineWidth)                           \
+  X(MapBufferRange)                      \
   X(MapNamedBufferRange)                 \
   X(MemoryBarrier)                       \
   X(MemoryObjectParameterivEXT)          \
@@ -87,10 +116,18 @@
   X(PixelStorei)                         \
   X(ReadBuffer)                          \
   X(ReadPixels)                          \
+  X(RenderbufferStorage)                 \
   X(SamplerParameteri)                   \
   X(SemaphoreParameterui64vEXT)          \
+  X(ShaderSource)                        \
   X(SignalSemaphoreEXT)                  \
+  X(TexParameteri)                       \
+  X(TexStorage2D)                        \
+  X(TexStorage3D)                        \
+  X(TexStorageMem2DEXT)                  \
+  X(TexStorageMem3DEXT)                  \
   X(TexSubImage2D)                       \
+  X(TexSubImage3D)                       \
   X(TextureParameteri)                   \
   X(TextureStorage2D)                    \
   X(TextureStorage3D)                    \
@@ -100,6 +137,7 @@
   X(TextureSubImage3D)                   \
   X(Uniform1i)                           \
   X(Uniform4iv)                          \
+  X(UnmapBuffer)                         \
   X(UnmapNamedBuffer)                    \
   X(UseProgram)                          \
   X(WaitSemaphoreEXT)

@@ -5,8 +5,10 @@
 #include <array>
 #include <optional>
 #include <span>
+#include <utility>
 
 #include "core/base/error.hpp"
+#include "gl/driver.hpp"
 #include "gl/window_system.hpp"
 
 namespace gpb::gl {
@@ -60,7 +62,6 @@ std::unique_ptr<Headless> Headless::create(const std::function<bool()>& preferre
   for (EGLDeviceEXT device : devices()) {
     try {
       auto candidate = std::make_unique<Headless>(device);
-      candidate->make_current();
       const bool best = preferred();
       if (best || !chosen) chosen = std::move(candidate);
       if (best) break;
@@ -82,17 +83,38 @@ Headless::Headless(void* egl_device)
                          EGL_PLATFORM_DEVICE_EXT, egl_device, nullptr)) {
   if (display_ == EGL_NO_DISPLAY) fail("eglGetPlatformDisplayEXT");
   if (eglInitialize(display_, nullptr, nullptr) == EGL_FALSE) fail("eglInitialize");
-  const EGLenum bound = eglQueryAPI();
-  if (eglBindAPI(EGL_OPENGL_API) == EGL_FALSE) fail("eglBindAPI");
-  const auto restore_api = [bound](void*) { eglBindAPI(bound); };
-  const std::unique_ptr<void, decltype(restore_api)> guard(this, restore_api);
-  context_ = eglCreateContext(display_, EGL_NO_CONFIG_KHR, EGL_NO_CONTEXT, nullptr);
-  if (context_ == EGL_NO_CONTEXT) fail("eglCreateContext");
+  try {
+    open(false);
+  } catch (const Error&) {
+    if (!if_possible("make an OpenGL ES context in place of a desktop one", [&] { open(true); }))
+      throw;
+  }
 }
 
-Headless::~Headless() {
+Headless::~Headless() { close(); }
+
+void Headless::open(bool es) {
+  static constexpr std::array<EGLint, 5> kEs31{EGL_CONTEXT_MAJOR_VERSION, 3,
+                                               EGL_CONTEXT_MINOR_VERSION, 1, EGL_NONE};
+  const EGLenum bound = eglQueryAPI();
+  if (eglBindAPI(es ? EGL_OPENGL_ES_API : EGL_OPENGL_API) == EGL_FALSE) fail("eglBindAPI");
+  const auto restore_api = [bound](void*) { eglBindAPI(bound); };
+  const std::unique_ptr<void, decltype(restore_api)> guard(this, restore_api);
+  context_ =
+      eglCreateContext(display_, EGL_NO_CONFIG_KHR, EGL_NO_CONTEXT, es ? kEs31.data() : nullptr);
+  if (context_ == EGL_NO_CONTEXT) fail("eglCreateContext");
+  try {
+    make_current();
+    Capabilities::query();
+  } catch (...) {
+    close();
+    throw;
+  }
+}
+
+void Headless::close() {
   make_not_current();
-  eglDestroyContext(display_, context_);
+  eglDestroyContext(display_, std::exchange(context_, nullptr));
 }
 
 void Headless::make_current() const {

@@ -18,7 +18,8 @@ class Headless : Immovable {
   /// There is at least one.
   static std::vector<void*> devices();
 
-  /// With no device, on the default display.
+  /// With no device, on the default display. It is desktop GL, or OpenGL ES where that is missing
+  /// or too old. It is left current.
   explicit Headless(void* egl_device);
   ~Headless();
 
@@ -27,6 +28,10 @@ class Headless : Immovable {
   void make_not_current() const;
 
  private:
+  /// Refuses a context that no route could use.
+  void open(bool es);
+  void close();
+
   void* display_ = nullptr;
   void* context_ = nullptr;
 };

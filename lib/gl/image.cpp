@@ -20,6 +20,10 @@ bool is_srgb(GLint format) {
          format == GL_SRGB8_ALPHA8;
 }
 
+bool is_legacy(GLint format) {
+  return format == GL_ALPHA || format == GL_LUMINANCE || format == GL_LUMINANCE_ALPHA;
+}
+
 bool query_renderbuffer(GLuint name, ImageFacts& facts) {
   const auto get = [&](GLenum which) { return dialect().renderbuffer_parameter(name, which); };
 
@@ -137,6 +141,11 @@ ImageFacts query_image(GLuint name, gpb_image_kind kind) {
     throw Error(GPB_ERROR_INVALID_ARGUMENT, text("GL ", noun, " ", name, " has size 0"));
   if (!usable) {
     clear_errors();
+    if (dialect().is_es() && is_legacy(facts.internal_format)) {
+      throw Error(GPB_ERROR_UNSUPPORTED,
+                  text("OpenGL ES cannot read GL texture ", name, ", which is luminance or alpha"),
+                  "use GL_R8 or GL_RG8, with a swizzle");
+    }
     throw Error(
         GPB_ERROR_UNSUPPORTED,
         text("GL ", noun, " ", name, " (internal format 0x", std::hex, facts.internal_format,

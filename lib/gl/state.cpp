@@ -132,6 +132,12 @@ GLuint SavedState::temporary_buffer() {
   return buffer;
 }
 
+GLuint SavedState::temporary_texture() {
+  const GLuint texture = dialect().create_picture(GL_TEXTURE_2D);
+  undo_.emplace_back([=] { glDeleteTextures(1, &texture); });
+  return texture;
+}
+
 GLenum binding_of(GLenum target) {
   switch (target) {
     case GL_TEXTURE_3D:

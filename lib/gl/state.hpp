@@ -35,6 +35,8 @@ class SavedState : Immovable {
   GLuint temporary_framebuffer(GLenum attachment, Picture picture);
   /// A buffer that lasts for the scope, with no storage yet.
   GLuint temporary_buffer();
+  /// The same for a 2D texture.
+  GLuint temporary_texture();
 
  private:
   SmallVector<std::function<void()>, 8> undo_;

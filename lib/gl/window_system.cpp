@@ -36,10 +36,13 @@ std::optional<WindowSystem> WindowSystem::current() {
 }
 
 void require_gl_library() {
-  if (!os::Library::open("libGL.so.1") && !os::Library::open("libOpenGL.so.0")) {
-    throw Error(GPB_ERROR_UNAVAILABLE, "neither libGL.so.1 nor libOpenGL.so.0 is installed",
-                "install one; on Debian and Ubuntu the package is libopengl0");
+  for (const char* name : {"libGL.so.1", "libOpenGL.so.0", "libGLESv2.so.2"}) {
+    if (os::Library::open(name)) return;
   }
+  throw Error(
+      GPB_ERROR_UNAVAILABLE,
+      "neither libGL.so.1 nor libOpenGL.so.0 is installed, nor libGLESv2.so.2",
+      "install one; on Debian and Ubuntu the package is libopengl0, or for OpenGL ES libgles2");
 }
 
 void require_egl_library() {

@@ -27,6 +27,12 @@ class Desktop final : public Dialect {
 
   void delete_labelled(GLuint name) const override { glDeleteBuffers(1, &name); }
 
+  GLuint create_sampler() const override {
+    GLuint name = 0;
+    glCreateSamplers(1, &name);
+    return name;
+  }
+
   GLuint create_buffer() const override {
     GLuint name = 0;
     glCreateBuffers(1, &name);
@@ -220,6 +226,11 @@ class Desktop final : public Dialect {
     glBlitNamedFramebuffer(source, destination, from.x, from.y, from.x + from.width,
                            from.y + from.height, to.x, to.y, to.x + from.width, to.y + from.height,
                            what, GL_NEAREST);
+  }
+
+  bool copy_depth(const Box& from, GLuint texture) const override {
+    glCopyTextureSubImage2D(texture, 0, 0, 0, from.x, from.y, from.width, from.height);
+    return true;
   }
 
   void read_pixels(GLenum point, const ImageShape& shape, const Box& box,

@@ -59,6 +59,8 @@ class Dialect : Immovable {
   virtual Label label_of(GLuint name) const = 0;
   virtual void delete_labelled(GLuint name) const = 0;
 
+  virtual GLuint create_sampler() const = 0;
+
   virtual GLuint create_buffer() const = 0;
   virtual uint64_t buffer_parameter(GLuint name, GLenum which) const = 0;
   /// `flags` are those of glBufferStorage.
@@ -121,6 +123,9 @@ class Dialect : Immovable {
   /// With the size of `from`.
   virtual void blit(GLuint source, const Box& from, GLuint destination, const Box& to,
                     GLbitfield what) const = 0;
+  /// Copies a box of the read framebuffer's depth to the origin of a 2D texture of its format.
+  /// False, with no error pending, if that cannot be done.
+  virtual bool copy_depth(const Box& from, GLuint texture) const = 0;
   /// Reads the attachment `point` of the read framebuffer, which must be its read buffer or its
   /// depth, in the format of `shape`, after `SavedState::pack_tightly`.
   virtual void read_pixels(GLenum point, const ImageShape& shape, const Box& box,

@@ -64,10 +64,9 @@ const Bits& bits_of(uint64_t texel_bytes) {
   return kBySize.at(std::countr_zero(texel_bytes));
 }
 
+// On ES only 2D textures get here.
 GLint of_texture(GLuint texture, GLenum which) {
-  GLint value = 0;
-  glGetTextureParameteriv(texture, which, &value);
-  return value;
+  return dialect().texture_parameter({texture, GL_TEXTURE_2D}, which);
 }
 
 /// Whether another program can be used for a while, with nothing lost to the caller.
@@ -88,13 +87,15 @@ bool can_change_program() {
       GL_VERTEX_SUBROUTINE_UNIFORM,          GL_TESS_CONTROL_SUBROUTINE_UNIFORM,
       GL_TESS_EVALUATION_SUBROUTINE_UNIFORM, GL_GEOMETRY_SUBROUTINE_UNIFORM,
       GL_FRAGMENT_SUBROUTINE_UNIFORM,        GL_COMPUTE_SUBROUTINE_UNIFORM};
-  return deleted == 0 && linked != 0 && std::ranges::none_of(kStages, chooses_subroutines);
+  return deleted == 0 && linked != 0 &&
+         (dialect().is_es() || std::ranges::none_of(kStages, chooses_subroutines));
 }
 
 /// Whether a sampler gives the depth of that level as its first channel.
 bool samples_plain_depth(GLuint texture, uint32_t level) {
   if (texture == 0 || texture_kind(texture) != GPB_IMAGE_2D) return false;
-  const bool is_core = (integer(GL_CONTEXT_PROFILE_MASK) & GL_CONTEXT_CORE_PROFILE_BIT) != 0;
+  const bool is_core =
+      dialect().is_es() || (integer(GL_CONTEXT_PROFILE_MASK) & GL_CONTEXT_CORE_PROFILE_BIT) != 0;
   return std::cmp_equal(of_texture(texture, GL_TEXTURE_BASE_LEVEL), level) &&
          of_texture(texture, GL_TEXTURE_SWIZZLE_R) == GL_RED &&
          of_texture(texture, GL_DEPTH_STENCIL_TEXTURE_MODE) == GL_DEPTH_COMPONENT &&
@@ -140,7 +141,9 @@ std::string TexelShaders::source(const Variant& variant) {
   const auto define = [](const char* name, const auto&... value) {
     return text("#define ", name, " ", value..., "\n");
   };
-  return "#version 430\n" + define("DEPTH", variant.bytes == 0 ? 1 : 0) +
+  const char* version =
+      dialect().is_es() ? "#version 310 es\nprecision highp sampler2D;\n" : "#version 430\n";
+  return version + define("DEPTH", variant.bytes == 0 ? 1 : 0) +
          define("WRITES", variant.writes_image ? 1 : 0) + define("FORMAT", bits.qualifier) +
          define("IMAGE", variant.writes_image ? "writeonly " : "readonly ",
                 kImages.at(variant.kind)) +
@@ -180,9 +183,11 @@ GLuint TexelShaders::program(Tools& tools, const Variant& variant) {
 bool TexelShaders::move(GLuint texture, gpb_image_kind kind, GLint internal_format,
                         const ImageShape& shape, const PixelPlan& box, Packed packed) {
   // After a shader has written to layers with mips, zink mixes up their levels.
+  // ES has no images of most formats, and none of a mutable texture.
   const bool can_be_image =
-      (kind != GPB_IMAGE_2D_ARRAY || shape->levels == 1) && kind <= GPB_IMAGE_RECTANGLE &&
-      kind != GPB_IMAGE_CUBE && shape->channels != 3 && !shape.has(GPB_IMAGE_SRGB) &&
+      !dialect().is_es() && (kind != GPB_IMAGE_2D_ARRAY || shape->levels == 1) &&
+      kind <= GPB_IMAGE_RECTANGLE && kind != GPB_IMAGE_CUBE && shape->channels != 3 &&
+      !shape.has(GPB_IMAGE_SRGB) &&
       std::cmp_equal(internal_format, gl::internal_format(shape, shape->channels));
   Tools* tools = can_be_image ? tools_for(box) : nullptr;
   if (tools == nullptr || std::cmp_not_equal(of_texture(texture, GL_TEXTURE_BASE_LEVEL), box.level))
@@ -205,20 +210,18 @@ GLuint TexelShaders::copy_of_depth(Tools& tools, GLenum format, const PixelPlan&
   auto& [width, height] = tools.depth_size;
   if (tools.depth_format != format || width < box.extent[0] || height < box.extent[1]) {
     tools.depth_format = 0;
-    GLuint name = 0;
-    glCreateTextures(GL_TEXTURE_2D, 1, &name);
+    const GLuint name = dialect().create_picture(GL_TEXTURE_2D);
     tools.depth.emplace(context_, name, [](GLuint dead) { glDeleteTextures(1, &dead); });
     width = std::max(width, box.extent[0]);
     height = std::max(height, box.extent[1]);
-    glTextureStorage2D(name, 1, format, static_cast<GLsizei>(width), static_cast<GLsizei>(height));
+    dialect().allocate_picture(
+        {name, GL_TEXTURE_2D}, format, 1,
+        {.width = static_cast<GLsizei>(width), .height = static_cast<GLsizei>(height)}, 0);
     check("making a texture for depth");
     tools.depth_format = format;
   }
-  const auto number = [](uint32_t value) { return static_cast<GLint>(value); };
   const GLuint copy = tools.depth ? tools.depth->get() : 0;
-  glCopyTextureSubImage2D(copy, 0, 0, 0, number(box.offset[0]), number(box.offset[1]),
-                          number(box.extent[0]), number(box.extent[1]));
-  return copy;
+  return dialect().copy_depth(Box::of(box), copy) ? copy : 0;
 }
 
 bool TexelShaders::pack_depth(GLuint texture, GLenum format, PixelPlan box, Packed packed) {
@@ -228,11 +231,11 @@ bool TexelShaders::pack_depth(GLuint texture, GLenum format, PixelPlan box, Pack
   if (!samples_plain_depth(texture, box.level)) {
     if (format == 0) return false;
     texture = copy_of_depth(*tools, format, box);
+    if (texture == 0) return false;
     std::ranges::fill(box.offset, 0);
   }
   if (!tools->sampler) {  // it overrides the texture's filters, and its comparison
-    GLuint name = 0;
-    glCreateSamplers(1, &name);
+    const GLuint name = dialect().create_sampler();
     tools->sampler.emplace(context_, name, [](GLuint dead) { glDeleteSamplers(1, &dead); });
     glSamplerParameteri(name, GL_TEXTURE_MIN_FILTER, GL_NEAREST);
     glSamplerParameteri(name, GL_TEXTURE_MAG_FILTER, GL_NEAREST);

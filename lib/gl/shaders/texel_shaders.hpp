@@ -61,6 +61,7 @@ class TexelShaders : Immovable {
   Tools* tools_for(const PixelPlan& box);
   /// 0 if the driver refuses it.
   GLuint program(Tools& tools, const Variant& variant);
+  /// 0 if GL cannot copy it.
   GLuint copy_of_depth(Tools& tools, GLenum format, const PixelPlan& box);
 
   std::shared_ptr<Context> context_;

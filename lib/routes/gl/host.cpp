@@ -176,7 +176,12 @@ class CopiedImage final : public GlImage {
 
   void leave_graphics() override {
     fingerprint_.reset();
-    if (wrapped() && !implied) fingerprint_ = fingerprint(shape_, mover());
+    if (!wrapped() || implied) return;
+    try {
+      fingerprint_ = fingerprint(shape_, mover());
+    } catch (const Error& error) {
+      if (error.status() != GPB_ERROR_UNSUPPORTED) throw;  // ES can only write some formats
+    }
   }
 
  private:
@@ -200,12 +205,13 @@ class HostHandoff final : public GlWrappingHandoff {
   HostHandoff(Graphics& graphics, std::shared_ptr<gl::Context> context)
       : GlWrappingHandoff(graphics.device().is_host() ? GPB_ROUTE_HOST : GPB_ROUTE_STAGED, graphics,
                           std::move(context)) {
-    if (!device().is_host()) shuttle_ = std::make_unique<Shuttle>(this->context(), device());
+    if (!device().is_host() && can_map())
+      shuttle_ = std::make_unique<Shuttle>(this->context(), device());
   }
 
   std::shared_ptr<Buffer> create_buffer(std::shared_ptr<GlHandoff> self,
                                         const Layout& layout) override {
-    if (!device().is_host()) {
+    if (!device().is_host() || !can_map()) {
       return wrap_buffer(self, GlRange::whole(gl::create_buffer(context(), layout.room()), layout));
     }
     return std::make_shared<MappedBuffer>(self, layout,
@@ -231,12 +237,14 @@ class HostHandoff final : public GlWrappingHandoff {
              buffer->view_while_locked().layout.bytes() >= Shuttle::kLeast;
     };
     if (shuttle_ && std::ranges::all_of(group, overwritten)) return;
-    glMemoryBarrier(GL_CLIENT_MAPPED_BUFFER_BARRIER_BIT);
+    if (can_map()) glMemoryBarrier(GL_CLIENT_MAPPED_BUFFER_BARRIER_BIT);
     gl::finish(Deadline());
   }
 
  private:
-  /// Null for the host device.
+  bool can_map() const { return context()->capabilities().lasting_mappings; }
+
+  /// Null for the host device, and where GL cannot keep its memory mapped.
   std::unique_ptr<Shuttle> shuttle_;
 };
 
