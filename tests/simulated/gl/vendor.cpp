@@ -5,6 +5,7 @@
 #include <cstdlib>
 
 #include "core/settings.hpp"
+#include "gl/es.hpp"
 
 namespace simulated::gl {
 namespace {
@@ -19,6 +20,8 @@ Result call_mesa(const char* name, Arguments... arguments) {
 /// gpubaton registers objects with NVIDIA's GL alone.
 const char* get_string(unsigned which) {
   constexpr unsigned kVendor = 0x1F00;
+  constexpr unsigned kVersion = 0x1F02;
+  if (which == kVersion && es::is_current()) return "OpenGL ES 3.2 simulated";
   return which == kVendor ? "NVIDIA, simulated" : call_mesa<const char*>("glGetString", which);
 }
 
@@ -105,6 +108,7 @@ void* find(const char* name) {
     return reinterpret_cast<void*>(dispatch_compute);
   if (name == std::string_view("glBindImageTexture"))
     return reinterpret_cast<void*>(bind_image_texture);
+  if (void* stand_in_for_es = es::find(name)) return stand_in_for_es;
   return find_in_mesa(name);
 }
 
@@ -120,6 +124,10 @@ SIMULATED_API EGLBoolean __egl_Main(uint32_t version, const __EGLapiExports* exp
                          : nullptr;
   if (start == nullptr || start(version, exports, vendor, imports) == EGL_FALSE) return EGL_FALSE;
   simulated::gl::find_in_mesa = imports->getProcAddress;
+  simulated::gl::es::start(*exports, imports->getProcAddress);
+  imports->getSupportsAPI = [](EGLenum api) -> EGLBoolean {
+    return api == EGL_OPENGL_API || api == EGL_OPENGL_ES_API;
+  };
   imports->getProcAddress = simulated::gl::find;
   return EGL_TRUE;
 }
