@@ -291,7 +291,7 @@ static void closing_in_a_turn_ends_it(void** state) {
   OK(gpb_close(both[1]));
   if (name != 0) {
     int32_t word = 0;
-    glGetNamedBufferSubData(name, 0, sizeof word, &word);
+    gl_read_buffer(name, 0, sizeof word, &word);
     assert_int_equal(word, 20);
   }
   gpb_buffer next = rig_buffer(rig, WORDS);
@@ -340,5 +340,5 @@ int main(void) {
       cmocka_unit_test(closing_in_a_turn_ends_it),
       cmocka_unit_test(turn_does_not_block_and_wait_times_out),
   };
-  return run_on_routes(tests, COUNT(tests), NULL);
+  return run_with_es(tests, COUNT(tests), NULL);
 }

@@ -16,17 +16,33 @@ static GLuint new_texture(GLenum internal, GLenum format, GLenum type) {
 
 static GLuint new_framebuffer(GLuint ids) {
   GLuint framebuffer = 0;
-  glCreateFramebuffers(1, &framebuffer);
-  glNamedFramebufferTexture(framebuffer, GL_COLOR_ATTACHMENT0, ids, 0);
-  glNamedFramebufferTexture(framebuffer, GL_DEPTH_ATTACHMENT,
-                            new_texture(GL_DEPTH_COMPONENT32F, GL_DEPTH_COMPONENT, GL_FLOAT), 0);
+  glGenFramebuffers(1, &framebuffer);
+  glBindFramebuffer(GL_FRAMEBUFFER, framebuffer);
+  glFramebufferTexture2D(GL_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, GL_TEXTURE_2D, ids, 0);
+  glFramebufferTexture2D(GL_FRAMEBUFFER, GL_DEPTH_ATTACHMENT, GL_TEXTURE_2D,
+                         new_texture(GL_DEPTH_COMPONENT32F, GL_DEPTH_COMPONENT, GL_FLOAT), 0);
+  glBindFramebuffer(GL_FRAMEBUFFER, 0);
   return framebuffer;
 }
 
 static void draw(GLuint framebuffer, int32_t id, float depth) {
   const GLint ids[4] = {id};
-  glClearNamedFramebufferiv(framebuffer, GL_COLOR, 0, ids);
-  glClearNamedFramebufferfv(framebuffer, GL_DEPTH, 0, &depth);
+  glBindFramebuffer(GL_FRAMEBUFFER, framebuffer);
+  glClearBufferiv(GL_COLOR, 0, ids);
+  glClearBufferfv(GL_DEPTH, 0, &depth);
+  glBindFramebuffer(GL_FRAMEBUFFER, 0);
+}
+
+static void read_ids(GLuint texture, int32_t* ids) {
+  if (!gl_is_es()) {
+    glGetTextureImage(texture, 0, GL_RED_INTEGER, GL_INT, PIXELS * 4, ids);
+    return;
+  }
+  int32_t pixels[PIXELS][4];
+  glBindFramebuffer(GL_FRAMEBUFFER, new_framebuffer(texture));
+  glReadPixels(0, 0, SIDE, SIDE, GL_RGBA_INTEGER, GL_INT, pixels);
+  glBindFramebuffer(GL_FRAMEBUFFER, 0);
+  for (int i = 0; i < PIXELS; ++i) ids[i] = pixels[i][0];
 }
 
 static gpb_array frame_at(void* data, gpb_dtype dtype) {
@@ -99,7 +115,7 @@ static void a_fixed_texture_is_written_and_read(void** state) {
   const gpb_array array = frame_at(ids, GPB_INT32);
   int32_t seen[PIXELS] = {0};
   OK(gpb_write(image, &array, NULL, rig->streams[0]));
-  glGetTextureImage(name, 0, GL_RED_INTEGER, GL_INT, sizeof seen, seen);
+  read_ids(name, seen);
   assert_memory_equal(seen, ids, sizeof ids);
   draw(new_framebuffer(name), 9, 1);
   OK(gpb_read(image, &array, NULL, rig->streams[1]));
@@ -114,5 +130,5 @@ int main(void) {
       cmocka_unit_test(a_batch_is_one_hand_off_that_each_stream_waits_for),
       cmocka_unit_test(closing_a_batch_drops_its_reads),
       cmocka_unit_test(a_fixed_texture_is_written_and_read)};
-  return run_on_routes(tests, COUNT(tests), is_gl);
+  return run_with_es(tests, COUNT(tests), is_gl);
 }

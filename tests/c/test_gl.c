@@ -1,17 +1,7 @@
 /* What is particular to GL: contexts, names, and buffers that the caller made. */
-#include <epoxy/egl.h>
-
 #include "support/rig.h"
 
 static const gpb_layout four_words = {GPB_INT32, 1, {4}};
-
-static GLuint make_buffer(GLsizeiptr words) {
-  GLuint name = 0;
-  glCreateBuffers(1, &name);
-  glNamedBufferData(name, words * 4, NULL, GL_DYNAMIC_DRAW);
-  glClearNamedBufferData(name, GL_R32I, GL_RED_INTEGER, GL_INT, NULL);
-  return name;
-}
 
 static gpb_status fill(const Rig* rig, gpb_buffer buffer, int32_t value) {
   const gpb_object batch[] = {buffer};
@@ -23,7 +13,7 @@ static gpb_status fill(const Rig* rig, gpb_buffer buffer, int32_t value) {
 
 static void wrapping_checks_the_name_and_the_range(void** state) {
   const Rig* rig = rig_of(state);
-  const GLuint name = make_buffer(4);
+  const GLuint name = gl_new_buffer(4);
   const gpb_layout five_words = {GPB_INT32, 1, {5}};
   const gpb_layout one_word = {GPB_INT32, 1, {1}};
   gpb_graphics gl = rig->graphics;
@@ -46,9 +36,7 @@ static void ranges_of_one_buffer_leave_the_rest_alone(void** state) {
   const Rig* rig = rig_of(state);
   const int32_t before[12] = {9, 9, 9, 9, 9, 9, 9, 9, 9, 9, 9, 9};
   const int32_t after[12] = {9, 1, 1, 1, 1, 9, 9, 2, 2, 2, 2, 9};
-  GLuint name = 0;
-  glCreateBuffers(1, &name);
-  glNamedBufferStorage(name, sizeof before, before, 0); /* glBufferSubData cannot write this */
+  const GLuint name = gl_new_immutable_buffer(before, sizeof before); /* no glBufferSubData */
   gpb_buffer first = NULL;
   gpb_buffer second = NULL;
   OK(gpb_gl_wrap_buffer(rig->graphics, name, &four_words, 4, &first));
@@ -61,13 +49,13 @@ static void ranges_of_one_buffer_leave_the_rest_alone(void** state) {
   OK(gpb_close(first));
   OK(gpb_close(second));
   int32_t seen[12];
-  glGetNamedBufferSubData(name, 0, sizeof seen, seen);
+  gl_read_buffer(name, 0, sizeof seen, seen);
   assert_memory_equal(seen, after, sizeof seen);
 }
 
 static void resized_buffer_is_followed_or_refused(void** state) {
   const Rig* rig = rig_of(state);
-  const GLuint name = make_buffer(4);
+  const GLuint name = gl_new_buffer(4);
   const gpb_layout all_words = {.dtype = GPB_INT32};
   gpb_buffer fixed = NULL;
   gpb_buffer following = NULL;
@@ -75,15 +63,15 @@ static void resized_buffer_is_followed_or_refused(void** state) {
   OK(gpb_gl_wrap_buffer(rig->graphics, name, &all_words, 0, &following));
   OK(fill(rig, following, 1));
 
-  glNamedBufferData(name, 4 << 20, NULL, GL_DYNAMIC_DRAW);
+  gl_respecify_buffer(name, 4 << 20);
   OK(fill(rig, following, 2));
   int32_t last = 0;
-  glGetNamedBufferSubData(name, (4 << 20) - 4, 4, &last);
+  gl_read_buffer(name, (4 << 20) - 4, 4, &last);
   assert_int_equal(last, 2);
   OK(fill(rig, fixed, 3));
   assert_filled(fixed, 3);
 
-  glNamedBufferData(name, 8, NULL, GL_DYNAMIC_DRAW);
+  gl_respecify_buffer(name, 8);
   REFUSED(fill(rig, fixed, 4), GPB_ERROR_STORAGE_CHANGED, "(8 bytes)");
   glDeleteBuffers(1, &name);
   REFUSED(fill(rig, following, 5), GPB_ERROR_STORAGE_CHANGED, "was deleted");
@@ -93,13 +81,13 @@ static void resized_buffer_is_followed_or_refused(void** state) {
 
 static void mapped_buffer_fails_its_whole_batch(void** state) {
   const Rig* rig = rig_of(state);
-  const GLuint name = make_buffer(4);
+  const GLuint name = gl_new_buffer(4);
   gpb_buffer mine = NULL;
   OK(gpb_gl_wrap_buffer(rig->graphics, name, &four_words, 0, &mine));
   const gpb_object both[] = {rig_buffer(rig, 4), mine};
-  assert_non_null(glMapNamedBuffer(name, GL_READ_ONLY));
+  assert_non_null(gl_map_buffer(name));
   REFUSED(gpb_acquire(both, 2, NULL), GPB_ERROR_HELD, "is mapped");
-  glUnmapNamedBuffer(name);
+  gl_unmap_buffer(name);
 
   OK(gpb_acquire(both, 2, rig->streams[0]));
   for (int i = 0; i < 2; ++i) compute_fill(rig, 0, both[i], i + 1);
@@ -113,14 +101,14 @@ static void without_the_context_calls_are_refused_and_deletion_waits(void** stat
   const gpb_object batch[] = {rig_buffer(rig, 4)};
   const GLuint name = gl_name_of(batch[0]);
   OK(gpb_acquire(batch, 1, NULL));
-  OK(gpb_gl_make_current(rig->graphics, 0));
+  rig_make_current(rig, false);
   REFUSED(gpb_release(batch, 1), GPB_ERROR_CONTEXT, "no GL context is current");
   gpb_buffer other = NULL;
   REFUSED(gpb_gl_wrap_buffer(rig->graphics, name, &four_words, 0, &other), GPB_ERROR_CONTEXT,
           "no GL context is current");
   assert_int_equal(owner_of(batch[0]), GPB_OWNER_COMPUTE);
   OK(gpb_close(batch[0]));
-  OK(gpb_gl_make_current(rig->graphics, 1));
+  rig_make_current(rig, true);
   assert_false(glIsBuffer(name));
 }
 
@@ -130,12 +118,11 @@ static void share_group_works_and_a_stranger_is_refused(void** state) {
   OK(fill(rig, buffer, 1));
   glFinish();
   EGLDisplay display = eglGetCurrentDisplay();
-  eglBindAPI(EGL_OPENGL_API);
-  EGLContext sharing = eglCreateContext(display, EGL_NO_CONFIG_KHR, eglGetCurrentContext(), NULL);
-  EGLContext stranger = eglCreateContext(display, EGL_NO_CONFIG_KHR, EGL_NO_CONTEXT, NULL);
+  EGLContext sharing = gl_new_context(display, eglGetCurrentContext(), rig->route.es);
+  EGLContext stranger = gl_new_context(display, EGL_NO_CONTEXT, rig->route.es);
 
   assert_true(eglMakeCurrent(display, EGL_NO_SURFACE, EGL_NO_SURFACE, stranger));
-  for (int i = 0; i < 50; ++i) make_buffer(4); /* the same names, for other buffers */
+  for (int i = 0; i < 50; ++i) gl_new_buffer(4); /* the same names, for other buffers */
   REFUSED(fill(rig, buffer, 2), GPB_ERROR_CONTEXT, "");
   int32_t words[4];
   REFUSED(gpb_buffer_download(buffer, words, sizeof words), GPB_ERROR_CONTEXT, "does not share");
@@ -143,7 +130,7 @@ static void share_group_works_and_a_stranger_is_refused(void** state) {
   assert_true(eglMakeCurrent(display, EGL_NO_SURFACE, EGL_NO_SURFACE, sharing));
   OK(fill(rig, buffer, 3));
   assert_filled(buffer, 3);
-  OK(gpb_gl_make_current(rig->graphics, 1));
+  rig_make_current(rig, true);
   assert_filled(buffer, 3);
   OK(gpb_close(buffer));
   eglDestroyContext(display, sharing);
@@ -152,7 +139,7 @@ static void share_group_works_and_a_stranger_is_refused(void** state) {
 
 static void bindings_and_pending_errors_survive_a_turn(void** state) {
   const Rig* rig = rig_of(state);
-  const GLuint bound = make_buffer(4);
+  const GLuint bound = gl_new_buffer(4);
   glBindBuffer(GL_ARRAY_BUFFER, bound);
   gpb_buffer buffer = rig_buffer(rig, 4);
   glBindBuffer(0, 0);
@@ -177,5 +164,5 @@ int main(void) {
       cmocka_unit_test(share_group_works_and_a_stranger_is_refused),
       cmocka_unit_test(bindings_and_pending_errors_survive_a_turn),
   };
-  return run_on_routes(tests, COUNT(tests), allocating_gl);
+  return run_with_es(tests, COUNT(tests), allocating_gl);
 }

@@ -7,8 +7,9 @@ static gpb_image new_image(const Rig* rig) {
   gpb_image image = NULL;
   if (rig->route.wrapped) {
     GLuint name = 0;
-    glCreateTextures(GL_TEXTURE_2D, 1, &name);
-    glTextureStorage2D(name, 1, GL_RG32I, WIDTH, HEIGHT);
+    glGenTextures(1, &name);
+    glBindTexture(GL_TEXTURE_2D, name);
+    glTexStorage2D(GL_TEXTURE_2D, 1, GL_RG32I, WIDTH, HEIGHT);
     OK(gpb_gl_wrap_texture(rig->graphics, name, &image));
   } else {
     const gpb_image_desc desc = {.struct_size = sizeof desc,
@@ -70,5 +71,5 @@ static void planar_array_is_written_flipped_and_read_back(void** state) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(planar_array_is_written_flipped_and_read_back)};
-  return run_on_routes(tests, COUNT(tests), NULL);
+  return run_with_es(tests, COUNT(tests), NULL);
 }

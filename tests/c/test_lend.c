@@ -99,5 +99,5 @@ int main(void) {
       cmocka_unit_test(arrays_go_over_with_a_release),
       cmocka_unit_test(misuse_is_named),
   };
-  return run_on_routes(tests, COUNT(tests), is_shared);
+  return run_with_es(tests, COUNT(tests), is_shared);
 }

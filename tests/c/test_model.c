@@ -98,7 +98,7 @@ static void call_on_a_batch(Model* model, unsigned* seed, int32_t step, int* out
 
 static void set_context(Model* model, bool current) {
   if (model->rig->route.vulkan) return;
-  OK(gpb_gl_make_current(model->rig->graphics, current));
+  rig_make_current(model->rig, current);
   model->context = current;
 }
 
@@ -138,5 +138,5 @@ static void random_calls_follow_the_model(void** state) {
 
 int main(void) {
   const struct CMUnitTest tests[] = {cmocka_unit_test(random_calls_follow_the_model)};
-  return run_on_routes(tests, COUNT(tests), NULL);
+  return run_with_es(tests, COUNT(tests), NULL);
 }

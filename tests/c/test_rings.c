@@ -237,5 +237,5 @@ int main(void) {
       cmocka_unit_test(a_parcel_carries_a_ring),
       cmocka_unit_test(a_borrowed_array_is_drawn_before_it_is_overwritten),
   };
-  return run_on_routes(tests, COUNT(tests), has_threads);
+  return run_with_es(tests, COUNT(tests), has_threads);
 }

@@ -8,19 +8,57 @@
 enum { DELAY_US = 300 };
 
 static const Route routes[] = {
-    {"GL shared", GPB_ROUTE_SHARED, false, false},
-    {"GL registered", GPB_ROUTE_REGISTERED, false, false},
-    {"GL registered, wrapped", GPB_ROUTE_REGISTERED, false, true},
-    {"GL staged", GPB_ROUTE_STAGED, false, false},
-    {"GL staged, wrapped", GPB_ROUTE_STAGED, false, true},
-    {"GL host", GPB_ROUTE_HOST, false, false},
-    {"GL host, wrapped", GPB_ROUTE_HOST, false, true},
-    {"Vulkan shared", GPB_ROUTE_SHARED, true, false},
-    {"Vulkan staged", GPB_ROUTE_STAGED, true, false},
-    {"Vulkan host", GPB_ROUTE_HOST, true, false},
+    {"GL shared", GPB_ROUTE_SHARED, .wrapped = false},
+    {"GL registered", GPB_ROUTE_REGISTERED, .wrapped = false},
+    {"GL registered, wrapped", GPB_ROUTE_REGISTERED, .wrapped = true},
+    {"GL staged", GPB_ROUTE_STAGED, .wrapped = false},
+    {"GL staged, wrapped", GPB_ROUTE_STAGED, .wrapped = true},
+    {"GL host", GPB_ROUTE_HOST, .wrapped = false},
+    {"GL host, wrapped", GPB_ROUTE_HOST, .wrapped = true},
+    {"Vulkan shared", GPB_ROUTE_SHARED, .vulkan = true},
+    {"Vulkan staged", GPB_ROUTE_STAGED, .vulkan = true},
+    {"Vulkan host", GPB_ROUTE_HOST, .vulkan = true},
+    {"ES shared", GPB_ROUTE_SHARED, .es = true},
+    {"ES registered", GPB_ROUTE_REGISTERED, .es = true},
+    {"ES registered, wrapped", GPB_ROUTE_REGISTERED, .wrapped = true, .es = true},
+    {"ES staged", GPB_ROUTE_STAGED, .es = true},
+    {"ES staged, wrapped", GPB_ROUTE_STAGED, .wrapped = true, .es = true},
+    {"ES host", GPB_ROUTE_HOST, .es = true},
+    {"ES host, wrapped", GPB_ROUTE_HOST, .wrapped = true, .es = true},
 };
 
 static Rig current;
+
+/* On the display that a headless context gets, which is that of the device's GPU. */
+static void open_es(Rig* rig, gpb_graphics_desc desc) {
+  gpb_graphics desktop = NULL;
+  OK(gpb_gl_create_headless(&desc, &desktop));
+  rig->display = eglGetCurrentDisplay();
+  rig->context = gl_new_context(rig->display, EGL_NO_CONTEXT, true);
+  rig_make_current(rig, true);
+  assert_true(gl_is_es());
+  if (desc.route == GPB_ROUTE_SHARED && !epoxy_has_gl_extension("GL_NV_timeline_semaphore")) {
+    print_message("%s has no timeline semaphores, so the route is registered\n",
+                  (const char*)glGetString(GL_VERSION));
+    REFUSED(gpb_gl_attach(&desc, &rig->graphics), GPB_ERROR_UNSUPPORTED, "timeline semaphores");
+    rig->route.route = desc.route = GPB_ROUTE_REGISTERED;
+  }
+  OK(gpb_gl_attach(&desc, &rig->graphics));
+  OK(gpb_close(desktop));
+}
+
+void rig_make_current(const Rig* rig, bool current) {
+  if (!rig->route.es) {
+    OK(gpb_gl_make_current(rig->graphics, current));
+    return;
+  }
+  assert_true(eglMakeCurrent(rig->display, EGL_NO_SURFACE, EGL_NO_SURFACE,
+                             current ? rig->context : EGL_NO_CONTEXT));
+  if (!current || rig->graphics == NULL) return;
+  uint32_t noticed = 0; /* the library also deletes now what was closed meanwhile */
+  OK(gpb_gl_is_current(rig->graphics, &noticed));
+  assert_true(noticed);
+}
 
 void rig_open(Rig* rig) {
   const gpb_graphics_desc desc = {
@@ -29,6 +67,8 @@ void rig_open(Rig* rig) {
   if (rig->route.vulkan) {
     OK(gpb_vulkan_create_headless(&desc, &rig->graphics));
     rig->queue = queue_open(rig->graphics);
+  } else if (rig->route.es) {
+    open_es(rig, desc);
   } else {
     OK(gpb_gl_create_headless(&desc, &rig->graphics));
   }
@@ -41,6 +81,10 @@ void rig_close(Rig* rig) {
   compute_finish(rig);
   if (rig->route.vulkan) queue_close(&rig->queue);
   OK(gpb_close(rig->graphics));
+  if (rig->route.es) {
+    rig_make_current(rig, false);
+    eglDestroyContext(rig->display, rig->context);
+  }
   for (size_t i = 0; rig->gpu && i < COUNT(rig->streams); ++i) {
     SUCCEEDS(cudaStreamDestroy(rig->streams[i]));
   }
@@ -75,7 +119,8 @@ static int check_leaks(void** state) {
   return 0;
 }
 
-int run_on_routes(const struct CMUnitTest* tests, size_t count, bool (*wanted)(const Route*)) {
+static int run(const struct CMUnitTest* tests, size_t count, bool (*wanted)(const Route*),
+               bool es) {
   struct CMUnitTest checked[64];
   if (count > COUNT(checked)) abort();
   for (size_t i = 0; i < count; ++i) {
@@ -84,6 +129,7 @@ int run_on_routes(const struct CMUnitTest* tests, size_t count, bool (*wanted)(c
   }
   int failures = 0;
   for (const Route* route = routes; route != routes + COUNT(routes); ++route) {
+    if (route->es != es) continue;
     if (wanted != NULL && !wanted(route)) continue;
     if (simulated() && route->route == GPB_ROUTE_HOST) continue; /* it has run without */
     print_message("-- %s\n", route->name);
@@ -94,6 +140,16 @@ int run_on_routes(const struct CMUnitTest* tests, size_t count, bool (*wanted)(c
   return failures;
 }
 
+int run_on_routes(const struct CMUnitTest* tests, size_t count, bool (*wanted)(const Route*)) {
+  return run(tests, count, wanted, false);
+}
+
+int run_with_es(const struct CMUnitTest* tests, size_t count, bool (*wanted)(const Route*)) {
+  const bool only_es = getenv("GPUBATON_TEST_ONLY_ES") != NULL;
+  const int failures = only_es ? 0 : run(tests, count, wanted, false);
+  return failures + run(tests, count, wanted, true);
+}
+
 gpb_buffer rig_buffer(const Rig* rig, size_t words) {
   const gpb_buffer_desc desc = {.struct_size = sizeof desc,
                                 .layout = {GPB_INT32, 1, {(int64_t)words}}};
@@ -102,10 +158,7 @@ gpb_buffer rig_buffer(const Rig* rig, size_t words) {
     OK(gpb_buffer_create(rig->graphics, &desc, &buffer));
     return buffer;
   }
-  GLuint name = 0; /* goes with the context */
-  glCreateBuffers(1, &name);
-  glNamedBufferData(name, (GLsizeiptr)words * 4, NULL, GL_DYNAMIC_DRAW);
-  glClearNamedBufferData(name, GL_R32I, GL_RED_INTEGER, GL_INT, NULL);
+  const GLuint name = gl_new_buffer(words); /* goes with the context */
   OK(gpb_gl_wrap_buffer(rig->graphics, name, &desc.layout, 0, &buffer));
   return buffer;
 }
@@ -211,7 +264,7 @@ void graphics_fill(const Rig* rig, Form form, gpb_buffer buffer, int32_t value) 
   if (rig->route.vulkan) {
     vkCmdFillBuffer(draw.commands, vk_buffer_of(buffer), 0, VK_WHOLE_SIZE, (uint32_t)value);
   } else {
-    glClearNamedBufferData(gl_name_of(buffer), GL_R32I, GL_RED_INTEGER, GL_INT, &value);
+    gl_fill_buffer(gl_name_of(buffer), value);
   }
   end_draw(&draw);
 }
@@ -223,8 +276,7 @@ static void graphics_copy(const Rig* rig, Form form, gpb_buffer buffer, gpb_buff
   if (rig->route.vulkan)
     vkCmdCopyBuffer(draw.commands, vk_buffer_of(buffer), vk_buffer_of(log), count, words);
   for (uint32_t i = 0; !rig->route.vulkan && i < count; ++i) {
-    glCopyNamedBufferSubData(gl_name_of(buffer), gl_name_of(log), (GLintptr)words[i].srcOffset,
-                             (GLintptr)words[i].dstOffset, 4);
+    gl_copy_word(gl_name_of(buffer), gl_name_of(log), words[i].srcOffset, words[i].dstOffset);
   }
   end_draw(&draw);
 }

@@ -2,10 +2,10 @@
  * hold 32-bit words. */
 #pragma once
 
-#include <epoxy/gl.h>
 #include <gpubaton/gl.h>
 
 #include "check.h"
+#include "gl_objects.h"
 #include "queue.h"
 
 typedef struct Route {
@@ -13,6 +13,7 @@ typedef struct Route {
   gpb_route route;
   bool vulkan;
   bool wrapped; /* the test makes the GL buffers, and wraps them */
+  bool es;      /* the rig makes an OpenGL ES context, and attaches to it */
 } Route;
 
 typedef struct Rig {
@@ -20,17 +21,22 @@ typedef struct Rig {
   bool gpu;
   gpb_graphics graphics;
   gpb_stream streams[2]; /* non-blocking */
+  EGLDisplay display;    /* these two are for ES */
+  EGLContext context;
   Queue queue;
   gpb_stats before;
 } Rig;
 
 /* Runs `tests` once for each route that `wanted` (or NULL) accepts; returns the failures. */
 int run_on_routes(const struct CMUnitTest* tests, size_t count, bool (*wanted)(const Route*));
+/* The same with the routes on OpenGL ES too. With $GPUBATON_TEST_ONLY_ES, on those alone. */
+int run_with_es(const struct CMUnitTest* tests, size_t count, bool (*wanted)(const Route*));
 /* The rig of the running test. Skips if its route needs a GPU that is not there. */
 Rig* rig_of(void** state);
 
 void rig_open(Rig* rig);
 void rig_close(Rig* rig);
+void rig_make_current(const Rig* rig, bool current);
 
 gpb_buffer rig_buffer(const Rig* rig, size_t words);
 /* Closes an object that the test's own submits used. The validation layer does not follow exported

@@ -1,0 +1,112 @@
+#include "gl_objects.h"
+
+#include <stdlib.h>
+
+#include "check.h"
+
+EGLContext gl_new_context(EGLDisplay display, EGLContext shared, bool es) {
+  const EGLint version[] = {EGL_CONTEXT_MAJOR_VERSION, 3, EGL_CONTEXT_MINOR_VERSION, 1, EGL_NONE};
+  assert_true(eglBindAPI(es ? EGL_OPENGL_ES_API : EGL_OPENGL_API));
+  EGLContext context = eglCreateContext(display, EGL_NO_CONFIG_KHR, shared, es ? version : NULL);
+  if (context == EGL_NO_CONTEXT) fail_msg("eglCreateContext gave 0x%x", eglGetError());
+  return context;
+}
+
+bool gl_is_es(void) { return strstr((const char*)glGetString(GL_VERSION), "OpenGL ES") != NULL; }
+
+/* Gives the buffer that was bound there. */
+static GLuint bind(GLenum target, GLuint name) {
+  GLint before = 0;
+  glGetIntegerv(target, &before); /* the targets of copies are their own queries */
+  glBindBuffer(target, name);
+  return (GLuint)before;
+}
+
+static GLuint new_name(void) {
+  GLuint name = 0;
+  glGenBuffers(1, &name);
+  bind(GL_COPY_WRITE_BUFFER, bind(GL_COPY_WRITE_BUFFER, name));
+  return name;
+}
+
+GLuint gl_new_buffer(size_t words) {
+  const GLuint name = new_name();
+  gl_respecify_buffer(name, words * 4);
+  gl_fill_buffer(name, 0);
+  return name;
+}
+
+GLuint gl_new_immutable_buffer(const void* data, size_t bytes) {
+  const GLuint name = new_name();
+  const GLuint before = bind(GL_COPY_WRITE_BUFFER, name);
+  (gl_is_es() ? glBufferStorageEXT : glBufferStorage)(GL_COPY_WRITE_BUFFER, (GLsizeiptr)bytes, data,
+                                                      0);
+  bind(GL_COPY_WRITE_BUFFER, before);
+  return name;
+}
+
+void gl_respecify_buffer(GLuint name, size_t bytes) {
+  const GLuint before = bind(GL_COPY_WRITE_BUFFER, name);
+  glBufferData(GL_COPY_WRITE_BUFFER, (GLsizeiptr)bytes, NULL, GL_DYNAMIC_DRAW);
+  bind(GL_COPY_WRITE_BUFFER, before);
+}
+
+static void copy_bound(GLuint from, GLuint to, size_t from_offset, size_t to_offset, size_t bytes) {
+  const GLuint read = bind(GL_COPY_READ_BUFFER, from);
+  const GLuint written = bind(GL_COPY_WRITE_BUFFER, to);
+  glCopyBufferSubData(GL_COPY_READ_BUFFER, GL_COPY_WRITE_BUFFER, (GLintptr)from_offset,
+                      (GLintptr)to_offset, (GLsizeiptr)bytes);
+  bind(GL_COPY_READ_BUFFER, read);
+  bind(GL_COPY_WRITE_BUFFER, written);
+}
+
+void gl_fill_buffer(GLuint name, int32_t value) {
+  if (!gl_is_es()) {
+    glClearNamedBufferData(name, GL_R32I, GL_RED_INTEGER, GL_INT, &value);
+    return;
+  }
+  GLint bytes = 0;
+  const GLuint before = bind(GL_COPY_WRITE_BUFFER, name);
+  glGetBufferParameteriv(GL_COPY_WRITE_BUFFER, GL_BUFFER_SIZE, &bytes);
+  int32_t* words = malloc(bytes);
+  for (GLint i = 0; i < bytes / 4; ++i) words[i] = value;
+  const GLuint source = new_name();
+  bind(GL_COPY_WRITE_BUFFER, source);
+  glBufferData(GL_COPY_WRITE_BUFFER, bytes, words, GL_STREAM_DRAW);
+  bind(GL_COPY_WRITE_BUFFER, before);
+  copy_bound(source, name, 0, 0, bytes);
+  glDeleteBuffers(1, &source);
+  free(words);
+}
+
+void gl_copy_word(GLuint from, GLuint to, size_t from_offset, size_t to_offset) {
+  copy_bound(from, to, from_offset, to_offset, 4);
+}
+
+void gl_read_buffer(GLuint name, size_t offset, size_t bytes, void* data) {
+  if (!gl_is_es()) {
+    glGetNamedBufferSubData(name, (GLintptr)offset, (GLsizeiptr)bytes, data);
+    return;
+  }
+  const GLuint copy = new_name();
+  gl_respecify_buffer(copy, bytes);
+  copy_bound(name, copy, offset, 0, bytes);
+  memcpy(data, gl_map_buffer(copy), bytes);
+  glDeleteBuffers(1, &copy);
+}
+
+void* gl_map_buffer(GLuint name) {
+  GLint bytes = 0;
+  const GLuint before = bind(GL_COPY_READ_BUFFER, name);
+  glGetBufferParameteriv(GL_COPY_READ_BUFFER, GL_BUFFER_SIZE, &bytes);
+  void* mapped = glMapBufferRange(GL_COPY_READ_BUFFER, 0, bytes, GL_MAP_READ_BIT);
+  bind(GL_COPY_READ_BUFFER, before);
+  if (mapped == NULL) fail_msg("glMapBufferRange gave 0x%x", glGetError());
+  return mapped;
+}
+
+void gl_unmap_buffer(GLuint name) {
+  const GLuint before = bind(GL_COPY_READ_BUFFER, name);
+  glUnmapBuffer(GL_COPY_READ_BUFFER);
+  bind(GL_COPY_READ_BUFFER, before);
+}
