@@ -1,10 +1,11 @@
 /** @file
- * gpubaton for desktop OpenGL, under EGL or GLX. Includes no GL header.
+ * gpubaton for desktop OpenGL and OpenGL ES, under EGL or GLX. Includes no GL header.
  *
- * "The context" is the one that was attached, or any other of its share group. It needs GL 4.5, or
- * the extensions for direct state access, buffer storage and debug labels. Bindings and pixel-store
- * state stay as they were. End conditional rendering before a call that moves pixels. Calls that
- * create or copy an object clear a pending `glGetError`.
+ * "The context" is the one that was attached, or any other of its share group and API. It needs GL
+ * 4.5, or the extensions for direct state access, buffer storage and debug labels, or ES 3.1. What
+ * an ES context cannot do gives GPB_ERROR_UNSUPPORTED, and the message names what it lacks.
+ * Bindings and pixel-store state stay as they were. End conditional rendering before a call that
+ * moves pixels. Calls that create or copy an object clear a pending `glGetError`.
  *
  * The rules at the top of gpubaton.h, on ownership, threads, blocking and contexts, hold here too.
  */
@@ -23,7 +24,8 @@ extern "C" {
 GPB_API gpb_status gpb_gl_attach(const gpb_graphics_desc* desc, gpb_graphics* graphics);
 
 /** Makes an EGL context with no window, on the device's own GPU if it can, and makes it current on
- * this thread. It lasts until its last object is closed. `desc` may be NULL.
+ * this thread. It is desktop GL, or OpenGL ES where the GPU has no usable desktop GL. It lasts
+ * until its last object is closed. `desc` may be NULL.
  *
  * Blocks, to start the drivers. Needs no GL context beforehand. */
 GPB_API gpb_status gpb_gl_create_headless(const gpb_graphics_desc* desc, gpb_graphics* graphics);
