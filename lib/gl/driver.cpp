@@ -67,6 +67,11 @@ Capabilities Capabilities::query() {
   if (has("GL_EXT_memory_object")) {
     glGetUnsignedBytei_vEXT(GL_DEVICE_UUID_EXT, 0, found.uuid.bytes.data());
     glGetUnsignedBytevEXT(GL_DRIVER_UUID_EXT, found.driver_uuid.bytes.data());
+    // Mesa lists the extension for ES 3.1, but has its functions only from 3.2.
+    if (is_es && found.uuid == Uuid()) {
+      clear_errors();
+      found.imports = false;
+    }
   }
   return found;
 }

@@ -135,9 +135,13 @@ void Es::write_texels(Picture texture, const ImageShape& shape, GLenum /*format*
 void Es::read_texels(Picture texture, const ImageShape& shape, GLenum /*format*/, const Box& box,
                      void* packed) const {
   glMemoryBarrier(GL_FRAMEBUFFER_BARRIER_BIT);
-  // A read of a framebuffer may clamp signed normalised values at zero.
-  if (is_signed_normalized(shape) || !read_attached(texture, shape, box, packed))
-    read_as_bits(texture, shape, box, packed);
+  try {
+    // A read of a framebuffer may clamp signed normalised values at zero.
+    if (!is_signed_normalized(shape) && read_attached(texture, shape, box, packed)) return;
+  } catch (const Error& error) {
+    if (error.status() != GPB_ERROR_UNSUPPORTED) throw;  // it attaches the format, but no more
+  }
+  read_as_bits(texture, shape, box, packed);
 }
 
 bool Es::read_attached(Picture texture, const ImageShape& shape, const Box& box,
