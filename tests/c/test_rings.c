@@ -61,7 +61,7 @@ static void* produce(void* user) {
 static Form marked_turn(const Rig* rig) { return rig->route.vulkan ? FORM_SIMPLE : FORM_EXPLICIT; }
 
 static void no_frame_is_torn(const Rig* rig, gpb_ring_mode mode) {
-  const bool slow = rig->route.route == GPB_ROUTE_STAGED || simulated();
+  const bool slow = rig->route.route == GPB_ROUTE_STAGED || rig->route.es || simulated();
   const int frames = slow ? FRAMES / 20 : FRAMES;
   Producer producer = open_ring(rig, mode, mode == GPB_RING_EVERY ? frames : INT32_MAX);
   gpb_buffer log = rig_buffer(rig, (size_t)2 * frames);

@@ -414,6 +414,8 @@ OTHER_MESAS = {
     "extensions": hiding(),
     "bare": hiding(
         "EXT_buffer_storage",
+        "EXT_clear_texture",
+        "EXT_color_buffer_float",
         "EXT_copy_image",
         "OES_copy_image",
         "EXT_texture_norm16",
@@ -421,18 +423,17 @@ OTHER_MESAS = {
         "EXT_color_buffer_half_float",
         "OES_texture_float_linear",
         "EXT_sRGB_write_control",
-    ),
-    "depth-shader": {"force_gl_vendor": "NVIDIA"},
+    )
+    # Hiding these hides NV_read_depth too. Under this name, a shader reads the depth instead.
+    | {"force_gl_vendor": "NVIDIA"},
 }
 
 
 @pytest.mark.parametrize("mesa", OTHER_MESAS)
 def test_on_another_mesa(mesa):
-    """The tests above, on ES 3.1, and with the shader that reads depth on NVIDIA's driver."""
-    chosen = "host" if mesa != "depth-shader" else "host and (depth or window or state)"
-    command = ["-m", "pytest", __file__, "-q", "-p", "no:cacheprovider"]
-    options = {"env": with_only_mesa() | OTHER_MESAS[mesa]}
-    assert " passed" in run(sys.executable, *command, "-k", f"{chosen} and not mesa", **options)
+    """The tests above on ES 3.1, with Mesa's extensions and without."""
+    command = ["-m", "pytest", __file__, "-q", "-p", "no:cacheprovider", "-k", "host and not mesa"]
+    assert " passed" in run(sys.executable, *command, env=with_only_mesa() | OTHER_MESAS[mesa])
 
 
 HEADLESS = """
