@@ -4,11 +4,13 @@ pytest collects this only when it is named, as tests/portability/torch does.
 """
 
 import os
+import subprocess
+import sys
 
 import numpy as np
 import pytest
 import torch
-from support import on_routes, run_python
+from support import on_routes
 from test_compile import compiled
 from vispy_support import KINDS, Twins, data_for, for_set_data
 
@@ -111,7 +113,8 @@ from gpubaton._compute.torch_pools import obstacle_to_drawable
 torch.cuda.init = lambda: None  # there is no GPU to start
 print(obstacle_to_drawable())
 """
-    found = run_python("-c", program, env={**os.environ, "PYTORCH_CUDA_ALLOC_CONF": setting})
+    env = {**os.environ, "PYTORCH_CUDA_ALLOC_CONF": setting}  # 2.9 warns of this name, on stderr
+    found = subprocess.check_output([sys.executable, "-c", program], env=env, text=True)
     if RELEASE < (2, 5):
         assert f"PyTorch {torch.__version__} has no memory pools'" in found
     elif releases[0] <= RELEASE < releases[1]:
