@@ -19,7 +19,11 @@ Python_add_library(_extension MODULE USE_SABI 3.11 WITH_SOABI ${wrapper} ${suppo
 set_source_files_properties(${support} PROPERTIES COMPILE_OPTIONS "-Wall;-Wextra")
 target_include_directories(_extension PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/lib)
 target_link_libraries(_extension PRIVATE gpubaton)
+# Hidden visibility alone leaves the standard library's symbols to meet those of other extensions.
+set(version_script ${CMAKE_CURRENT_SOURCE_DIR}/extension.map)
+target_link_options(_extension PRIVATE LINKER:--version-script=${version_script})
 set_target_properties(_extension PROPERTIES
+  LINK_DEPENDS ${version_script}
   LIBRARY_OUTPUT_DIRECTORY ${package}
   INSTALL_RPATH $ORIGIN
   CXX_VISIBILITY_PRESET hidden)
