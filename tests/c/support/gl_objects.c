@@ -15,7 +15,7 @@ EGLContext gl_new_context(EGLDisplay display, EGLContext shared, bool es) {
 bool gl_is_es(void) { return strstr((const char*)glGetString(GL_VERSION), "OpenGL ES") != NULL; }
 
 /* Gives the buffer that was bound there. */
-static GLuint bind(GLenum target, GLuint name) {
+static GLuint rebind(GLenum target, GLuint name) {
   GLint before = 0;
   glGetIntegerv(target, &before); /* the targets of copies are their own queries */
   glBindBuffer(target, name);
@@ -25,7 +25,7 @@ static GLuint bind(GLenum target, GLuint name) {
 static GLuint new_name(void) {
   GLuint name = 0;
   glGenBuffers(1, &name);
-  bind(GL_COPY_WRITE_BUFFER, bind(GL_COPY_WRITE_BUFFER, name));
+  rebind(GL_COPY_WRITE_BUFFER, rebind(GL_COPY_WRITE_BUFFER, name));
   return name;
 }
 
@@ -38,26 +38,26 @@ GLuint gl_new_buffer(size_t words) {
 
 GLuint gl_new_immutable_buffer(const void* data, size_t bytes) {
   const GLuint name = new_name();
-  const GLuint before = bind(GL_COPY_WRITE_BUFFER, name);
+  const GLuint before = rebind(GL_COPY_WRITE_BUFFER, name);
   (gl_is_es() ? glBufferStorageEXT : glBufferStorage)(GL_COPY_WRITE_BUFFER, (GLsizeiptr)bytes, data,
                                                       0);
-  bind(GL_COPY_WRITE_BUFFER, before);
+  rebind(GL_COPY_WRITE_BUFFER, before);
   return name;
 }
 
 void gl_respecify_buffer(GLuint name, size_t bytes) {
-  const GLuint before = bind(GL_COPY_WRITE_BUFFER, name);
+  const GLuint before = rebind(GL_COPY_WRITE_BUFFER, name);
   glBufferData(GL_COPY_WRITE_BUFFER, (GLsizeiptr)bytes, NULL, GL_DYNAMIC_DRAW);
-  bind(GL_COPY_WRITE_BUFFER, before);
+  rebind(GL_COPY_WRITE_BUFFER, before);
 }
 
 static void copy_bound(GLuint from, GLuint to, size_t from_offset, size_t to_offset, size_t bytes) {
-  const GLuint read = bind(GL_COPY_READ_BUFFER, from);
-  const GLuint written = bind(GL_COPY_WRITE_BUFFER, to);
+  const GLuint read = rebind(GL_COPY_READ_BUFFER, from);
+  const GLuint written = rebind(GL_COPY_WRITE_BUFFER, to);
   glCopyBufferSubData(GL_COPY_READ_BUFFER, GL_COPY_WRITE_BUFFER, (GLintptr)from_offset,
                       (GLintptr)to_offset, (GLsizeiptr)bytes);
-  bind(GL_COPY_READ_BUFFER, read);
-  bind(GL_COPY_WRITE_BUFFER, written);
+  rebind(GL_COPY_READ_BUFFER, read);
+  rebind(GL_COPY_WRITE_BUFFER, written);
 }
 
 void gl_fill_buffer(GLuint name, int32_t value) {
@@ -66,14 +66,14 @@ void gl_fill_buffer(GLuint name, int32_t value) {
     return;
   }
   GLint bytes = 0;
-  const GLuint before = bind(GL_COPY_WRITE_BUFFER, name);
+  const GLuint before = rebind(GL_COPY_WRITE_BUFFER, name);
   glGetBufferParameteriv(GL_COPY_WRITE_BUFFER, GL_BUFFER_SIZE, &bytes);
   int32_t* words = malloc(bytes);
   for (GLint i = 0; i < bytes / 4; ++i) words[i] = value;
   const GLuint source = new_name();
-  bind(GL_COPY_WRITE_BUFFER, source);
+  rebind(GL_COPY_WRITE_BUFFER, source);
   glBufferData(GL_COPY_WRITE_BUFFER, bytes, words, GL_STREAM_DRAW);
-  bind(GL_COPY_WRITE_BUFFER, before);
+  rebind(GL_COPY_WRITE_BUFFER, before);
   copy_bound(source, name, 0, 0, bytes);
   glDeleteBuffers(1, &source);
   free(words);
@@ -97,16 +97,16 @@ void gl_read_buffer(GLuint name, size_t offset, size_t bytes, void* data) {
 
 void* gl_map_buffer(GLuint name) {
   GLint bytes = 0;
-  const GLuint before = bind(GL_COPY_READ_BUFFER, name);
+  const GLuint before = rebind(GL_COPY_READ_BUFFER, name);
   glGetBufferParameteriv(GL_COPY_READ_BUFFER, GL_BUFFER_SIZE, &bytes);
   void* mapped = glMapBufferRange(GL_COPY_READ_BUFFER, 0, bytes, GL_MAP_READ_BIT);
-  bind(GL_COPY_READ_BUFFER, before);
+  rebind(GL_COPY_READ_BUFFER, before);
   if (mapped == NULL) fail_msg("glMapBufferRange gave 0x%x", glGetError());
   return mapped;
 }
 
 void gl_unmap_buffer(GLuint name) {
-  const GLuint before = bind(GL_COPY_READ_BUFFER, name);
+  const GLuint before = rebind(GL_COPY_READ_BUFFER, name);
   glUnmapBuffer(GL_COPY_READ_BUFFER);
-  bind(GL_COPY_READ_BUFFER, before);
+  rebind(GL_COPY_READ_BUFFER, before);
 }

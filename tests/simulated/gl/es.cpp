@@ -13,9 +13,10 @@ constexpr std::array kExtensions{"GL_EXT_buffer_storage", "GL_EXT_clear_texture"
                                  "GL_EXT_render_snorm",   "GL_EXT_sRGB_write_control",
                                  "GL_EXT_texture_norm16", "GL_OES_texture_float_linear"};
 
+EGLenum (*bound_api)();
+void* (*find_in_mesa)(const char* name);
+
 struct State {
-  EGLenum (*bound_api)() = nullptr;
-  void* (*find_in_mesa)(const char* name) = nullptr;
   std::mutex mutex;
   std::map<EGLContext, bool> is_es;
 };
@@ -27,12 +28,12 @@ State& state() {
 
 template <class Result, class... Arguments>
 Result in_mesa(const char* name, Arguments... arguments) {
-  return reinterpret_cast<Result (*)(Arguments...)>(state().find_in_mesa(name))(arguments...);
+  return reinterpret_cast<Result (*)(Arguments...)>(find_in_mesa(name))(arguments...);
 }
 
 EGLContext create_context(EGLDisplay display, EGLConfig config, EGLContext shared,
                           const EGLint* attributes) {
-  const bool is_es = state().bound_api() == EGL_OPENGL_ES_API;
+  const bool is_es = bound_api() == EGL_OPENGL_ES_API;
   in_mesa<EGLBoolean>("eglBindAPI", EGL_OPENGL_API);  // ES is a new thread's default
   auto* const made = in_mesa<EGLContext>("eglCreateContext", display, config, shared,
                                          is_es ? nullptr : attributes);
@@ -44,7 +45,7 @@ EGLContext create_context(EGLDisplay display, EGLConfig config, EGLContext share
 EGLBoolean bind_api(EGLenum /*api*/) { return in_mesa<EGLBoolean>("eglBindAPI", EGL_OPENGL_API); }
 
 void get_integer(unsigned which, int* value) {
-  static const auto in_mesa = state().find_in_mesa("glGetIntegerv");
+  static auto* const in_mesa = find_in_mesa("glGetIntegerv");
   reinterpret_cast<void (*)(unsigned, int*)>(in_mesa)(which, value);
   if (which == kExtensionCount && is_current()) *value += static_cast<int>(kExtensions.size());
 }
@@ -58,8 +59,8 @@ const char* get_extension(unsigned which, unsigned index) {
 }  // namespace
 
 void start(const __EGLapiExports& exports, void* (*find)(const char* name)) {
-  state().bound_api = exports.getCurrentApi;
-  state().find_in_mesa = find;
+  bound_api = exports.getCurrentApi;
+  find_in_mesa = find;
 }
 
 bool is_current() {
