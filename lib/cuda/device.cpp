@@ -161,9 +161,18 @@ void Device::synchronize(gpb_stream stream) {
   GPB_CU(StreamSynchronize, stream);
 }
 
+// cuCtxSynchronize would break every graph capture that is open, in any mode, and CUDA cannot be
+// asked whether one is. cuMemFree makes the same wait and breaks none.
 void Device::synchronize_all() {
   const BlockingScope scope(*this);
-  cuda::check(driver().CtxSynchronize(), "cuCtxSynchronize");
+  CUdeviceptr token = 0;
+  const CUresult result = driver().MemAlloc(&token, 1);
+  if (result == CUDA_ERROR_OUT_OF_MEMORY) {
+    cuda::check(driver().CtxSynchronize(), "cuCtxSynchronize");  // the wait matters more
+    return;
+  }
+  cuda::check(result, "cuMemAlloc");
+  GPB_CU(MemFree, token);
 }
 
 bool Device::idle(gpb_stream stream) {
