@@ -32,6 +32,18 @@ Uuid uuid_of(CUdevice handle) {
   return Uuid::from(uuid.bytes);
 }
 
+Capabilities capabilities_of(CUdevice handle) {
+  const auto has = [handle](CUdevice_attribute which) {
+    int value = 0;
+    GPB_CU(DeviceGetAttribute, &value, which, handle);
+    return value != 0;
+  };
+  return {.memory_pools = has(CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED),
+          .host_registration = has(CU_DEVICE_ATTRIBUTE_HOST_REGISTER_SUPPORTED),
+          .read_only_registration = has(CU_DEVICE_ATTRIBUTE_READ_ONLY_HOST_REGISTER_SUPPORTED),
+          .timeline_import = has(CU_DEVICE_ATTRIBUTE_TIMELINE_SEMAPHORE_INTEROP_SUPPORTED)};
+}
+
 }  // namespace
 
 Scope::Scope(const Device& device) {
@@ -106,7 +118,9 @@ void Device::collect_all() {
 
 // The context is never released: the last release would reset it under every other library.
 Device::Device(int index, CUdevice handle)
-    : gpb::Device(index, name_of(handle), uuid_of(handle)), handle_(handle) {
+    : gpb::Device(index, name_of(handle), uuid_of(handle)),
+      handle_(handle),
+      capabilities_(capabilities_of(handle)) {
   GPB_CU(DevicePrimaryCtxRetain, &context_, handle);
   own_stream_ = create_stream();
   checked_own_stream_ = inspect(own_stream_.get());

@@ -20,6 +20,16 @@ struct PointerFacts {
   unsigned managed = 0;
   /// The allocation around it; empty if the driver does not know it.
   std::span<std::byte> range;
+  /// What a kernel addresses it by.
+  std::byte* for_kernels = nullptr;
+};
+
+/// What CUDA leaves to each device and system.
+struct Capabilities {
+  bool memory_pools;
+  bool host_registration;
+  bool read_only_registration;
+  bool timeline_import;
 };
 
 class Device final : public gpb::Device {
@@ -40,6 +50,7 @@ class Device final : public gpb::Device {
 
   CUdevice handle() const { return handle_; }
   CUcontext context() const { return context_; }
+  const Capabilities& capabilities() const { return capabilities_; }
 
   /// Blocks.
   void zero(void* memory, uint64_t bytes);
@@ -61,7 +72,7 @@ class Device final : public gpb::Device {
   std::byte* allocate_on(Stream stream, uint64_t bytes, gpb_memory_pool pool) override;
   void free_on(Stream stream, std::byte* memory) override;
   const std::byte* check_addressable(std::span<const std::byte> range) override;
-  bool knows(const void* memory) override { return !facts_of(memory).range.empty(); }
+  std::byte* kernel_address(const void* memory) override { return facts_of(memory).for_kernels; }
   Converter& converter() override { return converter_; }
   gpb::Interop& interop() override { return interop_; }
   gpb::Pinner& pinner() override { return pinner_; }
@@ -79,6 +90,7 @@ class Device final : public gpb::Device {
 
  private:
   CUdevice handle_;
+  Capabilities capabilities_;
   CUcontext context_ = nullptr;
   std::shared_ptr<CUstream_st> own_stream_;
   Stream checked_own_stream_;

@@ -41,6 +41,12 @@ void Device::copy(void* destination, const void* source, uint64_t bytes, Stream 
 std::byte* Device::allocate_on(Stream stream, uint64_t bytes, gpb_memory_pool pool) {
   const RelaxedScope scope(*this);
   CUdeviceptr address = 0;
+  if (!capabilities_.memory_pools) {
+    if (pool != nullptr) throw Error(GPB_ERROR_UNSUPPORTED, text(label(), " has no memory pools"));
+    waiting::begins();
+    GPB_CU(MemAlloc, &address, bytes);
+    return pointer(address);
+  }
   if (pool == nullptr) {
     GPB_CU(MemAllocAsync, &address, bytes, stream);
     return pointer(address);
@@ -57,6 +63,10 @@ std::byte* Device::allocate_on(Stream stream, uint64_t bytes, gpb_memory_pool po
 }
 
 void Device::free_on(Stream stream, std::byte* memory) {
+  if (!capabilities_.memory_pools) {
+    keep_until_done(adopt(address(memory)), stream);
+    return;
+  }
   const RelaxedScope scope(*this);
   GPB_CU(MemFreeAsync, address(memory), stream);
 }
@@ -66,13 +76,17 @@ PointerFacts Device::facts_of(const void* memory) const {
   PointerFacts facts;
   CUdeviceptr start = 0;
   size_t size = 0;
+  CUdeviceptr mapped = 0;
   std::array asked{CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL,
-                   CU_POINTER_ATTRIBUTE_IS_MANAGED, CU_POINTER_ATTRIBUTE_RANGE_START_ADDR,
-                   CU_POINTER_ATTRIBUTE_RANGE_SIZE};
-  std::array<void*, asked.size()> answers{&facts.type, &facts.ordinal, &facts.managed, &start,
-                                          &size};
+                   CU_POINTER_ATTRIBUTE_IS_MANAGED,  CU_POINTER_ATTRIBUTE_RANGE_START_ADDR,
+                   CU_POINTER_ATTRIBUTE_RANGE_SIZE,  CU_POINTER_ATTRIBUTE_DEVICE_POINTER};
+  std::array<void*, asked.size()> answers{&facts.type, &facts.ordinal, &facts.managed,
+                                          &start,      &size,          &mapped};
   GPB_CU(PointerGetAttributes, asked.size(), asked.data(), answers.data(), address(memory));
-  if (facts.type != 0) facts.range = {pointer(start), size};
+  if (facts.type == 0) return facts;
+  facts.range = {pointer(start), size};
+  // Another device's memory has no address here, and is refused by name later.
+  facts.for_kernels = pointer(mapped != 0 ? mapped : address(memory));
   return facts;
 }
 

@@ -23,8 +23,10 @@ const char* remedy_for_start(CUresult result) {
       return "CUDA does not survive a fork; start this process with exec, or multiprocessing's "
              "spawn";
     case CUDA_ERROR_SYSTEM_DRIVER_MISMATCH:
-    case CUDA_ERROR_COMPAT_NOT_SUPPORTED_ON_DEVICE:
       return "the driver's library and its kernel module differ; reboot after an update";
+    case CUDA_ERROR_COMPAT_NOT_SUPPORTED_ON_DEVICE:
+      return "this GPU cannot use CUDA's forward-compatibility library; take cuda/compat out of "
+             "the library path, or update the driver";
     case CUDA_ERROR_STUB_LIBRARY:
       return "this is the toolkit's stub; take its folder out of LD_LIBRARY_PATH";
     default:
@@ -88,12 +90,18 @@ struct Loaded {
   }
 };
 
-gpb_status status_of(CUresult result) {
+gpb_status status_of(int result) {
+  // CUDA 12.0's headers lack the first two names.
+  constexpr int kContained = 226;
+  constexpr int kTensorMemoryLeak = 721;
   switch (result) {
     case CUDA_ERROR_OUT_OF_MEMORY:
       return GPB_ERROR_OUT_OF_MEMORY;
     case CUDA_ERROR_NOT_SUPPORTED:
       return GPB_ERROR_UNSUPPORTED;
+    case kContained:
+    case kTensorMemoryLeak:
+    case CUDA_ERROR_EXTERNAL_DEVICE:
     case CUDA_ERROR_ECC_UNCORRECTABLE:
     case CUDA_ERROR_ILLEGAL_ADDRESS:
     case CUDA_ERROR_LAUNCH_TIMEOUT:

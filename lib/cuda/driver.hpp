@@ -25,6 +25,7 @@ using PFN_cuGraphicsGLRegisterImage_v3000 = CUresult (*)(CUgraphicsResource*, un
   X(DestroyExternalMemory, 10000)                  \
   X(DestroyExternalSemaphore, 10000)               \
   X(DeviceGet, 2000)                               \
+  X(DeviceGetAttribute, 2000)                      \
   X(DeviceGetCount, 2000)                          \
   X(DeviceGetName, 2000)                           \
   X(DeviceGetUuid, 11040)                          \

@@ -14,7 +14,13 @@ std::shared_ptr<DeviceImport> Interop::import_memory(const os::Handle& fd, uint6
 
 void Interop::zero(std::span<std::byte> memory) { device_.zero(memory.data(), memory.size()); }
 
+bool Interop::imports_timelines() const { return device_.capabilities().timeline_import; }
+
 std::shared_ptr<DeviceSemaphore> Interop::import_semaphore(const os::Handle& fd, bool timeline) {
+  if (timeline && !imports_timelines()) {
+    throw Error(GPB_ERROR_UNSUPPORTED, text(device_.label(), " cannot import a timeline semaphore"),
+                "use binary semaphores");
+  }
   return std::make_shared<ExternalSemaphore>(device_, fd, timeline);
 }
 

@@ -14,6 +14,7 @@ class Interop final : public gpb::Interop {
   std::shared_ptr<DeviceImport> import_memory(const os::Handle& fd, uint64_t size,
                                               bool dedicated) override;
   void zero(std::span<std::byte> memory) override;
+  bool imports_timelines() const override;
   std::shared_ptr<DeviceSemaphore> import_semaphore(const os::Handle& fd, bool timeline) override;
   void wait(std::span<const DeviceSemaphore::Point> points, Stream stream) override;
   std::shared_ptr<void> when_lost(std::function<void()> rescue) override;

@@ -6,7 +6,7 @@ namespace gpb::cuda {
 
 Memory Pinner::allocate(uint64_t bytes, bool write_combined) {
   // From here up, huge pages that we fault in ourselves beat the driver's own allocator.
-  if (bytes >= 2 * os::kHugePage && !write_combined) {
+  if (bytes >= 2 * os::kHugePage && !write_combined && device_.capabilities().host_registration) {
     Memory pages = os::allocate_resident_memory(bytes);
     pin({pages.get(), bytes}, false);
     return {pages.get(), [this, pages](std::byte* start) { unpin(start); }};
@@ -25,17 +25,28 @@ Memory Pinner::allocate(uint64_t bytes, bool write_combined) {
 }
 
 void Pinner::pin(std::span<std::byte> range, bool read_only) {
+  const Capabilities& can = device_.capabilities();
+  if (!can.host_registration) {
+    throw Error(GPB_ERROR_UNSUPPORTED,
+                text(device_.label(), " cannot pin memory that exists already"),
+                "allocate pinned memory, and copy into that");
+  }
   const BlockingScope scope(device_);
-  const CUresult result =
-      driver().MemHostRegister(range.data(), range.size(),
-                               CU_MEMHOSTREGISTER_PORTABLE | CU_MEMHOSTREGISTER_DEVICEMAP |
-                                   (read_only ? CU_MEMHOSTREGISTER_READ_ONLY : 0));
+  const CUresult result = driver().MemHostRegister(
+      range.data(), range.size(),
+      CU_MEMHOSTREGISTER_PORTABLE | CU_MEMHOSTREGISTER_DEVICEMAP |
+          (read_only && can.read_only_registration ? CU_MEMHOSTREGISTER_READ_ONLY : 0));
   if (result == CUDA_SUCCESS) return;
   const Error plain = error(result, "cuMemHostRegister");
   const std::string what = text("the ", range.size(), " bytes at ", range.data());
   if (result == CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED) {
     throw Error(GPB_ERROR_HELD, text(what, " overlap a range that another allocator has pinned"),
                 "pin the whole range first, and then its parts", plain.code());
+  }
+  if (read_only && !can.read_only_registration && plain.status() == GPB_ERROR_DRIVER) {
+    throw Error(GPB_ERROR_UNSUPPORTED,
+                text(device_.label(), " cannot pin read-only pages, such as ", what),
+                "map them writable, or copy them into pinned memory", plain.code());
   }
   throw Error(plain.status(), text("cannot pin ", what, ": ", plain.what()),
               "read-only pages need the read-only flag, and the kernel does not let writable "

@@ -67,7 +67,7 @@ class HostDevice final : public Device {
     }
   }
 
-  bool knows(const void* /*address*/) override { return false; }
+  std::byte* kernel_address(const void* /*address*/) override { return nullptr; }
   Converter& converter() override { return cpu_converter(); }
   Interop& interop() override {
     throw Error(GPB_ERROR_UNSUPPORTED, "the host device shares nothing with a GPU");

@@ -41,7 +41,7 @@ WrappedPointer::WrappedPointer(Device& device, const Layout& layout, std::byte* 
   }
   layout.check_address(start);
   device.check_addressable({start, layout.bytes()});
-  compute_ = start;
+  compute_ = device.is_host() ? start : device.kernel_address(start);
 }
 
 // The caller may free the memory as soon as this returns.

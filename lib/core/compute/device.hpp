@@ -45,7 +45,7 @@ class Device : public Object {
   /// Makes `later` wait for all that is queued on `earlier`.
   virtual void order(gpb_stream earlier, gpb_stream later) = 0;
   virtual void synchronize(gpb_stream stream) = 0;
-  /// Blocks until all streams are idle.
+  /// Blocks until all streams are idle. It leaves graph captures alone.
   virtual void synchronize_all() = 0;
   virtual bool idle(gpb_stream stream) = 0;
   /// A `synchronize` that can be interrupted.
@@ -66,8 +66,10 @@ class Device : public Object {
   /// Refuses a caller's range unless this device's kernels can address it. Gives the start of its
   /// allocation.
   virtual const std::byte* check_addressable(std::span<const std::byte> range) = 0;
-  /// Whether it is memory of the device's driver, rather than of the CPU alone.
-  virtual bool knows(const void* address) = 0;
+  /// What a kernel addresses it by, which for pinned memory need not be what the CPU does. Null if
+  /// it is memory of the CPU alone.
+  virtual std::byte* kernel_address(const void* address) = 0;
+  bool knows(const void* address) { return kernel_address(address) != nullptr; }
   virtual Converter& converter() = 0;
   /// The host device refuses.
   virtual Interop& interop() = 0;

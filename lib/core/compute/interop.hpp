@@ -81,6 +81,7 @@ class Interop : Immovable {
   /// Fills imported memory with zeros. Blocks.
   virtual void zero(std::span<std::byte> memory) = 0;
 
+  virtual bool imports_timelines() const = 0;
   virtual std::shared_ptr<DeviceSemaphore> import_semaphore(const os::Handle& fd,
                                                             bool timeline) = 0;
   /// One driver call for any number of semaphores.

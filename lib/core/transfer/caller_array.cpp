@@ -22,12 +22,15 @@ CallerArray::CallerArray(Device& device, const gpb_array& given, bool written, S
       theirs_(checked(given, written)) {
   if (theirs_.layout.empty()) return;
   memory_index::find(theirs_.bytes(), ours_);
-  on_device_ = (given.flags & GPB_ARRAY_ON_CPU) == 0 && device.knows(theirs_.data);
-  on_device_ ? reach_on_device() : reach_on_cpu(cpu);
+  std::byte* for_kernels =
+      (given.flags & GPB_ARRAY_ON_CPU) == 0 ? device.kernel_address(theirs_.data) : nullptr;
+  on_device_ = for_kernels != nullptr;
+  on_device_ ? reach_on_device(for_kernels) : reach_on_cpu(cpu);
 }
 
-void CallerArray::reach_on_device() {
+void CallerArray::reach_on_device(std::byte* for_kernels) {
   device_.check_addressable(theirs_.bytes());
+  theirs_.data = reinterpret_cast<char*>(for_kernels);
   if (given_.release != nullptr) device_.wait_for_backlog(stream_, theirs_.bytes().size());
   for (const std::shared_ptr<ComputeMemory>& memory : ours_) {
     &memory->device() == &device_ ? memory->admit(stream_)

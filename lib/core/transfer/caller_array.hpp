@@ -33,7 +33,7 @@ class CallerArray : Immovable {
   void finish();
 
  private:
-  void reach_on_device();
+  void reach_on_device(std::byte* for_kernels);
   void reach_on_cpu(Cpu cpu);
   void finish_on_device();
 

@@ -15,13 +15,18 @@ class HostWrites : Immovable {
   explicit HostWrites(Device& device)
       : device_(device),
         context_(vulkan::Context::utility(device.uuid())),
-        timeline_(std::make_shared<SharedTimeline>(context_, &device)),
+        waits_on_gpu_(device.interop().imports_timelines() && context_->shares_semaphores(true)),
+        timeline_(std::make_shared<SharedTimeline>(context_, waits_on_gpu_ ? &device : nullptr)),
         commands_(context_, timeline_) {}
 
   /// Work that is queued on `stream` from now on sees all that the CPU has written so far.
   void expose(Stream stream) {
     const SyncPoint sync_point =
         commands_.submit({}, [](const vulkan::Recorder& to) { to.barrier(); });
+    if (!waits_on_gpu_) {
+      sync_point.wait();
+      return;
+    }
     const DeviceSemaphore::Point point{&timeline_->device_side(), sync_point.value};
     device_.interop().wait({&point, 1}, stream);
     device_.keep_until_done(timeline_, stream);
@@ -30,6 +35,7 @@ class HostWrites : Immovable {
  private:
   Device& device_;
   std::shared_ptr<vulkan::Context> context_;
+  bool waits_on_gpu_;
   std::shared_ptr<SharedTimeline> timeline_;
   vulkan::Commands commands_;
 };
