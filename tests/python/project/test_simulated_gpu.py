@@ -121,11 +121,13 @@ def test_a_fault_is_late_and_lasts():
     ("capability", "expression", "words"),
     [
         ("semaphore_fd", "gb.Vulkan().route", "staged"),
-        ("timeline_import", "gb.Vulkan(route='shared')", "cuImportExternalSemaphore gave"),
-        ("memory_pools", "gb.empty(4)", "cuMemAllocAsync gave CUDA_ERROR_NOT_SUPPORTED"),
-        ("host_register", "gb.pinned.register(np.zeros(4))", "cannot pin the 32 bytes"),
+        ("timeline_import", "gb.Vulkan(route='shared')", "cannot import a timeline semaphore"),
+        ("memory_pools", "gb.empty(4, pool=0x10000)", "has no memory pools"),
+        ("host_register", "gb.pinned.register(np.zeros(4))", "cannot pin memory that exists"),
         ("kernels", "gb.min_max(cupy.ones(4))", "the driver is older than the nvcc"),
-        pytest.param("semaphore_fd", "gb.GL.headless().route", "registered", marks=pytest.mark.gl),
+        pytest.param(
+            "timeline_export", "gb.GL.headless().route", "registered", marks=pytest.mark.gl
+        ),
         pytest.param(
             "gl_interop",
             "gb.GL.headless(route='registered').buffer(4)",

@@ -14,8 +14,12 @@ int number(const char* variable, int otherwise) {
 }
 
 unsigned read_lacking() {
-  constexpr std::array kNames{"memory_pools", "host_register", "timeline_import",
-                              "semaphore_fd", "gl_interop",    "kernels"};
+  constexpr std::array kNames{"memory_pools",       "host_register", "timeline_import",
+                              "semaphore_fd",       "gl_interop",    "kernels",
+                              "read_only_register", "host_pointers", "timeline_export",
+                              "buffer_export",      "image_export",  "visible_export",
+                              "large_allocations",  "large_buffers", "uniform_memory",
+                              "true_buffers",       "true_images",   "true_signals"};
   const char* value = std::getenv("SIMULATED_GPU_LACKS");
   std::istringstream list(value != nullptr ? value : "");
   unsigned bits = 0;

@@ -25,7 +25,22 @@ enum class Capability : uint8_t {
   kSemaphoreFd,
   kGlInterop,
   kKernels,
+  kReadOnlyRegister,
+  kHostPointers,
+  kTimelineExport,
+  kBufferExport,
+  kImageExport,
+  kVisibleExport,
+  kLargeAllocations,
+  kLargeBuffers,
+  kUniformMemory,
+  // The driver claims these, and fails in silence.
+  kTrueBuffers,
+  kTrueImages,
+  kTrueSignals,
 };
+/// The limit of a GPU that lacks large allocations or large buffers.
+inline constexpr uint64_t kSmallLimit = uint64_t{64} << 20;
 /// Whether it is in $SIMULATED_GPU_LACKS, a list with commas.
 bool lacks(Capability capability);
 

@@ -42,6 +42,7 @@ class SharedFile {
     int gpu;
     uint64_t size;
     bool dedicated;
+    uint32_t memory_type;
     Counters counters;
     uint32_t image_count;
     std::array<ImagePlacement, 8> images;

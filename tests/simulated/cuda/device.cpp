@@ -73,6 +73,7 @@ void get_attribute(int* value, CUdevice_attribute which, CUdevice handle) {
   const std::map<CUdevice_attribute, Capability> capabilities{
       {CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED, Capability::kMemoryPools},
       {CU_DEVICE_ATTRIBUTE_HOST_REGISTER_SUPPORTED, Capability::kHostRegister},
+      {CU_DEVICE_ATTRIBUTE_READ_ONLY_HOST_REGISTER_SUPPORTED, Capability::kReadOnlyRegister},
       {CU_DEVICE_ATTRIBUTE_TIMELINE_SEMAPHORE_INTEROP_SUPPORTED, Capability::kTimelineImport}};
   if (!capabilities.contains(which)) not_modelled("device attribute " + std::to_string(which));
   *value = lacks(capabilities.at(which)) ? 0 : 1;

@@ -41,9 +41,15 @@ void import_memory(CUexternalMemory* handle, const CUDA_EXTERNAL_MEMORY_HANDLE_D
 
 void destroy_memory(CUexternalMemory handle) { Memories::close(handle); }
 
+/// Memory like the file's, which no one else sees.
+std::shared_ptr<SharedFile> unshared(const SharedFile& file) {
+  return SharedFile::create(Kind::kMemory, file.header().gpu, file.header().size);
+}
+
 void map_buffer(CUdeviceptr* address, CUexternalMemory handle,
                 const CUDA_EXTERNAL_MEMORY_BUFFER_DESC* desc) {
-  const std::shared_ptr<SharedFile>& file = Memories::get(handle)->file;
+  std::shared_ptr<SharedFile> file = Memories::get(handle)->file;
+  if (lacks(Capability::kTrueBuffers)) file = unshared(*file);
   require(desc->offset + desc->size <= file->header().size);
   *address = Memory::on_device(Memory::kImported, {file, file->bytes() + desc->offset}, desc->size)
                  ->address;
@@ -61,7 +67,8 @@ void map_image(CUmipmappedArray* arrays, CUexternalMemory handle,
         image.height == array.Height && image.slices == std::max<size_t>(array.Depth, 1) &&
         image.level_count == desc->numLevels &&
         image.levels[0].row_pitch >= array.Width * texel_bytes(array)) {
-      *arrays = MipmappedArray::open(array, image, file);
+      *arrays = MipmappedArray::open(array, image,
+                                     lacks(Capability::kTrueImages) ? unshared(*file) : file);
       return;
     }
   }
@@ -77,8 +84,10 @@ void import_semaphore(CUexternalSemaphore* handle,
   require(!timeline || !lacks(Capability::kTimelineImport), CUDA_ERROR_NOT_SUPPORTED);
   const auto file = open_file(desc->handle.fd, timeline ? Kind::kTimeline : Kind::kBinary);
   file->keep(desc->handle.fd);
-  Semaphores::open(handle,
-                   std::make_shared<ExternalSemaphore>(ExternalSemaphore{{}, Semaphore::in(file)}));
+  // A wait for such a stranger would never end.
+  const auto semaphore = lacks(Capability::kTrueSignals) ? std::make_shared<Semaphore>(!timeline)
+                                                         : Semaphore::in(file);
+  Semaphores::open(handle, std::make_shared<ExternalSemaphore>(ExternalSemaphore{{}, semaphore}));
 }
 
 void destroy_semaphore(CUexternalSemaphore handle) {

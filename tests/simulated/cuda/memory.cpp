@@ -50,10 +50,17 @@ void allocate(CUdeviceptr* address, size_t size) {
   *address = Memory::on_device(Memory::kAllocated, new_contents(size), size)->address;
 }
 
-// The real one waits for the whole device. Waiting for less keeps all other work late.
+// The real one waits for the whole device. Waiting for less keeps all other work late, so only the
+// free of a single byte, which is there for that wait, makes it.
 void free_memory(CUdeviceptr address) {
   refuse_during_capture();
   const auto memory = starting_at(address, {Memory::kAllocated, Memory::kImported});
+  std::vector<Point> ends;
+  for (const auto& stream : Stream::all()) {
+    if (memory->size == 1 && &stream->device == memory->device)
+      ends.push_back(stream->queue->end());
+  }
+  for (const Point& end : ends) wait(end);
   memory->finish_uses();
   memory->remove("cuMemFree");
   current_device();
@@ -95,24 +102,34 @@ void register_host(void* start, size_t size, unsigned flags) {
   // Pinning faults the pages in, and so finds those that are missing or read-only.
   const size_t into_page = address_of(start) % SharedFile::kPage;
   const bool read_only = (flags & CU_MEMHOSTREGISTER_READ_ONLY) != 0;
+  require(!read_only || !lacks(Capability::kReadOnlyRegister), CUDA_ERROR_NOT_SUPPORTED);
   auto* bytes = static_cast<std::byte*>(start);
   require(size != 0 && madvise(bytes - into_page, size + into_page,
                                read_only ? MADV_POPULATE_READ : MADV_POPULATE_WRITE) == 0);
-  add(Memory::kRegistered, device, start, {std::shared_ptr<void>(), bytes}, size);
+  const auto memory =
+      add(Memory::kRegistered, device, start, {std::shared_ptr<void>(), bytes}, size);
+  if (lacks(Capability::kHostPointers))
+    memory->alias = Memory::on_device(Memory::kMapped, memory->contents, size);
 }
 
 void unregister_host(void* start) {
   refuse_during_capture();
-  starting_at(address_of(start), {Memory::kRegistered}, CUDA_ERROR_HOST_MEMORY_NOT_REGISTERED)
-      ->remove("cuMemHostUnregister");
+  const auto memory =
+      starting_at(address_of(start), {Memory::kRegistered}, CUDA_ERROR_HOST_MEMORY_NOT_REGISTERED);
+  if (memory->alias) memory->alias->remove("cuMemHostUnregister");
+  memory->remove("cuMemHostUnregister");
 }
 
 // ---- Asking ----
 
+CUdeviceptr for_kernels(const Memory& memory, CUdeviceptr address) {
+  return memory.alias ? memory.alias->address + (address - memory.address) : address;
+}
+
 void host_device_pointer(CUdeviceptr* address, void* pinned, unsigned /*flags*/) {
   const auto memory = Memory::around(address_of(pinned));
   require(memory && memory->on_host());
-  *address = address_of(pinned);
+  *address = for_kernels(*memory, address_of(pinned));
 }
 
 // NOLINTNEXTLINE(readability-non-const-parameter): the driver's signature
@@ -128,6 +145,9 @@ void pointer_attributes(unsigned count, CUpointer_attribute* asked, void** answe
         break;
       case CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL:
         answer(memory ? memory->device->ordinal : CU_DEVICE_INVALID);
+        break;
+      case CU_POINTER_ATTRIBUTE_DEVICE_POINTER:
+        answer(memory ? for_kernels(*memory, address) : 0);
         break;
       case CU_POINTER_ATTRIBUTE_IS_MANAGED:
         answer(0U);
@@ -224,7 +244,7 @@ void Memory::remove(const std::string& how, const Point& point) {
 
 std::byte* locate(CUdeviceptr address, const Reach& reach, Work& work) {
   const auto memory = Memory::around(address);
-  require(memory && (memory->on_host() || memory->device == &current_device()),
+  require(memory && !memory->alias && (memory->on_host() || memory->device == &current_device()),
           CUDA_ERROR_ILLEGAL_ADDRESS);
   const auto offset = static_cast<int64_t>(address - memory->address);
   require(offset + reach.low >= 0 && std::cmp_less_equal(offset + reach.high, memory->size),
@@ -236,7 +256,8 @@ std::byte* locate(CUdeviceptr address, const Reach& reach, Work& work) {
 std::byte* locate_operand(CUdeviceptr address, const Reach& reach, Work& work) {
   current_device();
   try {
-    return locate(address, reach, work);
+    const auto memory = Memory::around(address);
+    return locate(memory ? for_kernels(*memory, address) : address, reach, work);
   } catch (const Refusal&) {
     refuse(CUDA_ERROR_INVALID_VALUE);
   }

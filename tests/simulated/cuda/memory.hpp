@@ -24,6 +24,8 @@ struct Memory : InUse {
   CUdeviceptr address;
   size_t size;
   std::shared_ptr<std::byte> contents;
+  /// If kernels cannot use the address of registered memory, what they use in its place.
+  std::shared_ptr<Memory> alias{};
 };
 
 /// The bytes that a strided array touches, from the address of its first element.

@@ -5,6 +5,8 @@
 #include <cstring>
 #include <span>
 
+#include "vulkan/limits.hpp"
+
 namespace simulated::vulkan {
 namespace {
 
@@ -16,6 +18,9 @@ struct Instance {
   PFN_vkCreateDevice vkCreateDevice;
   PFN_vkEnumerateDeviceExtensionProperties vkEnumerateDeviceExtensionProperties;
   PFN_vkGetPhysicalDeviceProperties2 vkGetPhysicalDeviceProperties2;
+  PFN_vkGetPhysicalDeviceMemoryProperties vkGetPhysicalDeviceMemoryProperties;
+  PFN_vkGetPhysicalDeviceExternalBufferProperties vkGetPhysicalDeviceExternalBufferProperties;
+  PFN_vkGetPhysicalDeviceImageFormatProperties2 vkGetPhysicalDeviceImageFormatProperties2;
 };
 
 struct Registry {
@@ -50,8 +55,13 @@ VkResult create_instance(const VkInstanceCreateInfo* info, const VkAllocationCal
       info, allocator, instance);
   if (result != VK_SUCCESS) return result;
 #define FIND(name) reinterpret_cast<PFN_##name>(next(*instance, #name))
-  const Instance found{next, FIND(vkCreateDevice), FIND(vkEnumerateDeviceExtensionProperties),
-                       FIND(vkGetPhysicalDeviceProperties2)};
+  const Instance found{next,
+                       FIND(vkCreateDevice),
+                       FIND(vkEnumerateDeviceExtensionProperties),
+                       FIND(vkGetPhysicalDeviceProperties2),
+                       FIND(vkGetPhysicalDeviceMemoryProperties),
+                       FIND(vkGetPhysicalDeviceExternalBufferProperties),
+                       FIND(vkGetPhysicalDeviceImageFormatProperties2)};
 #undef FIND
   const std::scoped_lock held(lasting<Registry>().mutex);
   lasting<Registry>().instances[key_of(*instance)] = found;
@@ -119,13 +129,32 @@ void get_properties(VkPhysicalDevice gpu, VkPhysicalDeviceProperties2* propertie
                                                  VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_ID_PROPERTIES));
   identify(find_in<VkPhysicalDeviceVulkan11Properties>(
       properties, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_PROPERTIES));
+  limit(*properties);
+}
+
+void get_memory_properties(VkPhysicalDevice gpu, VkPhysicalDeviceMemoryProperties* properties) {
+  instance_of(gpu).vkGetPhysicalDeviceMemoryProperties(gpu, properties);
+  limit(*properties);
+}
+
+void get_buffer_properties(VkPhysicalDevice gpu, const VkPhysicalDeviceExternalBufferInfo* info,
+                           VkExternalBufferProperties* properties) {
+  instance_of(gpu).vkGetPhysicalDeviceExternalBufferProperties(gpu, info, properties);
+  limit(*properties);
+}
+
+VkResult get_image_properties(VkPhysicalDevice gpu, const VkPhysicalDeviceImageFormatInfo2* info,
+                              VkImageFormatProperties2* properties) {
+  if (!has_images_of(*info)) return VK_ERROR_FORMAT_NOT_SUPPORTED;
+  return instance_of(gpu).vkGetPhysicalDeviceImageFormatProperties2(gpu, info, properties);
 }
 
 void get_semaphore_properties(VkPhysicalDevice /*gpu*/,
                               const VkPhysicalDeviceExternalSemaphoreInfo* info,
                               VkExternalSemaphoreProperties* properties) {
   const bool has = info->handleType == VK_EXTERNAL_SEMAPHORE_HANDLE_TYPE_OPAQUE_FD_BIT &&
-                   !lacks(Capability::kSemaphoreFd);
+                   !lacks(Capability::kSemaphoreFd) &&
+                   !(is_timeline(info) && lacks(Capability::kTimelineExport));
   properties->compatibleHandleTypes = has ? info->handleType : 0;
   properties->exportFromImportedHandleTypes = properties->compatibleHandleTypes;
   properties->externalSemaphoreFeatures = has ? VK_EXTERNAL_SEMAPHORE_FEATURE_EXPORTABLE_BIT |
@@ -158,6 +187,9 @@ PFN_vkVoidFunction instance_function(VkInstance instance, const char* name) {
            HOOK(vkCreateDevice, create_device),
            HOOK(vkEnumerateDeviceExtensionProperties, list_extensions),
            HOOK(vkGetPhysicalDeviceProperties2, get_properties),
+           HOOK(vkGetPhysicalDeviceMemoryProperties, get_memory_properties),
+           HOOK(vkGetPhysicalDeviceExternalBufferProperties, get_buffer_properties),
+           HOOK(vkGetPhysicalDeviceImageFormatProperties2, get_image_properties),
            HOOK(vkGetPhysicalDeviceExternalSemaphoreProperties, get_semaphore_properties),
        }) {
     hooks.emplace(hook.name, hook.function);

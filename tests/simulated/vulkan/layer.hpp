@@ -48,6 +48,12 @@ Struct* find_in(const void* chain, VkStructureType type) {
   return reinterpret_cast<Struct*>(const_cast<VkBaseInStructure*>(link));
 }
 
+inline bool is_timeline(const void* chain) {
+  const auto* type =
+      find_in<VkSemaphoreTypeCreateInfo>(chain, VK_STRUCTURE_TYPE_SEMAPHORE_TYPE_CREATE_INFO);
+  return type != nullptr && type->semaphoreType == VK_SEMAPHORE_TYPE_TIMELINE;
+}
+
 inline VkResult not_modelled(const std::string& what) {
   complain(what + " is not modelled");
   return VK_ERROR_FEATURE_NOT_PRESENT;

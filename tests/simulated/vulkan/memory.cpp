@@ -24,24 +24,31 @@ VkResult allocate(VkDevice device, const VkMemoryAllocateInfo* info,
       find_in<VkImportMemoryFdInfoKHR>(info, VK_STRUCTURE_TYPE_IMPORT_MEMORY_FD_INFO_KHR);
   const auto* owner = find_in<VkMemoryDedicatedAllocateInfo>(
       info, VK_STRUCTURE_TYPE_MEMORY_DEDICATED_ALLOCATE_INFO);
+  if (info->allocationSize > kSmallLimit && lacks(Capability::kLargeAllocations))
+    return VK_ERROR_OUT_OF_DEVICE_MEMORY;
+  // lavapipe has one type, whatever the layer has said.
+  const VkMemoryAllocateInfo plain{info->sType, info->pNext, info->allocationSize, 0};
   if (exports == nullptr && imports == nullptr)
-    return NEXT(device, vkAllocateMemory)(device, info, allocator, memory);
+    return NEXT(device, vkAllocateMemory)(device, &plain, allocator, memory);
 
   constexpr auto kMemory = SharedFile::Kind::kMemory;
   std::shared_ptr<SharedFile> file;
   if (imports != nullptr) {
     file = SharedFile::open(imports->fd, kMemory, display_gpu());
     if (!file || info->allocationSize > file->room()) return VK_ERROR_INVALID_EXTERNAL_HANDLE;
+    if (info->memoryTypeIndex != file->header().memory_type)
+      complain("memory is imported as another type than it was exported as");
   } else {
     file = SharedFile::create(kMemory, display_gpu(), info->allocationSize);
     if (!file) return VK_ERROR_OUT_OF_DEVICE_MEMORY;
+    file->header().memory_type = info->memoryTypeIndex;
     file->header().dedicated =
         owner != nullptr && (owner->image != nullptr || owner->buffer != nullptr);
   }
   const VkImportMemoryHostPointerInfoEXT pages{
       VK_STRUCTURE_TYPE_IMPORT_MEMORY_HOST_POINTER_INFO_EXT, nullptr,
       VK_EXTERNAL_MEMORY_HANDLE_TYPE_HOST_ALLOCATION_BIT_EXT, file->bytes()};
-  const VkMemoryAllocateInfo over_pages{info->sType, &pages, file->room(), info->memoryTypeIndex};
+  const VkMemoryAllocateInfo over_pages{info->sType, &pages, file->room(), 0};
   const VkResult result = NEXT(device, vkAllocateMemory)(device, &over_pages, allocator, memory);
   if (result != VK_SUCCESS) return result;
   if (imports != nullptr) close(imports->fd);
@@ -67,6 +74,9 @@ VkResult export_memory(VkDevice /*device*/, const VkMemoryGetFdInfoKHR* info, in
 
 VkResult create_image(VkDevice device, const VkImageCreateInfo* info,
                       const VkAllocationCallbacks* allocator, VkImage* image) {
+  if (lacks(Capability::kImageExport) &&
+      find_in<void>(info, VK_STRUCTURE_TYPE_EXTERNAL_MEMORY_IMAGE_CREATE_INFO) != nullptr)
+    complain("this GPU has no external images");
   const VkResult result = NEXT(device, vkCreateImage)(device, info, allocator, image);
   const std::scoped_lock held(lock());
   if (result == VK_SUCCESS) images()[*image] = *info;

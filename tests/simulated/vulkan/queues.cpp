@@ -25,10 +25,11 @@ VkResult create_semaphore(VkDevice device, const VkSemaphoreCreateInfo* info,
                           const VkAllocationCallbacks* allocator, VkSemaphore* handle) {
   const auto* type =
       find_in<VkSemaphoreTypeCreateInfo>(info, VK_STRUCTURE_TYPE_SEMAPHORE_TYPE_CREATE_INFO);
-  const bool timeline = type != nullptr && type->semaphoreType == VK_SEMAPHORE_TYPE_TIMELINE;
+  const bool timeline = is_timeline(info);
   const std::scoped_lock held(lock());
   Made made{timeline ? Kind::kTimeline : Kind::kBinary, std::make_shared<Semaphore>(!timeline)};
   if (find_in<void>(info, VK_STRUCTURE_TYPE_EXPORT_SEMAPHORE_CREATE_INFO) != nullptr) {
+    if (timeline && lacks(Capability::kTimelineExport)) complain("this GPU exports no timeline");
     const auto file = SharedFile::create(made.kind, display_gpu());
     if (!file) return VK_ERROR_OUT_OF_HOST_MEMORY;
     made.semaphore = Semaphore::in(file);
