@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 import numpy as np
 import pytest
 import vulkan as vk
-from support import on_routes, slow_fill
+from support import on_routes, run_python, slow_fill
 
 import gpubaton as gb
 
@@ -194,3 +194,30 @@ def test_closing_under_the_queue_lock_gives_borrowed_arrays_back(side):
     with attached.lock_queue():
         attached.close()
     assert gb.stats().buffers <= before  # or it would outlast the caller's device
+
+
+@pytest.mark.parametrize("minor", [0, 1])
+def test_an_instance_before_1_2_is_refused_or_works(minor):
+    program = f"""if True:
+        import vulkan as vk, gpubaton as gb
+        application = vk.VkApplicationInfo(apiVersion=vk.VK_MAKE_VERSION(1, {minor}, 0))
+        instance = vk.vkCreateInstance(vk.VkInstanceCreateInfo(pApplicationInfo=application), None)
+        gpu = vk.vkEnumeratePhysicalDevices(instance)[0]
+        queue = vk.VkDeviceQueueCreateInfo(queueFamilyIndex=0, pQueuePriorities=[1])
+        timelines = vk.VkPhysicalDeviceTimelineSemaphoreFeatures(timelineSemaphore=True)
+        wanted = vk.VkDeviceCreateInfo(pNext=timelines, pQueueCreateInfos=[queue])
+        device = vk.vkCreateDevice(gpu, wanted, None)
+        queue = vk.vkGetDeviceQueue(device, 0, 0)
+        try:
+            with gb.Vulkan.attach(instance, gpu, device, queue, 0, route="host") as attached:
+                with attached.buffer(2) as buffer:
+                    buffer.fill(7)
+                    print(buffer.download())
+        except gb.UnsupportedError as error:
+            print(error.cause)
+        vk.vkDestroyDevice(device, None)
+    """
+    printed = run_python("-c", program, env={**os.environ, "VK_INSTANCE_LAYERS": ""})
+    refused = "the Vulkan instance was made for a version before 1.2\n"
+    # A driver other than Mesa's may give a 1.1 instance the functions of 1.2.
+    assert printed == refused or (minor, printed, gb.Device.count() > 0) == (1, "[7 7]\n", True)
