@@ -45,4 +45,15 @@ std::optional<Error> translate(const std::system_error& thrown) {
   return Error(status_of(result), thrown.what(), remedy_for(thrown), {"Vulkan", result});
 }
 
+std::optional<Error> failure_of(const std::function<void()>& action) {
+  try {
+    action();
+    return std::nullopt;
+  } catch (const Error& error) {
+    return error;
+  } catch (const std::system_error& thrown) {
+    return translate(thrown).value_or(Error(GPB_ERROR_INTERNAL, thrown.what()));
+  }
+}
+
 }  // namespace gpb::vulkan

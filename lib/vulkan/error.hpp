@@ -1,6 +1,7 @@
 // Vulkan's failures. Vulkan-Hpp throws std::system_error, which has to be turned into our own.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <system_error>
 
@@ -15,5 +16,8 @@ struct BeyondLimit : Error {
 
 /// Nothing if `thrown` did not come from Vulkan.
 std::optional<Error> translate(const std::system_error& thrown);
+
+/// What `action` throws, of our errors and Vulkan's.
+std::optional<Error> failure_of(const std::function<void()>& action);
 
 }  // namespace gpb::vulkan

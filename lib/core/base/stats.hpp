@@ -7,9 +7,26 @@
 
 namespace gpb {
 
+/// While one exists, nothing that its thread does is counted.
+class Uncounted {
+ public:
+  Uncounted() : before_(std::exchange(active_, true)) {}
+  ~Uncounted() { active_ = before_; }
+  Uncounted(const Uncounted&) = delete;
+  Uncounted& operator=(const Uncounted&) = delete;
+
+  static bool active() { return active_; }
+
+ private:
+  static inline constinit thread_local bool active_ = false;
+  bool before_;
+};
+
 class Counter {
  public:
-  void add(uint64_t amount) { value_.fetch_add(amount, std::memory_order_relaxed); }
+  void add(uint64_t amount) {
+    if (!Uncounted::active()) value_.fetch_add(amount, std::memory_order_relaxed);
+  }
   void subtract(uint64_t amount) { value_.fetch_sub(amount, std::memory_order_relaxed); }
   uint64_t get() const { return value_.load(std::memory_order_relaxed); }
 
@@ -47,7 +64,7 @@ class Live {
   }
 
  private:
-  bool counted_ = true;
+  bool counted_ = !Uncounted::active();
 };
 
 }  // namespace gpb

@@ -38,6 +38,8 @@ class Graphics : public Object {
   virtual bool is_current() { return false; }
   /// Refuses unless this thread can give graphics commands.
   virtual void require_context() {}
+  /// Blocks until our own commands have run. GL: needs the context current, and waits for all.
+  virtual void finish() = 0;
   /// The lock of the queue. A caller that holds it may use resources, so whoever may submit takes
   /// it before theirs.
   virtual void lock() {}

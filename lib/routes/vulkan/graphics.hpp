@@ -32,6 +32,7 @@ class VulkanGraphics final : public Graphics,
 
   std::shared_ptr<MemoryImporter> memory_importer() override { return handoff(); }
   void on_close() noexcept override;
+  void finish() override { handoff_.commands().finish(); }
   void lock() override { context().lock(); }
   void unlock() override { context().unlock(); }
   const std::string& name() const override { return context().gpu().name; }
