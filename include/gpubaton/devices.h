@@ -64,7 +64,14 @@ enum {
   GPB_GRAPHICS_QUIET = 2   /**< Do not print gpb_graphics_info::warning to stderr. */
 };
 
-/** How graphics is paired with a device. A NULL pointer to it means all defaults. */
+/** How graphics is paired with a device. A NULL pointer to it means all defaults.
+ *
+ * The first pairing of a driver with a device in a process tries the route, with a write through
+ * each side and a read through the other. If that fails, it falls from shared to registered to
+ * staged, with a warning. A route that is named never falls back: it gives GPB_ERROR_UNSUPPORTED.
+ * The trial blocks for some milliseconds, and for the work that CUDA and the GL context have
+ * queued. It changes neither GL's state nor gpb_get_stats(), and never uses the caller's Vulkan
+ * queue. */
 typedef struct gpb_graphics_desc {
   uint32_t struct_size; /**< `sizeof(gpb_graphics_desc)`. */
   uint32_t flags;       /**< GPB_GRAPHICS_ flags. */
@@ -80,7 +87,7 @@ typedef struct gpb_graphics_info {
   int32_t device_index;        /**< The paired device, for gpb_device_open(). */
   uint32_t reserved;           /**< Zero. */
   const char* name;            /**< The GL renderer, or the Vulkan device's name. */
-  const char* warning;         /**< Why it fell back to staging, and the remedy; or "". */
+  const char* warning;         /**< Why it fell back from a route, and the remedy; or "". */
   uint8_t uuid[GPB_UUID_SIZE]; /**< Zero if the driver gives none. */
 } gpb_graphics_info;
 
@@ -97,7 +104,8 @@ typedef struct gpb_diagnosis {
   const char* json;        /**< The same for a program. */
 } gpb_diagnosis;
 
-/** Lists the CUDA, GL and Vulkan devices, and tries each route on each with a write and a read.
+/** Lists the CUDA, GL and Vulkan devices. Tries a kernel on each CUDA device, and each route on
+ * each of the others, with a write and a read.
  *
  * Blocks for some seconds. Needs no GL context, but includes the current one if there is one. */
 GPB_API gpb_status gpb_doctor(gpb_diagnosis* diagnosis);

@@ -3,6 +3,7 @@
 #include <list>
 
 #include "gl/framebuffer.hpp"
+#include "routes/select/proof.hpp"
 #include "vulkan/context.hpp"
 #include "vulkan/error.hpp"
 
@@ -36,33 +37,48 @@ std::shared_ptr<vulkan::Context> open_exporter(const gl::Capabilities& gl) {
   return exporter;
 }
 
+/// On the shared route, the caller's own objects still need the registered one.
+GlGraphics::Fallbacks choose_fallbacks(const Request& request, const Offer& offer,
+                                       Pairing& pairing) {
+  if (pairing.route != GPB_ROUTE_SHARED) return {};
+  const bool named = request.route != GPB_ROUTE_AUTO;
+  const std::optional<Error> obstacle = obstacle_to(GPB_ROUTE_REGISTERED, *pairing.device, offer);
+  if (!obstacle) return {.beyond_limits = !named, .stages = false, .refusal{}};
+  if (named || request.strict)
+    return {.beyond_limits = false, .stages = false, .refusal = obstacle};
+  pairing.warning = warning(
+      "wrapped objects, renderbuffers and framebuffers are copied through the host", *obstacle);
+  return {.beyond_limits = true, .stages = true, .refusal{}};
+}
+
 std::shared_ptr<GlGraphics> create(std::shared_ptr<gl::Context> context, const Request& request) {
   const gl::Capabilities& gl = context->capabilities();
   Device& device = request.device_for(gl.uuid);
+  std::shared_ptr<vulkan::Context> exporter;
+  const auto prove_in_context = [&](const Pairing& pairing) {
+    const gl::CallersError pending;
+    prove(*std::make_shared<GlGraphics>(pairing, context, exporter, GlGraphics::Fallbacks()));
+  };
   Offer offer{.label = "GL on " + gl.renderer,
+              .driver = gl.version,
               .uuid = gl.uuid,
               .vulkan = false,
               .nvidia = gl.nvidia,
               .no_shared{},
-              .no_registered{}};
+              .no_registered{},
+              .prove = prove_in_context};
   if (!gl.nvidia) {
     offer.no_registered.emplace(GPB_ERROR_UNSUPPORTED, offer.label + " is not NVIDIA's driver");
   }
-  std::shared_ptr<vulkan::Context> exporter;
   if (!device.is_host() && device.uuid() == gl.uuid &&
       (request.route == GPB_ROUTE_AUTO || request.route == GPB_ROUTE_SHARED)) {
-    try {
-      exporter = open_exporter(gl);
-    } catch (const Error& error) {
-      offer.no_shared = error;
-    } catch (const std::system_error& error) {
-      offer.no_shared = vulkan::translate(error);
-      if (!offer.no_shared) throw;
-    }
+    offer.no_shared = vulkan::failure_of([&] { exporter = open_exporter(gl); });
   }
   Pairing pairing = pair(request, device, offer);
+  GlGraphics::Fallbacks fallbacks = choose_fallbacks(request, offer, pairing);
   warn_once(request, pairing);
-  return std::make_shared<GlGraphics>(std::move(pairing), std::move(context), std::move(exporter));
+  return std::make_shared<GlGraphics>(std::move(pairing), std::move(context), std::move(exporter),
+                                      std::move(fallbacks));
 }
 
 }  // namespace
@@ -93,10 +109,10 @@ std::shared_ptr<GlGraphics> GlGraphics::create_headless(const Request& request) 
 }
 
 GlGraphics::GlGraphics(Pairing pairing, std::shared_ptr<gl::Context> context,
-                       std::shared_ptr<vulkan::Context> exporter)
-    : Graphics(std::move(pairing)), context_(std::move(context)) {
+                       std::shared_ptr<vulkan::Context> exporter, Fallbacks fallbacks)
+    : Graphics(std::move(pairing)), context_(std::move(context)), fallbacks_(std::move(fallbacks)) {
   const gpb_route route = this->pairing().route;
-  const bool copies = route == GPB_ROUTE_HOST || route == GPB_ROUTE_STAGED;
+  const bool copies = route == GPB_ROUTE_HOST || route == GPB_ROUTE_STAGED || fallbacks_.stages;
   wrapping_ = copies ? create_host_handoff(*this, context_)
                      : create_registered_handoff(*this, context_, pixel_arenas_, texel_shaders_);
   if (route == GPB_ROUTE_SHARED)
@@ -108,14 +124,33 @@ std::shared_ptr<GlHandoff> GlGraphics::own_handoff() {
                  : wrapping_handoff();
 }
 
+std::shared_ptr<GlHandoff> GlGraphics::wrapping_handoff() {
+  return {shared_from_this(), &wrapping()};
+}
+
+GlWrappingHandoff& GlGraphics::wrapping() {
+  if (fallbacks_.refusal) throw Error(*fallbacks_.refusal);
+  return *wrapping_;
+}
+
+template <class Create>
+auto GlGraphics::allocate(Create create) {
+  try {
+    return create(own_handoff());
+  } catch (const vulkan::BeyondLimit&) {
+    if (!fallbacks_.beyond_limits) throw;
+    log::failure(GPB_LOG_DEBUG, "make an object on the shared route");
+    return create(wrapping_handoff());
+  }
+}
+
 std::shared_ptr<Buffer> GlGraphics::create_buffer(const Layout& layout,
                                                   const gpb_buffer_desc& desc) {
   if (desc.flags != 0 || desc.vulkan_usage != 0) {
     throw Error(GPB_ERROR_INVALID_ARGUMENT, "host visibility and usage are for Vulkan buffers");
   }
   require_context();
-  const std::shared_ptr<GlHandoff> handoff = own_handoff();
-  return handoff->create_buffer(handoff, layout);
+  return allocate([&](const auto& handoff) { return handoff->create_buffer(handoff, layout); });
 }
 
 std::shared_ptr<Buffer> GlGraphics::wrap_buffer(GLuint name, const gpb_layout& layout,
@@ -129,10 +164,9 @@ std::shared_ptr<Image> GlGraphics::create_image(const ImageShape& shape) {
     throw Error(GPB_ERROR_INVALID_ARGUMENT, "BGRA, usage and layout are for Vulkan images");
   }
   require_context();
+  const auto create = [&](const auto& handoff) { return handoff->create_image(handoff, shape); };
   // GL cannot lay a renderbuffer over imported memory.
-  const std::shared_ptr<GlHandoff> handoff =
-      shape->kind == GPB_IMAGE_RENDERBUFFER ? wrapping_handoff() : own_handoff();
-  return handoff->create_image(handoff, shape);
+  return shape->kind == GPB_IMAGE_RENDERBUFFER ? create(wrapping_handoff()) : allocate(create);
 }
 
 std::shared_ptr<Image> GlGraphics::wrap_image(GLuint name, uint32_t flags) {

@@ -1,12 +1,14 @@
 #include "routes/select/pairing.hpp"
 
 #include <cstdio>
+#include <map>
 #include <mutex>
 #include <set>
 
 #include "cuda/device.hpp"
 #include "host/device.hpp"
 #include "routes/select/remedies.hpp"
+#include "vulkan/error.hpp"
 
 namespace gpb::routes {
 namespace {
@@ -15,6 +17,35 @@ struct Warned {
   std::mutex mutex;
   std::set<std::string> warnings;
 };
+
+struct Verdicts {
+  waiting::Mutex mutex;
+  std::map<std::string, std::optional<Error>> by_pairing;
+};
+
+constexpr const char* kAfterFailedProof =
+    "update the NVIDIA driver, and report it with the output of `python -m gpubaton doctor` or "
+    "gpb_doctor";
+
+bool failed_its_proof(const Error& obstacle) { return obstacle.remedy() == kAfterFailedProof; }
+
+/// Throws what says nothing about the route, so that the next pairing tries again.
+std::optional<Error> run_proof(gpb_route route, Device& device, const Offer& offer) {
+  waiting::begins();
+  const Uncounted not_the_callers;
+  const cuda::RelaxedScope beside_a_capture(downcast<cuda::Device>(device));
+  const std::optional<Error> failure =
+      vulkan::failure_of([&] { offer.prove({&device, route, {}}); });
+  if (!failure) return std::nullopt;
+  if (failure->status() == GPB_ERROR_OUT_OF_MEMORY || failure->status() == GPB_ERROR_DEVICE_LOST ||
+      os::descriptor_limit_if_near()) {
+    throw Error(*failure);
+  }
+  return Error(GPB_ERROR_UNSUPPORTED,
+               text("the ", gpb_route_name(route), " route to ", offer.label,
+                    " failed its trial: ", failure->what()),
+               kAfterFailedProof, failure->code());
+}
 
 }  // namespace
 
@@ -39,6 +70,22 @@ Device& Request::device_for(const Uuid& uuid) const {
   return same != nullptr ? *same : wanted_device();
 }
 
+std::optional<Error> obstacle_to(gpb_route route, Device& device, const Offer& offer) {
+  if (offer.uuid != device.uuid()) return different_gpus(device, offer);
+  const bool shared = route == GPB_ROUTE_SHARED;
+  if (const auto& known = shared ? offer.no_shared : offer.no_registered) return known;
+  if (shared && !device.interop().imports_timelines()) {
+    return Error(GPB_ERROR_UNSUPPORTED, text(device.label(), " cannot import a timeline semaphore"),
+                 "update the NVIDIA driver");
+  }
+  auto& verdicts = immortal<Verdicts>();
+  const std::scoped_lock lock(verdicts.mutex);
+  const std::string key = text(device.index(), ' ', route, ' ', offer.label, ' ', offer.driver);
+  if (!verdicts.by_pairing.contains(key))
+    verdicts.by_pairing.emplace(key, run_proof(route, device, offer));
+  return verdicts.by_pairing.at(key);
+}
+
 Pairing pair(const Request& request, Device& device, const Offer& offer) {
   const gpb_route asked = request.route;
   if (asked != GPB_ROUTE_AUTO && (asked == GPB_ROUTE_HOST) != device.is_host()) {
@@ -50,20 +97,32 @@ Pairing pair(const Request& request, Device& device, const Offer& offer) {
   if (device.is_host()) return {&device, GPB_ROUTE_HOST, {}};
   if (asked == GPB_ROUTE_STAGED) return {&device, asked, {}};
 
-  const auto obstacle_to = [&](gpb_route route) -> std::optional<Error> {
-    if (offer.uuid != device.uuid()) return different_gpus(device, offer);
-    return route == GPB_ROUTE_REGISTERED ? offer.no_registered : offer.no_shared;
-  };
-  const gpb_route best = asked == GPB_ROUTE_AUTO ? gpb_route{GPB_ROUTE_SHARED} : asked;
-  const std::optional<Error> obstacle = obstacle_to(best);
-  if (!obstacle) return {&device, best, {}};
-  if (asked != GPB_ROUTE_AUTO) throw Error(*obstacle);
-  log::write(GPB_LOG_DEBUG, text("there is no shared route, because ", obstacle->what()).c_str());
-  if (!obstacle_to(GPB_ROUTE_REGISTERED)) return {&device, GPB_ROUTE_REGISTERED, {}};
-  if (request.strict) throw Error(GPB_ERROR_DEVICE_MISMATCH, obstacle->what(), obstacle->remedy());
-  return {&device, GPB_ROUTE_STAGED,
-          text("every turn is copied through the host, because ", obstacle->what(), "; ",
-               obstacle->remedy())};
+  if (asked != GPB_ROUTE_AUTO) {
+    if (const auto obstacle = obstacle_to(asked, device, offer)) throw Error(*obstacle);
+    return {&device, asked, {}};
+  }
+
+  const std::optional<Error> no_shared = obstacle_to(GPB_ROUTE_SHARED, device, offer);
+  if (!no_shared) return {&device, GPB_ROUTE_SHARED, {}};
+  log::write(GPB_LOG_DEBUG, text("there is no shared route, because ", no_shared->what()).c_str());
+  const std::optional<Error> no_registered = obstacle_to(GPB_ROUTE_REGISTERED, device, offer);
+  if (!no_registered) {
+    return {
+        &device, GPB_ROUTE_REGISTERED,
+        failed_its_proof(*no_shared) ? warning("the registered route is used", *no_shared) : ""};
+  }
+  Error cause = *no_shared;
+  if (failed_its_proof(*no_registered)) {
+    cause = {cause.status(), text(cause.what(), ", and ", no_registered->what()),
+             kAfterFailedProof};
+  }
+  if (request.strict) throw Error(GPB_ERROR_DEVICE_MISMATCH, cause.what(), cause.remedy());
+  return {&device, GPB_ROUTE_STAGED, warning("every turn is copied through the host", cause)};
+}
+
+std::string warning(const char* consequence, const Error& cause) {
+  return text(consequence, ", because ", cause.what(), cause.remedy().empty() ? "" : "; ",
+              cause.remedy());
 }
 
 void warn_once(const Request& request, const Pairing& pairing) {

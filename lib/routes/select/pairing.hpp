@@ -1,6 +1,7 @@
 // Chooses the device and the route for a graphics object.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -33,6 +34,8 @@ struct Request {
 struct Offer {
   /// For messages, such as "GL on llvmpipe".
   std::string label;
+  /// Its name and version.
+  std::string driver;
   Uuid uuid;
   bool vulkan;
   /// Whether the driver is NVIDIA's own.
@@ -40,9 +43,19 @@ struct Offer {
   /// Why the route cannot be had, if it cannot.
   std::optional<Error> no_shared;
   std::optional<Error> no_registered;
+  /// Makes a graphics object with that pairing, and gives it to `prove`.
+  std::function<void(const Pairing&)> prove;
 };
 
+/// Why the shared or the registered route cannot be had, if it cannot. The first call in the
+/// process for that route, driver and device blocks for its proof.
+std::optional<Error> obstacle_to(gpb_route route, Device& device, const Offer& offer);
+
+/// The best route that has no obstacle, or the one that is asked for.
 Pairing pair(const Request& request, Device& device, const Offer& offer);
+
+/// For Pairing::warning.
+std::string warning(const char* consequence, const Error& cause);
 
 /// Prints the pairing's warning, unless the caller does that itself or it was printed before.
 void warn_once(const Request& request, const Pairing& pairing);

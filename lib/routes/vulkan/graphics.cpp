@@ -1,18 +1,28 @@
 #include "routes/vulkan/graphics.hpp"
 
+#include "routes/select/proof.hpp"
 #include "routes/vulkan/buffer.hpp"
 #include "routes/vulkan/image.hpp"
 
 namespace gpb::routes {
 namespace {
 
-Pairing pair_with(const vulkan::Gpu& gpu, bool has_extensions, const Request& request) {
+/// `ours` is a device on that GPU whose queue the caller has not got, or null.
+Pairing pair_with(const vulkan::Gpu& gpu, bool has_extensions, const Request& request,
+                  const std::shared_ptr<vulkan::Context>& ours) {
+  const auto prove_on_our_device = [&](const Pairing& pairing) {
+    prove(*std::make_shared<VulkanGraphics>(
+        pairing,
+        ours ? ours : std::make_shared<vulkan::Context>(vulkan::Gpu(gpu.instance, *gpu.physical))));
+  };
   Offer offer{.label = "Vulkan on " + gpu.name,
+              .driver = gpu.driver,
               .uuid = gpu.uuid,
               .vulkan = true,
               .nvidia = gpu.nvidia,
               .no_shared{},
-              .no_registered{}};
+              .no_registered{},
+              .prove = prove_on_our_device};
   offer.no_registered.emplace(GPB_ERROR_UNSUPPORTED, "Vulkan has no registered route");
   if (!has_extensions) {
     offer.no_shared.emplace(
@@ -31,8 +41,8 @@ Pairing pair_with(const vulkan::Gpu& gpu, bool has_extensions, const Request& re
 
 std::shared_ptr<VulkanGraphics> VulkanGraphics::create(std::shared_ptr<vulkan::Context> context,
                                                        const Request& request) {
-  Pairing pairing =
-      pair_with(context->gpu(), context->memory_fd() && context->semaphore_fd(), request);
+  Pairing pairing = pair_with(context->gpu(), context->memory_fd() && context->semaphore_fd(),
+                              request, context->attached() ? nullptr : context);
   warn_once(request, pairing);
   return std::make_shared<VulkanGraphics>(std::move(pairing), std::move(context));
 }
@@ -54,7 +64,7 @@ gpb_vulkan_requirements VulkanGraphics::requirements(const gpb_vulkan_device& at
   gpb_vulkan_requirements needed{};
   needed.api_version = vulkan::kApiVersion;
   needed.features = GPB_VULKAN_TIMELINE_SEMAPHORE;
-  needed.route = pair_with(gpu, gpu.memory_fd && gpu.semaphore_fd, request).route;
+  needed.route = pair_with(gpu, gpu.memory_fd && gpu.semaphore_fd, request, nullptr).route;
   needed.extension_count = gpu.extensions().size();
   needed.extensions = gpu.extensions().data();
   return needed;
