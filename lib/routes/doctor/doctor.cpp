@@ -2,14 +2,11 @@
 
 #include <cstdlib>
 #include <future>
-#include <numeric>
 
-#include "core/compute/allocation.hpp"
-#include "core/transfer/operation.hpp"
 #include "core/transfer/transfer.hpp"
-#include "core/turns/turns.hpp"
 #include "cuda/device.hpp"
 #include "routes/gl/graphics.hpp"
+#include "routes/select/proof.hpp"
 #include "routes/vulkan/graphics.hpp"
 #include "vulkan/error.hpp"
 
@@ -18,48 +15,24 @@ namespace {
 
 using Open = std::function<std::shared_ptr<Graphics>(const Request&)>;
 
-std::optional<Error> failure_of(const std::function<void()>& action) {
-  try {
-    action();
-    return std::nullopt;
-  } catch (const Error& error) {
-    return error;
-  } catch (const std::system_error& thrown) {
-    return vulkan::translate(thrown).value_or(Error(GPB_ERROR_INTERNAL, thrown.what()));
-  }
-}
+using vulkan::failure_of;
 
-gpb_array words_at(void* data, int64_t count) {
+void try_a_kernel(Device& device) {
+  std::array<int32_t, 3> numbers{7, -2, 5};
   gpb_array array{};
-  array.data = data;
-  array.layout = {GPB_UINT32, 1, {count}};
-  return array;
-}
-
-/// Compute writes and graphics reads, and then the reverse.
-void write_and_read(Graphics& graphics) {
-  std::array<uint32_t, 4096> written{};
-  std::array<uint32_t, written.size()> seen{};
-  const gpb_array from = words_at(written.data(), written.size());
-  const std::shared_ptr<Buffer> buffer = graphics.create_buffer(Layout(from.layout), {});
-  const auto in_graphics = [&](const std::function<void()>& move) {
-    turns::copy_through_graphics(*buffer, sizeof seen, [] { return sizeof seen; }, move);
-  };
-  const Stream stream = graphics.device().inspect(nullptr);
-  std::iota(written.begin(), written.end(), 1);
-  transfer(buffer, from, {}, true, stream);
-  in_graphics([&] { buffer->download(seen.data()); });
-  if (seen != written) throw Error(GPB_ERROR_DRIVER, "graphics did not see what compute wrote");
-  std::ranges::reverse(written);
-  in_graphics([&] { buffer->upload(written.data()); });
-  transfer(buffer, words_at(seen.data(), seen.size()), {}, false, stream);
-  if (seen != written) throw Error(GPB_ERROR_DRIVER, "compute did not see what graphics wrote");
+  array.data = numbers.data();
+  array.layout = {GPB_INT32, 1, {numbers.size()}};
+  std::array<Bounds, 1> bounds{};
+  min_max(device, array, false, bounds, device.own_stream());
+  if (bounds[0].low != -2 || bounds[0].high != 7)
+    throw Error(GPB_ERROR_DRIVER, "a kernel gave a wrong result", "update the NVIDIA driver");
 }
 
 void examine_graphics(Report& report, Report::Graphics found, const Open& open) {
   const std::shared_ptr<Graphics> by_default = open({.quiet = true});
   found.default_device = by_default->device().index();
   found.default_route = by_default->pairing().route;
+  found.warning = by_default->pairing().warning;
   for (const Report::Identity& device : report.cuda) {
     found.pairs.push_back(device.uuid == found.identity.uuid ? found.default_route
                                                              : gpb_route{GPB_ROUTE_STAGED});
@@ -71,15 +44,14 @@ void examine_graphics(Report& report, Report::Graphics found, const Open& open) 
         (!report.cuda.empty() && (route != GPB_ROUTE_REGISTERED || found.api == "GL"));
     if (!exists) continue;
     found.trials.push_back(
-        {route, failure_of([&] { write_and_read(*open({.route = route, .quiet = true})); })});
+        {route, failure_of([&] { prove(*open({.route = route, .quiet = true})); })});
   }
   report.graphics.push_back(std::move(found));
 }
 
 void examine_gl(Report& report, const std::shared_ptr<gl::Context>& context, std::string source) {
   const gl::Capabilities& gl = context->capabilities();
-  examine_graphics(report,
-                   {"GL", std::move(source), {gl.renderer, gl.version, gl.uuid}, {}, {}, {}, {}},
+  examine_graphics(report, {"GL", std::move(source), {gl.renderer, gl.version, gl.uuid}},
                    [&](const Request& request) { return GlGraphics::attach(context, request); });
 }
 
@@ -97,12 +69,10 @@ class Examination {
         const auto [name, uuid] = cuda::Device::identify(index);
         report.cuda.push_back(
             {name, text("for CUDA ", version / 1000, '.', version % 1000 / 10), uuid});
+        const auto failure = failure_of([&] { try_a_kernel(cuda::Device::get(index)); });
+        report.kernels_work.push_back(!failure);
+        if (failure) report.problems.push_back({"CUDA", *failure});
       }
-      uint32_t word = 0;
-      std::array<Bounds, 1> bounds{};
-      Device& device = cuda::Device::current();
-      min_max(device, words_at(&word, 1), false, bounds,
-              device.inspect(nullptr));  // loads the kernels
     });
   }
 
@@ -129,8 +99,7 @@ class Examination {
         const auto context = std::make_shared<vulkan::Context>(std::move(gpus[i]));
         const vulkan::Gpu& gpu = context->gpu();
         examine_graphics(
-            report,
-            {"Vulkan", text("device ", i), {gpu.name, gpu.driver, gpu.uuid}, {}, {}, {}, {}},
+            report, {"Vulkan", text("device ", i), {gpu.name, gpu.driver, gpu.uuid}},
             [&](const Request& request) { return VulkanGraphics::create(context, request); });
       });
     }

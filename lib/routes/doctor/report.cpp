@@ -43,8 +43,9 @@ std::string json_of(const Report::Graphics& one, size_t /*index*/) {
   };
   return text(R"({"api": )", quoted(one.api), R"(, "source": )", quoted(one.source), ", ",
               json_fields(one.identity), R"(, "device": )", one.default_device, R"(, "route": )",
-              quoted(gpb_route_name(one.default_route)), R"(, "pairs": )",
-              json_list(one.pairs, pair), R"(, "trials": )", json_list(one.trials, trial), '}');
+              quoted(gpb_route_name(one.default_route)), R"(, "warning": )", quoted(one.warning),
+              R"(, "pairs": )", json_list(one.pairs, pair), R"(, "trials": )",
+              json_list(one.trials, trial), '}');
 }
 
 std::string line_of(const Report::Identity& one) {
@@ -68,8 +69,9 @@ uint32_t Report::working_routes() const {
 }
 
 std::string Report::as_json() const {
-  const auto device = [](const Identity& one, size_t index) {
-    return text(R"({"index": )", index, ", ", json_fields(one), '}');
+  const auto device = [&](const Identity& one, size_t index) {
+    return text(R"({"index": )", index, ", ", json_fields(one), R"(, "kernels": )",
+                kernels_work.at(index) ? "true" : "false", '}');
   };
   const auto problem = [](const Problem& one, size_t /*index*/) {
     return text(R"({"api": )", quoted(one.api), ", ", json_fields(one.error), '}');
@@ -82,8 +84,10 @@ std::string Report::as_json() const {
 
 std::string Report::as_text() const {
   std::string out = text("gpubaton ", gpb_version(), "\n\n");
-  for (size_t index = 0; index < cuda.size(); ++index)
-    out += text("CUDA device ", index, ": ", line_of(cuda[index]), '\n');
+  for (size_t index = 0; index < cuda.size(); ++index) {
+    out += text("CUDA device ", index, ": ", line_of(cuda[index]),
+                "  kernels: ", kernels_work.at(index) ? "work" : "no, see below", "\n\n");
+  }
   for (const Graphics& one : graphics) {
     out += text(one.api, " (", one.source, "): ", line_of(one.identity));
     if (one.default_device == GPB_DEVICE_HOST) out += "  pairs with the host device\n";
@@ -92,6 +96,7 @@ std::string Report::as_text() const {
                   std::cmp_equal(device, one.default_device) ? " (the default)" : "",
                   " it gets the ", gpb_route_name(one.pairs[device]), " route\n");
     }
+    if (!one.warning.empty()) out += text("  warning: ", one.warning, '\n');
     for (const Trial& trial : one.trials) {
       out += text("  ", gpb_route_name(trial.route), ": ",
                   trial.failure ? text("no, ", lines_of(*trial.failure)) : "works\n");

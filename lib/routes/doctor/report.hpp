@@ -26,11 +26,13 @@ struct Report {
     std::string source;
     Identity identity;
     /// The route that it gets with each CUDA device.
-    std::vector<gpb_route> pairs;
+    std::vector<gpb_route> pairs{};
     int32_t default_device = GPB_DEVICE_HOST;
     gpb_route default_route = GPB_ROUTE_AUTO;
     /// With the default device, and the host.
-    std::vector<Trial> trials;
+    std::vector<Trial> trials{};
+    /// Why the default device gets less than the best route.
+    std::string warning{};
   };
   struct Problem {
     std::string api;
@@ -38,6 +40,8 @@ struct Report {
   };
 
   std::vector<Identity> cuda;
+  /// For each of those. If not, `problems` has the cause.
+  std::vector<bool> kernels_work;
   std::vector<Graphics> graphics;
   std::vector<Problem> problems;
 
