@@ -69,7 +69,6 @@ class Device : public Object {
   /// What a kernel addresses it by, which for pinned memory need not be what the CPU does. Null if
   /// it is memory of the CPU alone.
   virtual std::byte* kernel_address(const void* address) = 0;
-  bool knows(const void* address) { return kernel_address(address) != nullptr; }
   virtual Converter& converter() = 0;
   /// The host device refuses.
   virtual Interop& interop() = 0;

@@ -70,10 +70,12 @@ ReleaseCallback& ReadBatch::add(GLuint framebuffer, int32_t attachment, const gp
                   .channel_order = desc.channel_order != nullptr ? desc.channel_order : "",
                   .plan = source.shape().plan(out, desc, false)};
   read.plan.stored_channels = read.shape->channels;
-  const bool on_device = (array.flags & GPB_ARRAY_ON_CPU) == 0 && device().knows(out.data);
+  const void* for_kernels =
+      (array.flags & GPB_ARRAY_ON_CPU) == 0 ? device().kernel_address(out.data) : nullptr;
+  const bool on_device = for_kernels != nullptr;
   if (on_device) {
     const std::byte* allocation = device().check_addressable(out.bytes());
-    if (out.aligned()) read.allocation = allocation;
+    if (out.aligned() && for_kernels == out.data) read.allocation = allocation;
   } else {
     os::require_mapped(out.bytes());
   }
