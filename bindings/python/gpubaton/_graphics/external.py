@@ -87,6 +87,7 @@ class ExternalMemory(Object):
         driver_uuid: bytes | None = None,
         acquire_semaphore: Semaphore | None = None,
         release_semaphore: Semaphore | None = None,
+        vulkan_memory_type: int = 0,
     ) -> Self:
         """Import an opaque descriptor, which stays yours. ``size`` is the whole allocation's.
 
@@ -94,10 +95,13 @@ class ExternalMemory(Object):
         other. Turn n, from 1, uses value n of each timeline; with one timeline as both, it waits
         for 2n - 1 and signals 2n. Without them the exporter must be idle at ``acquire``, and
         ``release`` blocks.
+
+        The host device repeats the exporter's ``vulkan_memory_type``, unless that is 0.
         """
         desc = c.gpb_external_memory_desc()
         desc.handle = fd
         desc.size = size
+        desc.vulkan_memory_type = vulkan_memory_type
         desc.flags = c.GPB_EXTERNAL_MEMORY_DEDICATED if dedicated else 0
         desc.device_uuid = bytes(device_uuid or c.GPB_UUID_SIZE)
         desc.driver_uuid = bytes(driver_uuid or c.GPB_UUID_SIZE)
