@@ -88,7 +88,7 @@ def test_wrapped_objects_are_staged_if_only_registering_fails():
         """,
     )
     assert carried == "shared staged True True"
-    assert "Warning: wrapped objects" in warning
+    assert warning.startswith("StagingWarning: wrapped objects")
     assert ["cuGraphicsGLRegisterBuffer gave" in line for line in (warning, *refused)] == [True] * 3
 
 

@@ -81,7 +81,11 @@ class ForkedError(Error):
     """The process was forked from one that had used gpubaton."""
 
 
-class StagingWarning(RuntimeWarning):
+class RouteWarning(RuntimeWarning):
+    """Graphics did not get the best route, for the cause that the message gives."""
+
+
+class StagingWarning(RouteWarning):
     """CUDA and graphics cannot share memory here, so every turn copies through the host."""
 
 

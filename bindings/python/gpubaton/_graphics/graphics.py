@@ -9,7 +9,7 @@ from .. import _native as c
 from .._base.arguments import DType, Shape, stored_layout
 from .._base.block import Block, undo
 from .._base.device import Device, DeviceLike, device_handle
-from .._base.errors import Error, StagingWarning, invalid
+from .._base.errors import Error, RouteWarning, StagingWarning, invalid
 from .._base.generics import TypeVar
 from .._base.object import Object
 from .._compute.allocator_order import leave_to_allocator
@@ -95,7 +95,8 @@ class Graphics(Object, Generic[OwnBuffer]):
         self.route: Route = route_name(info.route)
         if info.warning and info.warning not in _warned:
             _warned.add(info.warning)
-            warnings.warn(info.warning, StagingWarning, stacklevel=3)
+            kind = RouteWarning if self.route == "registered" else StagingWarning
+            warnings.warn(info.warning, kind, stacklevel=3)
 
     def _create_buffer(
         self, shape: Shape, dtype: DType, flags: int = 0, usage: int = 0
