@@ -182,7 +182,7 @@ void Device::synchronize_all() {
   CUdeviceptr token = 0;
   const CUresult result = driver().MemAlloc(&token, 1);
   if (result == CUDA_ERROR_OUT_OF_MEMORY) {
-    cuda::check(driver().CtxSynchronize(), "cuCtxSynchronize");  // the wait matters more
+    pinner_.allocate(1, false).reset();  // so does cuMemFreeHost, at a hundred times the cost
     return;
   }
   cuda::check(result, "cuMemAlloc");

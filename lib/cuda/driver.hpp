@@ -21,7 +21,6 @@ using PFN_cuGraphicsGLRegisterImage_v3000 = CUresult (*)(CUgraphicsResource*, un
   X(CtxGetDevice, 2000)                            \
   X(CtxPopCurrent, 4000)                           \
   X(CtxPushCurrent, 4000)                          \
-  X(CtxSynchronize, 2000)                          \
   X(DestroyExternalMemory, 10000)                  \
   X(DestroyExternalSemaphore, 10000)               \
   X(DeviceGet, 2000)                               \

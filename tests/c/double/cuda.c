@@ -39,7 +39,6 @@ static const Rule rules[] = {
     CREATES("cuGraphicsGLRegisterBuffer"),
     CREATES("cuGraphicsGLRegisterImage"),
     DESTROYS("cuGraphicsUnregisterResource"),
-    CALL("cuCtxSynchronize", FAILS_AFTER),
     CALL("cuStreamSynchronize", FAILS_AFTER),
     CALL("cuMemHostUnregister", FAILS_AFTER),
     /* These touch no device. */

@@ -50,18 +50,21 @@ void allocate(CUdeviceptr* address, size_t size) {
   *address = Memory::on_device(Memory::kAllocated, new_contents(size), size)->address;
 }
 
-// The real one waits for the whole device. Waiting for less keeps all other work late, so only the
+// A real free waits for the whole device. Waiting for less keeps all other work late, so only the
 // free of a single byte, which is there for that wait, makes it.
+void wait_before_freeing(const Memory& memory) {
+  std::vector<Point> ends;
+  for (const auto& stream : Stream::all()) {
+    if (memory.size == 1 && &stream->device == memory.device) ends.push_back(stream->queue->end());
+  }
+  for (const Point& end : ends) wait(end);
+  memory.finish_uses();
+}
+
 void free_memory(CUdeviceptr address) {
   refuse_during_capture();
   const auto memory = starting_at(address, {Memory::kAllocated, Memory::kImported});
-  std::vector<Point> ends;
-  for (const auto& stream : Stream::all()) {
-    if (memory->size == 1 && &stream->device == memory->device)
-      ends.push_back(stream->queue->end());
-  }
-  for (const Point& end : ends) wait(end);
-  memory->finish_uses();
+  wait_before_freeing(*memory);
   memory->remove("cuMemFree");
   current_device();
 }
@@ -87,7 +90,7 @@ void allocate_host(void** start, size_t size, unsigned /*flags*/) {
 void free_host(void* start) {
   refuse_during_capture();
   const auto memory = starting_at(address_of(start), {Memory::kHostAllocated});
-  memory->finish_uses();
+  wait_before_freeing(*memory);
   memory->remove("cuMemFreeHost");
 }
 
