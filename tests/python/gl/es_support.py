@@ -233,8 +233,12 @@ class Es:
         dtype, target = like.dtype, "TEXTURE_" + TARGETS[kind]
         prefix = "" if normalized or dtype.kind == "f" else dtype.kind
         shape, wide = (*like.shape[:-1], 4), (prefix or "f") + "4"
-        settings = {"BASE_LEVEL": level, "MAX_LEVEL": level}
-        settings |= {"MIN_FILTER": "NEAREST", "MAG_FILTER": "NEAREST"}
+        # NVIDIA's driver refuses to set these on a texture that CUDA has registered.
+        settings = {"BASE_LEVEL": level, "MAX_LEVEL": level} if level else {}
+        sampler = self.ask("glGenSamplers", 1)
+        for which in ("TEXTURE_MIN_FILTER", "TEXTURE_MAG_FILTER"):
+            self.glSamplerParameteri(sampler, which, "NEAREST")
+        self.glBindSampler(0, sampler)
         self.glBindTexture(target, texture)
         before = {
             one: self.ask("glGetTexParameteriv", target, "TEXTURE_" + one) for one in settings
@@ -248,6 +252,7 @@ class Es:
         self.glDispatchCompute(*(*like.shape[-2::-1], 1)[:3])
         self.glMemoryBarrier("BUFFER_UPDATE_BARRIER_BIT")
         self.glUseProgram(0)
+        self.glDeleteSamplers(1, np.uint32([sampler]))
         seen = self.contents(out, shape, wide)
         for one, value in before.items():
             self.glTexParameteri(target, "TEXTURE_" + one, value)
