@@ -22,7 +22,7 @@ from ._base.errors import (
     UnsupportedError,
     WaitTimeoutError,
 )
-from ._base.libraries import require_supported as _require_supported
+from ._base.libraries import warn_if_too_old as _warn_if_too_old
 from ._base.stats import Stats, stats
 from ._compute.arrays import min_max
 from ._graphics.external import ExternalMemory, Semaphore
@@ -49,7 +49,7 @@ from ._turns.shared import ExportedMemory, Shared, Turn, acquire, join, release,
 from .allocators import drawable
 
 __version__: str = _native.gpb_version()
-_require_supported("numpy")
+_warn_if_too_old("numpy")
 _log.connect()
 _dynamo.keep_tracer_out()
 

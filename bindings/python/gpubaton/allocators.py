@@ -12,7 +12,13 @@ from . import _native as c
 from ._base.arguments import DType, Shape, stored_layout
 from ._base.device import DeviceLike, open_device
 from ._base.errors import DrawableWarning, OutOfMemoryError, error
-from ._compute.torch_pools import RenewedPool, new_pool, obstacle_to_drawable, obstacle_to_pools
+from ._compute.torch_pools import (
+    RenewedPool,
+    new_pool,
+    obstacle_to_drawable,
+    obstacle_to_pools,
+    pools_take_every_thread,
+)
 from ._graphics.graphics import Graphics
 from ._memory.operand import Allocation
 
@@ -107,6 +113,19 @@ def _serves_torch() -> bool:
     return obstacle is None
 
 
+def _enter_torch_pool(stack: contextlib.ExitStack, index: int) -> None:
+    if pools_take_every_thread():  # those releases cannot renew a pool either
+        stack.enter_context(sys.modules["torch.cuda"].use_mem_pool(torch_pool(index), index))
+        return
+    spare = _spare_torch_pools.setdefault(index, [])
+    try:
+        pool = spare.pop()
+    except IndexError:
+        pool = RenewedPool(index)
+    stack.callback(spare.append, pool)
+    stack.enter_context(pool.in_use())
+
+
 @contextlib.contextmanager
 def drawable(graphics: Graphics) -> Iterator[None]:
     """In the block, this thread's new PyTorch and CuPy arrays are in drawable memory.
@@ -120,13 +139,7 @@ def drawable(graphics: Graphics) -> Iterator[None]:
             devices.add(index)
             stack.callback(devices.remove, index)
             if _serves_torch():
-                spare = _spare_torch_pools.setdefault(index, [])
-                try:
-                    pool = spare.pop()
-                except IndexError:
-                    pool = RenewedPool(index)
-                stack.callback(spare.append, pool)
-                stack.enter_context(pool.in_use())
+                _enter_torch_pool(stack, index)
             if cuda := sys.modules.get("cupy.cuda"):
                 stack.enter_context(cuda.using_allocator(cupy_pool().malloc))
         yield

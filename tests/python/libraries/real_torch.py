@@ -108,9 +108,10 @@ def test_the_names_that_gpubaton_uses_on_a_gpu():
 )
 def test_what_keeps_drawable_from_working(setting, cause, releases):
     program = """
-import torch
+import threading, torch
 from gpubaton._compute.torch_pools import obstacle_to_drawable
 torch.cuda.init = lambda: None  # there is no GPU to start
+threading.Thread(target=threading.Event().wait, daemon=True).start()
 print(obstacle_to_drawable())
 """
     env = {**os.environ, "PYTORCH_CUDA_ALLOC_CONF": setting}  # 2.9 warns of this name, on stderr

@@ -117,16 +117,39 @@ def test_torch_pool_works_or_says_why_not(release, allocator, printed):
     assert run_python("-c", POOL, env=env) == printed + "\n"
 
 
+AMONG_THREADS = """
+import threading, warnings, numpy as np, torch, gpubaton as gb
+warnings.showwarning = lambda message, *rest: print(message)
+vulkan = gb.Vulkan()
+for _ in range(2):
+    with gb.drawable(vulkan):
+        tensor = torch.tensor(np.arange(3), device="cuda:1")
+    with vulkan.borrow(tensor) as drawn:
+        print(drawn.is_copy, drawn.download())
+    threading.Thread(target=threading.Event().wait, daemon=True).start()
+"""
+
+
+@pytest.mark.simulated
+def test_a_pool_that_would_take_other_threads_tensors_is_not_used():
+    printed = run_python("-c", AMONG_THREADS, env=with_stand_ins(torch="2.5.1"))
+    alone, warning, among_others = printed.splitlines()
+    assert (alone, among_others) == ("False [0 1 2]", "True [0 1 2]")
+    assert "would take every thread's tensors" in warning
+
+
 TOO_OLD = """
-import cupy, numpy as np, torch, gpubaton as gb
+import warnings, cupy, numpy as np, torch, gpubaton as gb
+warnings.simplefilter("always")
+warnings.showwarning = lambda message, *rest: print(message)
 memory = gb.empty(3, "int64")
-memory.write(np.arange(3))  # importing them is no error
-for library, array in (cupy, cupy.arange(3)), (torch, torch.tensor(np.arange(3), device="cuda:0")):
-    for call, given in (memory.write, array), (memory.asarray, library):
-        try:
-            call(given)
-        except gb.UnsupportedError as error:
-            print(error)
+memory.write(np.arange(3))
+print("importing them does not warn")
+tensor = torch.tensor(np.full(3, 2), device="cuda:0")
+for library, array in (cupy, cupy.full(3, 1)), (torch, tensor):
+    memory.write(array)
+    memory.asarray(library)
+    print(memory.read(np.zeros(3, "int64")))
 """
 
 
@@ -134,19 +157,20 @@ for library, array in (cupy, cupy.arange(3)), (torch, torch.tensor(np.arange(3),
 def test_a_library_that_is_too_old_is_named():
     printed = run_python("-c", TOO_OLD, env=with_stand_ins(torch="2.3.1", cupy="11.6.0"))
     assert printed.splitlines() == [
-        *2 * ["cupy 11.6.0 is too old for gpubaton; install cupy 12.0 or later"],
-        *2 * ["torch 2.3.1 is too old for gpubaton; install torch 2.4 or later"],
+        "importing them does not warn",
+        "cupy 11.6.0 is too old for gpubaton; install cupy 12.0 or later",
+        "[1 1 1]",
+        "torch 2.3.1 is too old for gpubaton; install torch 2.4 or later",
+        "[2 2 2]",
     ]
 
 
 def test_a_numpy_that_is_too_old_is_named():
     program = """
-import numpy
+import numpy, warnings
 numpy.__version__ = "1.25.2"
-try:
-    import gpubaton
-except Exception as error:
-    print(error)
+warnings.showwarning = lambda message, *rest: print(message)
+import gpubaton
 """
     expected = "numpy 1.25.2 is too old for gpubaton; install numpy 1.26 or later\n"
     assert run_python("-c", program) == expected

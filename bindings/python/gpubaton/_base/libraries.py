@@ -3,9 +3,7 @@
 import functools
 import re
 import sys
-
-from .. import _native as c
-from .errors import error
+import warnings
 
 OLDEST = {"numpy": "1.26", "cupy": "12.0", "torch": "2.4"}
 
@@ -22,11 +20,12 @@ def version_of(library: str) -> str:
 
 
 @functools.cache
-def require_supported(library: str) -> None:
-    """For a library that is imported, when it or one of its arrays is given to us."""
+def warn_if_too_old(library: str) -> None:
+    """For a library that is imported, when it or one of its arrays is given to us.
+
+    Much may work all the same, so it is not refused.
+    """
     if library in OLDEST and is_before(version_of(library), OLDEST[library]):
-        raise error(
-            c.GPB_ERROR_UNSUPPORTED,
-            f"{library} {version_of(library)} is too old for gpubaton",
-            f"install {library} {OLDEST[library]} or later",
-        )
+        cause = f"{library} {version_of(library)} is too old for gpubaton"
+        remedy = f"install {library} {OLDEST[library]} or later"
+        warnings.warn(f"{cause}; {remedy}", RuntimeWarning, stacklevel=2)

@@ -21,7 +21,7 @@ from .._base.arguments import (
 )
 from .._base.device import open_device
 from .._base.errors import InvalidArgumentError, error, invalid
-from .._base.libraries import require_supported
+from .._base.libraries import warn_if_too_old
 from .._base.stats import count_device_copy
 from .allocator_order import is_cupy_array
 from .streams import Stream, StreamOrder, current_streams, stream_handle
@@ -77,7 +77,7 @@ def _dlpack_index(array: Any) -> int:
 
 def _as_its_bytes(tensor: Any, in_place: bool) -> Any:
     """Apply a negation or conjugation that PyTorch has deferred, which DLPack cannot express."""
-    require_supported("torch")
+    warn_if_too_old("torch")
     if tensor.is_neg() or tensor.is_conj():
         if in_place:
             raise invalid(
@@ -230,7 +230,7 @@ class ArrayArgument(StreamOrder):
 
     def _from_cupy(self, array: Any) -> CArray:
         """Quicker than DLPack, whose ordering is not needed: the call follows CuPy's stream."""
-        require_supported("cupy")
+        warn_if_too_old("cupy")
         self._require_cuda()
         self.exported = array
         wanted, strides = self._lay_out(array.shape, array.dtype, array.strides)

@@ -6,6 +6,7 @@ import functools
 import importlib
 import logging
 import sys
+import threading
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -42,12 +43,16 @@ def obstacle_to_pools() -> Obstacle | None:
 
 
 @functools.cache
+def pools_take_every_thread() -> bool:
+    return is_before(version_of("torch"), "2.8")
+
+
 def obstacle_to_drawable() -> Obstacle | None:
     """Why one thread's tensors cannot be made in such a pool."""
-    obstacle, version = obstacle_to_pools(), version_of("torch")
-    if obstacle is None and is_before(version, "2.8"):
+    obstacle = obstacle_to_pools()
+    if obstacle is None and pools_take_every_thread() and threading.active_count() > 1:
         return Obstacle(
-            f"a memory pool of PyTorch {version} would take every thread's tensors",
+            f"a memory pool of PyTorch {version_of('torch')} would take every thread's tensors",
             "install PyTorch 2.8 or later, or use gpubaton.allocators.torch_pool yourself",
         )
     return obstacle

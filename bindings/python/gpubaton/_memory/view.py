@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from .. import _native as c
 from .._base.arguments import DTYPE_NAMES, numpy_dtype
 from .._base.errors import invalid
-from .._base.libraries import require_supported
+from .._base.libraries import warn_if_too_old
 from .._compute.streams import LEGACY, current_streams, stream_handle, stream_owner
 from .info import HasMemory
 
@@ -138,7 +138,7 @@ class Exporter(HasMemory, c.BufferExporter):
         name = getattr(library, "__name__", None) if isinstance(library, ModuleType) else None
         if name == "numpy":
             return self._host_array()
-        require_supported(name or "")
+        warn_if_too_old(name or "")
         if name in ("cupy", "numba.cuda") and self._on_cpu:
             raise BufferError(f"{name} cannot address host memory; use numpy or torch")
         if name == "numba.cuda":  # its default stream is the legacy one, which the export orders
