@@ -20,17 +20,15 @@ struct Warned {
 
 struct Verdicts {
   waiting::Mutex mutex;
-  std::map<std::string, std::optional<Error>> by_pairing;
+  std::map<std::string, std::optional<Obstacle>> by_pairing;
 };
 
 constexpr const char* kAfterFailedProof =
     "update the NVIDIA driver, and report it with the output of `python -m gpubaton doctor` or "
     "gpb_doctor";
 
-bool failed_its_proof(const Error& obstacle) { return obstacle.remedy() == kAfterFailedProof; }
-
 /// Throws what says nothing about the route, so that the next pairing tries again.
-std::optional<Error> run_proof(gpb_route route, Device& device, const Offer& offer) {
+std::optional<Obstacle> run_proof(gpb_route route, Device& device, const Offer& offer) {
   waiting::begins();
   const Uncounted not_the_callers;
   const cuda::RelaxedScope beside_a_capture(downcast<cuda::Device>(device));
@@ -41,10 +39,11 @@ std::optional<Error> run_proof(gpb_route route, Device& device, const Offer& off
       os::descriptor_limit_if_near()) {
     throw Error(*failure);
   }
-  return Error(GPB_ERROR_UNSUPPORTED,
-               text("the ", gpb_route_name(route), " route to ", offer.label,
-                    " failed its trial: ", failure->what()),
-               kAfterFailedProof, failure->code());
+  return Obstacle(Error{GPB_ERROR_UNSUPPORTED,
+                        text("the ", gpb_route_name(route), " route to ", offer.label,
+                             " failed its trial: ", failure->what()),
+                        kAfterFailedProof, failure->code()},
+                  true);
 }
 
 }  // namespace
@@ -70,13 +69,14 @@ Device& Request::device_for(const Uuid& uuid) const {
   return same != nullptr ? *same : wanted_device();
 }
 
-std::optional<Error> obstacle_to(gpb_route route, Device& device, const Offer& offer) {
-  if (offer.uuid != device.uuid()) return different_gpus(device, offer);
+std::optional<Obstacle> obstacle_to(gpb_route route, Device& device, const Offer& offer) {
+  if (offer.uuid != device.uuid()) return Obstacle(different_gpus(device, offer));
   const bool shared = route == GPB_ROUTE_SHARED;
-  if (const auto& known = shared ? offer.no_shared : offer.no_registered) return known;
+  if (const auto& known = shared ? offer.no_shared : offer.no_registered) return Obstacle(*known);
   if (shared && !device.interop().imports_timelines()) {
-    return Error(GPB_ERROR_UNSUPPORTED, text(device.label(), " cannot import a timeline semaphore"),
-                 "update the NVIDIA driver");
+    return Obstacle(Error{GPB_ERROR_UNSUPPORTED,
+                          text(device.label(), " cannot import a timeline semaphore"),
+                          "update the NVIDIA driver"});
   }
   auto& verdicts = immortal<Verdicts>();
   const std::scoped_lock lock(verdicts.mutex);
@@ -102,17 +102,16 @@ Pairing pair(const Request& request, Device& device, const Offer& offer) {
     return {&device, asked, {}};
   }
 
-  const std::optional<Error> no_shared = obstacle_to(GPB_ROUTE_SHARED, device, offer);
+  const auto no_shared = obstacle_to(GPB_ROUTE_SHARED, device, offer);
   if (!no_shared) return {&device, GPB_ROUTE_SHARED, {}};
   log::write(GPB_LOG_DEBUG, text("there is no shared route, because ", no_shared->what()).c_str());
-  const std::optional<Error> no_registered = obstacle_to(GPB_ROUTE_REGISTERED, device, offer);
+  const auto no_registered = obstacle_to(GPB_ROUTE_REGISTERED, device, offer);
   if (!no_registered) {
-    return {
-        &device, GPB_ROUTE_REGISTERED,
-        failed_its_proof(*no_shared) ? warning("the registered route is used", *no_shared) : ""};
+    return {&device, GPB_ROUTE_REGISTERED,
+            no_shared->is_fault ? warning("the registered route is used", *no_shared) : ""};
   }
   Error cause = *no_shared;
-  if (failed_its_proof(*no_registered)) {
+  if (no_registered->is_fault) {
     cause = {cause.status(), text(cause.what(), ", and ", no_registered->what()),
              kAfterFailedProof};
   }

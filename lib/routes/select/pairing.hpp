@@ -47,9 +47,16 @@ struct Offer {
   std::function<void(const Pairing&)> prove;
 };
 
+struct Obstacle : Error {
+  explicit Obstacle(const Error& cause, bool fault = false) : Error(cause), is_fault(fault) {}
+
+  /// Whether the drivers offer the route, and it failed its trial.
+  bool is_fault;
+};
+
 /// Why the shared or the registered route cannot be had, if it cannot. The first call in the
 /// process for that route, driver and device blocks for its proof.
-std::optional<Error> obstacle_to(gpb_route route, Device& device, const Offer& offer);
+std::optional<Obstacle> obstacle_to(gpb_route route, Device& device, const Offer& offer);
 
 /// The best route that has no obstacle, or the one that is asked for.
 Pairing pair(const Request& request, Device& device, const Offer& offer);

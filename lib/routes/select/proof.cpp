@@ -51,10 +51,10 @@ class Proof : Immovable {
  private:
   using Words = std::vector<uint32_t>;
 
+  /// Integers, which a compatibility context's glPixelTransfer does not change.
   static ImageShape rgba8() {
     gpb_image_desc desc{};
     desc.dtype = GPB_UINT8;
-    desc.flags = GPB_IMAGE_NORMALIZED;
     desc.channels = 4;
     desc.width = kProofWidth;
     desc.height = kProofHeight;

@@ -7,13 +7,22 @@
 namespace gpb::routes {
 namespace {
 
+/// On our own instance if that sees the GPU, so that the caller's layers and version play no part.
+std::shared_ptr<vulkan::Context> create_twin(const vulkan::Gpu& gpu) {
+  std::vector<vulkan::Gpu> ours;
+  if_possible("list Vulkan's devices", [&] { ours = vulkan::Gpu::list(); });
+  const auto same = std::ranges::find_if(ours, [&](const vulkan::Gpu& one) {
+    return one.uuid == gpu.uuid && one.driver_uuid == gpu.driver_uuid;
+  });
+  return std::make_shared<vulkan::Context>(
+      same != ours.end() ? std::move(*same) : vulkan::Gpu(gpu.instance, *gpu.physical));
+}
+
 /// `ours` is a device on that GPU whose queue the caller has not got, or null.
 Pairing pair_with(const vulkan::Gpu& gpu, bool has_extensions, const Request& request,
                   const std::shared_ptr<vulkan::Context>& ours) {
   const auto prove_on_our_device = [&](const Pairing& pairing) {
-    prove(*std::make_shared<VulkanGraphics>(
-        pairing,
-        ours ? ours : std::make_shared<vulkan::Context>(vulkan::Gpu(gpu.instance, *gpu.physical))));
+    prove(*std::make_shared<VulkanGraphics>(pairing, ours ? ours : create_twin(gpu)));
   };
   Offer offer{.label = "Vulkan on " + gpu.name,
               .driver = gpu.driver,
@@ -28,7 +37,9 @@ Pairing pair_with(const vulkan::Gpu& gpu, bool has_extensions, const Request& re
     offer.no_shared.emplace(
         GPB_ERROR_UNSUPPORTED,
         offer.label + " lacks VK_KHR_external_memory_fd or VK_KHR_external_semaphore_fd",
-        "create the device with the extensions from gpb_vulkan_get_requirements");
+        gpu.memory_fd && gpu.semaphore_fd
+            ? "create the device with the extensions from gpb_vulkan_get_requirements"
+            : "update its driver");
   } else if (!gpu.shares_timelines) {
     offer.no_shared.emplace(GPB_ERROR_UNSUPPORTED,
                             offer.label + " cannot export a timeline semaphore",
