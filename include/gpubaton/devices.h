@@ -104,8 +104,8 @@ typedef struct gpb_diagnosis {
   const char* json;        /**< The same for a program. */
 } gpb_diagnosis;
 
-/** Lists the CUDA, GL and Vulkan devices. Tries a kernel on each CUDA device, and each route on
- * each of the others, with a write and a read.
+/** Lists the CUDA, GL and Vulkan devices. Tries each route on each of the last two, with a write
+ * and a read, and a kernel on the CUDA devices that they pair with and on the current one.
  *
  * Blocks for some seconds. Needs no GL context, but includes the current one if there is one. */
 GPB_API gpb_status gpb_doctor(gpb_diagnosis* diagnosis);

@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 #include <future>
+#include <set>
 
 #include "core/transfer/transfer.hpp"
 #include "cuda/device.hpp"
@@ -69,11 +70,24 @@ class Examination {
         const auto [name, uuid] = cuda::Device::identify(index);
         report.cuda.push_back(
             {name, text("for CUDA ", version / 1000, '.', version % 1000 / 10), uuid});
-        const auto failure = failure_of([&] { try_a_kernel(cuda::Device::get(index)); });
-        report.kernels_work.push_back(!failure);
-        if (failure) report.problems.push_back({"CUDA", *failure});
       }
     });
+  }
+
+  /// Only on the devices that are in use by now, since each context lasts, and takes memory.
+  void kernels() {
+    std::set<int32_t> devices;
+    if (!report.cuda.empty())
+      step("CUDA", [&] { devices.insert(cuda::Device::current().index()); });
+    for (const Report::Graphics& one : report.graphics) devices.insert(one.default_device);
+    devices.erase(GPB_DEVICE_HOST);
+    for (const int32_t index : devices) {
+      report.kernels_work[index] = false;
+      step("CUDA", [&] {
+        try_a_kernel(cuda::Device::get(index));
+        report.kernels_work[index] = true;
+      });
+    }
   }
 
   void egl() {
@@ -121,6 +135,7 @@ Report examine_machine() {
   // On a thread of its own, so that the caller's context stays current.
   std::async(std::launch::async, [&] { examination.egl(); }).get();
   examination.vulkan();
+  examination.kernels();
   return std::move(examination.report);
 }
 

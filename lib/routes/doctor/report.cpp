@@ -1,5 +1,7 @@
 #include "routes/doctor/report.hpp"
 
+#include <algorithm>
+#include <array>
 #include <iomanip>
 
 namespace gpb {
@@ -58,6 +60,21 @@ std::string lines_of(const Error& error) {
               error.remedy().empty() ? "" : text("    remedy: ", error.remedy(), '\n'));
 }
 
+const char* verdict_on(uint32_t routes) {
+  const auto works = [routes](gpb_route route) { return (routes >> route & 1U) != 0; };
+  if (works(GPB_ROUTE_SHARED) || works(GPB_ROUTE_REGISTERED))
+    return "CUDA and graphics can share memory.";
+  if (works(GPB_ROUTE_STAGED)) return "CUDA reaches graphics only by copies through the host.";
+  return routes != 0 ? "Only the host device works." : "No route works.";
+}
+
+/// `words` are for working, failing and not tried.
+const char* of_kernels(const Report& report, size_t device, std::array<const char*, 3> words) {
+  const auto found = report.kernels_work.find(device);
+  if (found == report.kernels_work.end()) return words[2];
+  return found->second ? words[0] : words[1];
+}
+
 }  // namespace
 
 uint32_t Report::working_routes() const {
@@ -71,7 +88,7 @@ uint32_t Report::working_routes() const {
 std::string Report::as_json() const {
   const auto device = [&](const Identity& one, size_t index) {
     return text(R"({"index": )", index, ", ", json_fields(one), R"(, "kernels": )",
-                kernels_work.at(index) ? "true" : "false", '}');
+                of_kernels(*this, index, {"true", "false", "null"}), '}');
   };
   const auto problem = [](const Problem& one, size_t /*index*/) {
     return text(R"({"api": )", quoted(one.api), ", ", json_fields(one.error), '}');
@@ -86,7 +103,8 @@ std::string Report::as_text() const {
   std::string out = text("gpubaton ", gpb_version(), "\n\n");
   for (size_t index = 0; index < cuda.size(); ++index) {
     out += text("CUDA device ", index, ": ", line_of(cuda[index]),
-                "  kernels: ", kernels_work.at(index) ? "work" : "no, see below", "\n\n");
+                "  kernels: ", of_kernels(*this, index, {"work", "no, see below", "not tried"}),
+                "\n\n");
   }
   for (const Graphics& one : graphics) {
     out += text(one.api, " (", one.source, "): ", line_of(one.identity));
@@ -105,13 +123,10 @@ std::string Report::as_text() const {
   }
   for (const Problem& problem : problems)
     out += text(problem.api, ": ", lines_of(problem.error), '\n');
-  const uint32_t routes = working_routes();
-  const auto works = [routes](gpb_route route) { return (routes >> route & 1U) != 0; };
-  if (works(GPB_ROUTE_SHARED) || works(GPB_ROUTE_REGISTERED))
-    return out + "CUDA and graphics can share memory.\n";
-  if (works(GPB_ROUTE_STAGED))
-    return out + "CUDA reaches graphics only by copies through the host.\n";
-  return out + (routes != 0 ? "Only the host device works.\n" : "No route works.\n");
+  const bool kernels_fail =
+      std::ranges::any_of(kernels_work, [](const auto& tried) { return !tried.second; });
+  return text(out, verdict_on(working_routes()),
+              kernels_fail ? " But gpubaton's kernels do not run.\n" : "\n");
 }
 
 }  // namespace gpb

@@ -1,6 +1,7 @@
 // What gpb_doctor found, and the two ways of writing it down.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -40,8 +41,8 @@ struct Report {
   };
 
   std::vector<Identity> cuda;
-  /// For each of those. If not, `problems` has the cause.
-  std::vector<bool> kernels_work;
+  /// By index, for those on which one was tried. If not, `problems` has the cause.
+  std::map<size_t, bool> kernels_work;
   std::vector<Graphics> graphics;
   std::vector<Problem> problems;
 

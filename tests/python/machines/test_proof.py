@@ -113,10 +113,27 @@ def test_the_doctor_reports_a_failed_trial_and_kernel_on_vulkan():
     assert (vulkan["route"], shared["works"], staged["works"]) == ("staged", False, True)
     assert "compute wrote to an image" in shared["cause"]
     assert shared["cause"] in vulkan["warning"]
-    assert [device["kernels"] for device in report["cuda"]] == [False, False]
+    assert [device["kernels"] for device in report["cuda"]] == [False, None]
     text = subprocess.run(command, capture_output=True, text=True, env=env).stdout
     assert f"  warning: {vulkan['warning']}\n" in text
     assert "kernels: no" in text
+    assert text.endswith("But gpubaton's kernels do not run.\n")
+
+
+@pytest.mark.simulated
+def test_an_old_vulkan_instance_does_not_spoil_the_verdict():
+    printed = lacking(
+        "",
+        """
+        import vulkan as vk
+        application = vk.VkApplicationInfo(apiVersion=vk.VK_MAKE_VERSION(1, 1, 0))
+        instance = vk.vkCreateInstance(vk.VkInstanceCreateInfo(pApplicationInfo=application), None)
+        gb.Vulkan.requirements(instance, vk.vkEnumeratePhysicalDevices(instance)[0])
+        print(gb.Vulkan().route)
+        """,
+        VK_INSTANCE_LAYERS="VK_LAYER_GPUBATON_simulated_gpu",
+    )
+    assert printed == ["shared"]
 
 
 @pytest.mark.gpu
@@ -131,6 +148,7 @@ def test_gl_s_state_and_the_counts_stay_as_they_were():
         for target in (raw.GL_PIXEL_PACK_BUFFER, raw.GL_PIXEL_UNPACK_BUFFER, raw.GL_ARRAY_BUFFER):
             raw.glBindBuffer(target, buffer)
         raw.glBindTexture(raw.GL_TEXTURE_2D, raw.glGenTextures(1))
+        raw.glPixelTransferf(raw.GL_RED_SCALE, 0.5)
         raw.glPixelStorei(raw.GL_PACK_ROW_LENGTH, 7)
         raw.glPixelStorei(raw.GL_UNPACK_SKIP_ROWS, 3)
         names = '''PIXEL_PACK_BUFFER_BINDING PIXEL_UNPACK_BUFFER_BINDING ARRAY_BUFFER_BINDING
