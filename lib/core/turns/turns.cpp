@@ -67,6 +67,15 @@ void from_graphics(Group group) {
   tell_peer_locks(group, &PeerLock::left);
 }
 
+void require_context_for_compute(Graphics& graphics) {
+  try {
+    graphics.require_context();
+  } catch (const Error& error) {
+    throw Error(error.status(), error.what(),
+                error.remedy() + ", which compute's turn needs too on the registered route");
+  }
+}
+
 /// Whether `acquire` does graphics' half for the group. Refuses if it must and cannot.
 bool takes_graphics_half(const Batch& batch, Group group, Form form) {
   const Handoff& handoff = handoff_of(group);
@@ -77,7 +86,7 @@ bool takes_graphics_half(const Batch& batch, Group group, Form form) {
     return false;
   }
   if (graphics->is_current()) return true;
-  if (handoff.compute_needs_context()) graphics->require_context();
+  if (handoff.compute_needs_context()) require_context_for_compute(*graphics);
   for (const Resource* resource : group) {
     if (resource->state() == State::kImplicitlyGraphics) {
       throw Error(GPB_ERROR_CONTEXT,

@@ -124,8 +124,18 @@ def test_without_timelines_vulkan_stages(capability, cause):
 @pytest.mark.gl
 @pytest.mark.parametrize("capability", ["timeline_import", "timeline_export"])
 def test_without_timelines_gl_registers(capability):
-    program = "gl = gb.GL.headless(); print(gl.route, carries(gl.buffer(8)))"
-    assert lacking(capability, program) == ["registered True"]
+    carried, remedy = lacking(
+        capability,
+        """
+        from concurrent.futures import ThreadPoolExecutor
+        gl = gb.GL.headless()
+        buffer = gl.buffer(8)
+        print(gl.route, carries(buffer))
+        print(ThreadPoolExecutor(1).submit(buffer.fill, 0).exception().remedy)
+        """,
+    )
+    assert carried == "registered True"
+    assert remedy.endswith("which compute's turn needs too on the registered route")
 
 
 @simulated
