@@ -47,7 +47,7 @@ class Es final : public Dialect {
   void allocate_picture(Picture picture, GLenum format, GLsizei levels, const Box& size,
                         GLuint memory) const override;
   GLenum texture_target(GLuint name) const override;
-  Picture attached_texture(GLuint name) const override { return {name, texture_target(name)}; }
+  Picture attached_texture(GLuint name) const override;
   GLint level_parameter(Picture texture, GLint level, GLenum which) const override;
   GLint texture_parameter(Picture texture, GLenum which) const override;
   void set_texture_parameter(Picture texture, GLenum which, GLint value) const override;

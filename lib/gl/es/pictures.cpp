@@ -35,6 +35,13 @@ GLenum Es::texture_target(GLuint name) const {
              GL_TEXTURE_CUBE_MAP, GL_TEXTURE_2D_MULTISAMPLE_ARRAY, GL_TEXTURE_CUBE_MAP_ARRAY});
 }
 
+// A texture stays attached when it is deleted, and binding its name would make a new one.
+Picture Es::attached_texture(GLuint name) const {
+  if (glIsTexture(name) != GL_FALSE) return {name, texture_target(name)};
+  throw Error(GPB_ERROR_STORAGE_CHANGED,
+              text("GL texture ", name, " was deleted, though it is still attached"));
+}
+
 GLint Es::level_parameter(Picture texture, GLint level, GLenum which) const {
   if (texture.target == 0) {
     throw Error(GPB_ERROR_UNSUPPORTED,

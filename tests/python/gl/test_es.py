@@ -457,3 +457,14 @@ def test_headless_on_mesa_is_es_only_without_a_usable_desktop_gl(tmp_path):
     env["LD_LIBRARY_PATH"] = f"{tmp_path}:{env.get('LD_LIBRARY_PATH', '')}".rstrip(":")
     assert run_python("-c", HEADLESS, env=env) == "True 10\n"
     assert run_python("-c", HEADLESS, env=env | {"MESA_GLES_VERSION_OVERRIDE": "3.0"}) == "True\n"
+
+
+def test_a_deleted_texture_that_is_still_attached_is_not_made_anew(es):
+    texture = es.texture([pattern((HEIGHT, WIDTH, 4), "uint8")], normalized=True, srgb=False)
+    framebuffer = es.new("Framebuffer", "FRAMEBUFFER")
+    es.glFramebufferTexture2D("FRAMEBUFFER", "COLOR_ATTACHMENT0", "TEXTURE_2D", texture, 0)
+    es.glBindFramebuffer("FRAMEBUFFER", 0)
+    es.glDeleteTextures(1, np.uint32([texture]))
+    with pytest.raises(gb.StorageChangedError, match="was deleted"):
+        es.gl.read_framebuffer(framebuffer)
+    assert not es.glIsTexture(texture) & 0xFF
