@@ -15,7 +15,6 @@ from ._base.errors import DrawableWarning, OutOfMemoryError, error
 from ._compute.torch_pools import (
     RenewedPool,
     new_pool,
-    obstacle_to_drawable,
     obstacle_to_pools,
     pools_take_every_thread,
 )
@@ -101,20 +100,19 @@ def trim() -> None:
         pool.free_all_blocks()
 
 
-def _serves_torch() -> bool:
-    """Whether PyTorch is imported and can be given drawable memory. Warns once if it cannot."""
-    if not (cuda := sys.modules.get("torch.cuda")) or not cuda.is_available():
-        return False
-    obstacle = obstacle_to_drawable()
-    if obstacle is not None and obstacle.cause not in _warned:
-        _warned.add(obstacle.cause)
-        message = f"borrow will copy tensors, because {obstacle.cause}; {obstacle.remedy}"
-        warnings.warn(message, DrawableWarning, stacklevel=4)
-    return obstacle is None
+def _warn_once(message: str) -> None:
+    if message not in _warned:
+        _warned.add(message)
+        warnings.warn(message, DrawableWarning, stacklevel=5)
 
 
 def _enter_torch_pool(stack: contextlib.ExitStack, index: int) -> None:
+    if obstacle := obstacle_to_pools():
+        _warn_once(f"borrow will copy tensors, because {obstacle.cause}; {obstacle.remedy}")
+        return
     if pools_take_every_thread():  # those releases cannot renew a pool either
+        if threading.active_count() > 1:
+            _warn_once("before PyTorch 2.8, drawable also takes the new tensors of other threads")
         stack.enter_context(sys.modules["torch.cuda"].use_mem_pool(torch_pool(index), index))
         return
     spare = _spare_torch_pools.setdefault(index, [])
@@ -138,7 +136,7 @@ def drawable(graphics: Graphics) -> Iterator[None]:
         if graphics.route == "shared" and index not in devices:
             devices.add(index)
             stack.callback(devices.remove, index)
-            if _serves_torch():
+            if (cuda := sys.modules.get("torch.cuda")) and cuda.is_available():
                 _enter_torch_pool(stack, index)
             if cuda := sys.modules.get("cupy.cuda"):
                 stack.enter_context(cuda.using_allocator(cupy_pool().malloc))

@@ -101,18 +101,17 @@ def test_the_names_that_gpubaton_uses_on_a_gpu():
 @pytest.mark.parametrize(
     ("setting", "cause", "releases"),
     [
-        ("", "every thread's", ((2, 5), (2, 8))),
+        ("", "", ((0,), (0,))),
         ("backend:cudaMallocAsync", "cudaMallocAsync allocator", ((2, 5), (99,))),
         ("expandable_segments:True", "with expandable_segments", ((2, 5), (2, 10))),
     ],
 )
 def test_what_keeps_drawable_from_working(setting, cause, releases):
     program = """
-import threading, torch
-from gpubaton._compute.torch_pools import obstacle_to_drawable
+import torch
+from gpubaton._compute.torch_pools import obstacle_to_pools
 torch.cuda.init = lambda: None  # there is no GPU to start
-threading.Thread(target=threading.Event().wait, daemon=True).start()
-print(obstacle_to_drawable())
+print(obstacle_to_pools())
 """
     env = {**os.environ, "PYTORCH_CUDA_ALLOC_CONF": setting}  # 2.9 warns of this name, on stderr
     found = subprocess.check_output([sys.executable, "-c", program], env=env, text=True)

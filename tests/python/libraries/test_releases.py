@@ -71,7 +71,6 @@ print(gb.min_max(memory) == (0, len(tensor) - 1))
     ("release", "allocator", "why"),
     [
         ("2.4.1", "", "PyTorch 2.4.1 has no memory pools"),
-        ("2.7.1+cu126", "", "would take every thread's tensors"),
         ("2.8.0", "", ""),
         ("2.9.1", EXPANDABLE, "no memory pools with expandable_segments"),
         ("2.10.0", EXPANDABLE, ""),
@@ -131,11 +130,12 @@ for _ in range(2):
 
 
 @pytest.mark.simulated
-def test_a_pool_that_would_take_other_threads_tensors_is_not_used():
-    printed = run_python("-c", AMONG_THREADS, env=with_stand_ins(torch="2.5.1"))
+@pytest.mark.parametrize("release", ["2.5.1", "2.7.1+cu126"])
+def test_a_pool_that_takes_other_threads_tensors_warns_if_there_are_any(release):
+    printed = run_python("-c", AMONG_THREADS, env=with_stand_ins(torch=release))
     alone, warning, among_others = printed.splitlines()
-    assert (alone, among_others) == ("False [0 1 2]", "True [0 1 2]")
-    assert "would take every thread's tensors" in warning
+    assert (alone, among_others) == ("False [0 1 2]", "False [0 1 2]")
+    assert "takes the new tensors of other threads" in warning
 
 
 TOO_OLD = """

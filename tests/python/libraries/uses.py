@@ -10,7 +10,6 @@ even if another has failed, first on the default stream and then on a stream tha
 import faulthandler
 import importlib
 import sys
-import threading
 import traceback
 import warnings
 from concurrent.futures import ThreadPoolExecutor
@@ -207,7 +206,6 @@ def main():
 
 if __name__ == "__main__":
     LIBRARY, APIS, WHY = (*sys.argv[1:], "")[:3]
-    threading.Thread(target=threading.Event().wait, daemon=True).start()  # as most programs have
     faulthandler.enable()
     faulthandler.dump_traceback_later(100, exit=True)
     main()

@@ -90,7 +90,7 @@ class StagingWarning(RouteWarning):
 
 
 class DrawableWarning(RuntimeWarning):
-    """``drawable`` cannot give a library drawable memory, so ``borrow`` copies its arrays."""
+    """``drawable`` cannot give a library drawable memory, or not to one thread alone."""
 
 
 _CLASSES: dict[int, type[Error]] = {

@@ -6,7 +6,6 @@ import functools
 import importlib
 import logging
 import sys
-import threading
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -45,17 +44,6 @@ def obstacle_to_pools() -> Obstacle | None:
 @functools.cache
 def pools_take_every_thread() -> bool:
     return is_before(version_of("torch"), "2.8")
-
-
-def obstacle_to_drawable() -> Obstacle | None:
-    """Why one thread's tensors cannot be made in such a pool."""
-    obstacle = obstacle_to_pools()
-    if obstacle is None and pools_take_every_thread() and threading.active_count() > 1:
-        return Obstacle(
-            f"a memory pool of PyTorch {version_of('torch')} would take every thread's tensors",
-            "install PyTorch 2.8 or later, or use gpubaton.allocators.torch_pool yourself",
-        )
-    return obstacle
 
 
 @functools.cache
