@@ -20,5 +20,5 @@ endif()
 find_file(CUDA_NVRTC libnvrtc.so.12 HINTS ${nvidia_packages} PATH_SUFFIXES cuda_nvrtc/lib
           NO_DEFAULT_PATH DOC "The NVRTC that compiles the kernels, or OFF for nvcc")
 if(GPUBATON_TESTS OR NOT CUDA_NVRTC)
-  find_program(CUDA_NVCC nvcc HINTS ${CUDA_INCLUDE_DIR}/../bin REQUIRED)
+  find_program(CUDA_NVCC nvcc HINTS ${CUDA_INCLUDE_DIR}/.. ${cuda_roots} PATH_SUFFIXES bin REQUIRED)
 endif()
