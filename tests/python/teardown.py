@@ -34,8 +34,9 @@ class Scene:
         else:
             buffer = graphics.buffer(16, "int32")
         image = (graphics.texture if api == "gl" else graphics.image)((4, 4, 4))
-        array = xp.from_dlpack(gb.acquire(buffer, image)[0])
-        buffer.fill(7)
+        view = gb.acquire(buffer, image)[0]
+        array = xp.from_dlpack(view)  # NumPy's is read-only before 2.2.5
+        (view.asarray(xp) if route == "host" else array)[:] = 7
         if not acquired:
             gb.release(buffer, image)
         self.things = {"graphics": [graphics], "objects": [buffer, image], "array": [array]}

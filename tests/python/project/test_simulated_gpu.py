@@ -125,6 +125,8 @@ def test_a_fault_is_late_and_lasts():
         ("memory_pools", "gb.empty(4, pool=0x10000)", "has no memory pools"),
         ("host_register", "gb.pinned.register(np.zeros(4))", "cannot pin memory that exists"),
         ("kernels", "gb.min_max(cupy.ones(4))", "the driver is older than the nvcc"),
+        # The simulated registration needs those semaphores too, so it fails its trial.
+        pytest.param("semaphore_fd", "gb.GL.headless().route", "staged", marks=pytest.mark.gl),
         pytest.param(
             "timeline_export", "gb.GL.headless().route", "registered", marks=pytest.mark.gl
         ),
