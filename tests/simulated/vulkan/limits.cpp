@@ -25,17 +25,23 @@ VkResult create_buffer(VkDevice device, const VkBufferCreateInfo* info,
   return result;
 }
 
-void buffer_needs(VkDevice device, const VkBufferMemoryRequirementsInfo2* info,
-                  VkMemoryRequirements2* needs) {
-  NEXT(device, vkGetBufferMemoryRequirements2)(device, info, needs);
+void buffer_needs(VkDevice device, VkBuffer buffer, VkMemoryRequirements* needs) {
+  NEXT(device, vkGetBufferMemoryRequirements)(device, buffer, needs);
   if (!has_three_types()) return;
   const std::scoped_lock held(lock());
-  const bool limited = external_buffers().at(info->buffer) && lacks(Capability::kVisibleExport);
-  needs->memoryRequirements.memoryTypeBits = limited ? kDeviceLocalType : kAllTypes;
+  const bool limited = external_buffers().at(buffer) && lacks(Capability::kVisibleExport);
+  needs->memoryTypeBits = limited ? kDeviceLocalType : kAllTypes;
+}
+
+void buffer_needs_2(VkDevice device, const VkBufferMemoryRequirementsInfo2* info,
+                    VkMemoryRequirements2* needs) {
+  NEXT(device, vkGetBufferMemoryRequirements2)(device, info, needs);
+  buffer_needs(device, info->buffer, &needs->memoryRequirements);
 }
 
 const Hooks hooks{HOOK(vkCreateBuffer, create_buffer),
-                  HOOK(vkGetBufferMemoryRequirements2, buffer_needs)};
+                  HOOK(vkGetBufferMemoryRequirements, buffer_needs),
+                  HOOK(vkGetBufferMemoryRequirements2, buffer_needs_2)};
 
 }  // namespace
 
