@@ -433,6 +433,7 @@ OTHER_MESAS = {
 def test_on_another_mesa(mesa):
     """The tests above on ES 3.1, with Mesa's extensions and without."""
     command = ["-m", "pytest", __file__, "-q", "-p", "no:cacheprovider", "-k", "host and not mesa"]
+    command += ["-p", "no:benchmark"]  # where it is installed, it warns inside an xdist worker
     assert " passed" in run(sys.executable, *command, env=with_only_mesa() | OTHER_MESAS[mesa])
 
 
