@@ -5,6 +5,9 @@
 #include <mutex>
 #include <string_view>
 
+#include "core/settings.hpp"
+#include "gl/mesa.hpp"
+
 namespace simulated::gl::es {
 namespace {
 
@@ -14,35 +17,24 @@ constexpr std::array kExtensions{"GL_EXT_buffer_storage", "GL_EXT_clear_texture"
                                  "GL_EXT_texture_norm16", "GL_OES_texture_float_linear"};
 
 EGLenum (*bound_api)();
-void* (*find_in_mesa)(const char* name);
 
 struct State {
   std::mutex mutex;
   std::map<EGLContext, bool> is_es;
 };
 
-State& state() {
-  static auto* const one = new State;
-  return *one;
-}
-
-template <class Result, class... Arguments>
-Result in_mesa(const char* name, Arguments... arguments) {
-  return reinterpret_cast<Result (*)(Arguments...)>(find_in_mesa(name))(arguments...);
-}
-
 EGLContext create_context(EGLDisplay display, EGLConfig config, EGLContext shared,
                           const EGLint* attributes) {
   const bool is_es = bound_api() == EGL_OPENGL_ES_API;
-  in_mesa<EGLBoolean>("eglBindAPI", EGL_OPENGL_API);  // ES is a new thread's default
-  auto* const made = in_mesa<EGLContext>("eglCreateContext", display, config, shared,
-                                         is_es ? nullptr : attributes);
-  const std::scoped_lock lock(state().mutex);
-  if (made != EGL_NO_CONTEXT) state().is_es[made] = is_es;
+  call_mesa<EGLBoolean>("eglBindAPI", EGL_OPENGL_API);  // ES is a new thread's default
+  auto* const made = call_mesa<EGLContext>("eglCreateContext", display, config, shared,
+                                           is_es ? nullptr : attributes);
+  const std::scoped_lock lock(lasting<State>().mutex);
+  if (made != EGL_NO_CONTEXT) lasting<State>().is_es[made] = is_es;
   return made;
 }
 
-EGLBoolean bind_api(EGLenum /*api*/) { return in_mesa<EGLBoolean>("eglBindAPI", EGL_OPENGL_API); }
+EGLBoolean bind_api(EGLenum /*api*/) { return call_mesa<EGLBoolean>("eglBindAPI", EGL_OPENGL_API); }
 
 void get_integer(unsigned which, int* value) {
   static auto* const in_mesa = find_in_mesa("glGetIntegerv");
@@ -51,22 +43,19 @@ void get_integer(unsigned which, int* value) {
 }
 
 const char* get_extension(unsigned which, unsigned index) {
-  if (!is_current()) return in_mesa<const char*>("glGetStringi", which, index);
+  if (!is_current()) return call_mesa<const char*>("glGetStringi", which, index);
   if (index < kExtensions.size()) return kExtensions.at(index);
-  return in_mesa<const char*>("glGetStringi", which, index - unsigned{kExtensions.size()});
+  return call_mesa<const char*>("glGetStringi", which, index - unsigned{kExtensions.size()});
 }
 
 }  // namespace
 
-void start(const __EGLapiExports& exports, void* (*find)(const char* name)) {
-  bound_api = exports.getCurrentApi;
-  find_in_mesa = find;
-}
+void start(const __EGLapiExports& exports) { bound_api = exports.getCurrentApi; }
 
 bool is_current() {
-  auto* const context = in_mesa<EGLContext>("eglGetCurrentContext");
-  const std::scoped_lock lock(state().mutex);
-  return state().is_es[context];
+  auto* const context = call_mesa<EGLContext>("eglGetCurrentContext");
+  const std::scoped_lock lock(lasting<State>().mutex);
+  return lasting<State>().is_es[context];
 }
 
 void* find(const char* name) {

@@ -6,8 +6,7 @@
 
 namespace simulated::gl::es {
 
-/// `find` looks up Mesa's functions.
-void start(const __EGLapiExports& exports, void* (*find)(const char* name));
+void start(const __EGLapiExports& exports);
 /// Whether the current context was asked for as ES.
 bool is_current();
 /// Null unless that function has a stand-in.

@@ -6,16 +6,10 @@
 
 #include "core/settings.hpp"
 #include "gl/es.hpp"
+#include "gl/mesa.hpp"
 
 namespace simulated::gl {
 namespace {
-
-void* (*find_in_mesa)(const char* name);
-
-template <class Result, class... Arguments>
-Result call_mesa(const char* name, Arguments... arguments) {
-  return reinterpret_cast<Result (*)(Arguments...)>(find_in_mesa(name))(arguments...);
-}
 
 /// gpubaton registers objects with NVIDIA's GL alone.
 const char* get_string(unsigned which) {
@@ -124,7 +118,7 @@ SIMULATED_API EGLBoolean __egl_Main(uint32_t version, const __EGLapiExports* exp
                          : nullptr;
   if (start == nullptr || start(version, exports, vendor, imports) == EGL_FALSE) return EGL_FALSE;
   simulated::gl::find_in_mesa = imports->getProcAddress;
-  simulated::gl::es::start(*exports, imports->getProcAddress);
+  simulated::gl::es::start(*exports);
   imports->getSupportsAPI = [](EGLenum api) -> EGLBoolean {
     return api == EGL_OPENGL_API || api == EGL_OPENGL_ES_API;
   };
