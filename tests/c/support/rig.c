@@ -145,8 +145,7 @@ int run_on_routes(const struct CMUnitTest* tests, size_t count, bool (*wanted)(c
 }
 
 int run_with_es(const struct CMUnitTest* tests, size_t count, bool (*wanted)(const Route*)) {
-  const bool only_es = getenv("GPUBATON_TEST_ONLY_ES") != NULL;
-  const int failures = only_es ? 0 : run(tests, count, wanted, false);
+  const int failures = run(tests, count, wanted, false);
   if (getenv("GPUBATON_TEST_NO_ES") != NULL) return failures;
   return failures + run(tests, count, wanted, true);
 }

@@ -29,7 +29,7 @@ typedef struct Rig {
 
 /* Runs `tests` once for each route that `wanted` (or NULL) accepts; returns the failures. */
 int run_on_routes(const struct CMUnitTest* tests, size_t count, bool (*wanted)(const Route*));
-/* The same with the routes on OpenGL ES too. With $GPUBATON_TEST_ONLY_ES, on those alone. */
+/* The same with the routes on OpenGL ES too, unless $GPUBATON_TEST_NO_ES is set. */
 int run_with_es(const struct CMUnitTest* tests, size_t count, bool (*wanted)(const Route*));
 /* The rig of the running test. Skips if its route needs a GPU that is not there. */
 Rig* rig_of(void** state);
