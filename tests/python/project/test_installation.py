@@ -93,9 +93,11 @@ def test_a_header_compiles_alone(header):
 
 def test_every_public_name_has_a_docstring():
     import gpubaton.adapter
+    import gpubaton.napari
     import gpubaton.vispy
 
-    for module in (gb, gb.pinned, gb.allocators, gpubaton.adapter, gpubaton.vispy):
+    adapters = gpubaton.adapter, gpubaton.napari, gpubaton.vispy
+    for module in (gb, gb.pinned, gb.allocators, *adapters):
         for thing in (getattr(module, name) for name in module.__all__):
             members = inspect.getmembers(thing) if inspect.isclass(thing) else []
             for name, member in [("", thing), *members]:
