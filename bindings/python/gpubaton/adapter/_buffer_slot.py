@@ -70,8 +70,16 @@ class BufferSlot(ArraySlot[Buffer]):
         super().__init__(dtype)
         self._may_borrow = borrow
         self._to_borrow: ArrayInfo | None = None  # until there is a canvas to borrow it
+        self._lender: Any = None  # the array behind a loan
         self._capacities: weakref.WeakKeyDictionary[Buffer, int] = weakref.WeakKeyDictionary()
         self._known_bounds: Bounds | None = None
+
+    @property
+    def borrowed(self) -> Any:
+        """The caller's array if the slot holds no copy of it, and otherwise None."""
+        if self._to_borrow is not None:
+            return self._to_borrow.array
+        return self._lender if self._shape is not None and self._waiting is None else None
 
     def clear(self) -> None:
         """Hold nothing. A small buffer is kept for the next array."""
@@ -214,8 +222,13 @@ class BufferSlot(ArraySlot[Buffer]):
                 return
             loan = canvas.graphics._borrow(use.array, c.GPB_BORROW_LATER, LEGACY)
             self._drop_storage()
+            self._lender = self._to_borrow.array
             self._storage, self._is_loan, self._to_borrow = loan, True, None
             canvas._loans.add(loan)
+
+    def _drop_storage(self) -> None:
+        self._lender = None
+        super()._drop_storage()
 
     def _move_out(self) -> None:
         self._copy_instead_of_borrowing()
