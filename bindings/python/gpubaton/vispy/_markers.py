@@ -5,12 +5,14 @@ from contextlib import AbstractContextManager
 from typing import Any
 
 import numpy as np
+from vispy import scene
 
 from ..adapter import ArrayInfo
 from . import _inputs, _private
 from ._inputs import invalid
 from ._programs import Inputs
 from ._slots import GlooBuffer, to_numpy
+from ._subclass import documented_as
 from ._visual import Geometry
 
 _DEFAULTS = {
@@ -23,6 +25,7 @@ _DEFAULTS = {
     "symbol": "o",
 }
 _ARRAYS = ("pos", "size", "edge_width", "edge_color", "face_color", "symbol")
+_SYMBOL_TYPE = f"U{max(map(len, _private.SYMBOL_CODES))}"  # so that an edit is not cut short
 
 
 def _symbols(symbol: Any, count: int) -> ArrayInfo | float:
@@ -50,6 +53,7 @@ def _edge_width(absolute: Any, relative: Any, count: int) -> ArrayInfo | float:
     return width
 
 
+@documented_as(scene.visuals.Markers)
 class Markers(_private.MarkersNode):
     """``vispy.scene.Markers``, whose positions, colours, sizes and edge widths may be GPU arrays.
 
@@ -62,12 +66,14 @@ class Markers(_private.MarkersNode):
         divisor = 1 if _private.is_instanced(self) else None
         self.unfreeze()
         self._shared_values: dict[str, Any] = {}
+        self._symbol_names: Any = None  # what `symbol` has handed out
         self._shader_inputs = Inputs()
         slots = {name: GlooBuffer(divisor=divisor) for name in _ARRAYS}
-        self._geometry = Geometry(self, slots, "pos", self._bind)
+        self._geometry: Geometry = Geometry(self, slots, "pos", self._bind)
         self.freeze()
-        self.set_data()  # so that each has a shared value to fall back on
-        self.set_data(**data)
+        Markers.update_data(self, **_DEFAULTS)  # so that each has a shared value to fall back on
+        if data:
+            self.set_data(**data)
         self.parent = parent
 
     def set_data(
@@ -127,6 +133,8 @@ class Markers(_private.MarkersNode):
         ]
         self._geometry.set({name: arrays.get(name) for name in touched})
         self._shared_values |= {name: values[name] for name in values.keys() - arrays.keys()}
+        if count != count_before or "symbol" in changed:
+            self._symbol_names = None
         if count != count_before:
             _private.set_marker_count(self, count)
         self.events.data_updated()
@@ -141,15 +149,17 @@ class Markers(_private.MarkersNode):
 
     @property
     def symbol(self) -> Any:
-        """The name of each point's symbol."""
+        """The name of each point's symbol. After editing the array, assign it."""
         buffers = self._geometry.buffers
-        if buffers["pos"].shape is None:
-            return None
-        by_code = {code: name for name, code in _private.SYMBOL_CODES.items()}
-        names = np.array([by_code[code] for code in range(len(by_code))])
-        if buffers["symbol"].shape is not None:
-            return names[to_numpy(buffers["symbol"]).astype(int)]
-        return np.broadcast_to(names[int(self._shared_values["symbol"])], buffers["pos"].rows)
+        if self._symbol_names is None and buffers["pos"].shape is not None:
+            by_code = {code: name for name, code in _private.SYMBOL_CODES.items()}
+            names = np.array([by_code[code] for code in range(len(by_code))], _SYMBOL_TYPE)
+            if buffers["symbol"].shape is not None:
+                codes = to_numpy(buffers["symbol"])
+            else:
+                codes = np.full(buffers["pos"].rows, self._shared_values["symbol"])
+            self._symbol_names = names[codes.astype(int)]
+        return self._symbol_names
 
     @symbol.setter
     def symbol(self, symbol: Any) -> None:

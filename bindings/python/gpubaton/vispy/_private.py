@@ -36,7 +36,11 @@ _NEEDED = {
     "visuals.MarkersVisual": "_shaders _data _method _symbol_shader_values",
     "visuals.ImageVisual": "_texture _data",
     "visuals.VolumeVisual": "_texture _last_data",
-    "visuals.LineVisual": "_line_visual _changed",
+    "visuals.LineVisual": "_line_visual _changed _pos _color _connect _interpret_color",
+    "visuals.line.line._AggLineVisual": "_parent",
+    "visuals.MeshVisual": "_data_changed",
+    "geometry.MeshData": "_vertices _vertices_indexed_by_faces _vertex_colors_indexed_by_faces "
+    "_face_colors_indexed_by_faces _vertex_values_indexed_by_faces",
     "visuals.line.line._GLLineVisual": "_connect _connect_ibo",
     "visuals._scalable_textures.CPUScaledTextureMixin": "_clim _data_limits _data_dtype",
 }
@@ -224,6 +228,16 @@ def intercept(
     visual._compute_bounds = lambda axis, view: bounds(axis, lambda: own_bounds(axis, view))
 
 
+class GeometryBounds:
+    """A mixin, so that a subclass which overrides vispy's method finds ours through ``super``."""
+
+    _geometry: Any
+
+    def _compute_bounds(self, axis: int, view: Any) -> Bounds:
+        found: Bounds = self._geometry.bounds_along(axis)
+        return found
+
+
 def forget_bounds(visual: Any) -> None:
     visual._bounds_changed()
 
@@ -266,7 +280,7 @@ def _marker_shaders() -> dict[str, str]:
     return {**visuals.MarkersVisual._shaders, "vertex": vertex}
 
 
-class MarkersNode(scene.visuals.Markers):
+class MarkersNode(GeometryBounds, scene.visuals.Markers):
     _shaders = _marker_shaders()
 
 
@@ -301,6 +315,35 @@ def line_part(line: Any, own_color: bool, indices: Any) -> Any:
         line._changed["connect"] = False
         part._connect, part._connect_ibo = np.empty((0, 2)), indices
     return part
+
+
+def set_line_array(line: Any, name: str, value: Any) -> None:
+    """Set what vispy's ``pos``, ``color`` or ``connect`` gives, and have nothing uploaded."""
+    setattr(line, f"_{name}", value)
+
+
+class _LineOnHost:
+    def __init__(self, line: Any, pos: Any, color: Any) -> None:
+        self._line, self._pos = line, pos
+        self._interpret_color = lambda: line._interpret_color(color)
+        self._changed = {"pos": True, "color": True, "connect": True}
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._line, name)
+
+
+def bake_line_from(line: Any, pos: Any, color: Any) -> None:
+    """Have an "agg" line drawn from these host arrays. With None for ``color``, it has its own."""
+    line._line_visual._parent = _LineOnHost(line, pos, color)
+
+
+def skip_mesh_upload(mesh: Any) -> None:
+    vars(mesh)["_data_changed"] = False
+
+
+def mesh_forms(meshdata: Any, name: str) -> tuple[Any, Any]:
+    """An array of a ``MeshData``, and its form with a row for each corner. Either may be None."""
+    return getattr(meshdata, f"_{name}"), getattr(meshdata, f"_{name}_indexed_by_faces")
 
 
 def host_data(visual: Any) -> Any:

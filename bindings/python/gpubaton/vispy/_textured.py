@@ -16,6 +16,7 @@ from ._derived import FLOAT32_MAX
 from ._inputs import invalid
 from ._private import Bounds
 from ._slots import GlooTexture, to_numpy
+from ._subclass import documented_as, set_data_as
 from ._visual import VispyArrays
 
 Visual = TypeVar("Visual")
@@ -203,6 +204,7 @@ class Feed:
         return None if self._slot.shape is None else own()
 
 
+@documented_as(scene.visuals.Image)
 class Image(scene.visuals.Image):
     """``vispy.scene.Image``, for a grey, RGB or RGBA array that may be on the GPU."""
 
@@ -210,9 +212,11 @@ class Image(scene.visuals.Image):
         self, data: Any = None, *arguments: Any, parent: Any = None, **options: Any
     ) -> None:
         self._feed: Feed | None = None
-        super().__init__(np.zeros((1, 1), "float32"), *arguments, **options)
+        with set_data_as(self, lambda placeholder: None):
+            super().__init__(np.zeros((1, 1), "float32"), *arguments, **options)
         self._feed = Feed(self, super().set_data)
-        self.set_data(data)
+        if data is not None:
+            self.set_data(data)
         self.parent = parent
 
     def set_data(self, image: Any, copy: bool = False) -> None:
@@ -224,6 +228,7 @@ class Image(scene.visuals.Image):
             self._feed.set_image(image, copy)
 
 
+@documented_as(scene.visuals.Volume)
 class Volume(scene.visuals.Volume):
     """``vispy.scene.Volume``, for an array in (z, y, x) order that may be on the GPU.
 
@@ -242,21 +247,28 @@ class Volume(scene.visuals.Volume):
     ) -> None:
         self._feed: Feed | None = None
         self._has_threshold = True
-        super().__init__(np.zeros((1, 1, 1), "float32"), (0, 1), method, 0, *arguments, **options)
+        placeholder = np.zeros((1, 1, 1), "float32")
+        with set_data_as(self, self._set_placeholder):
+            super().__init__(placeholder, (0, 1), method, 0, *arguments, **options)
         self._has_plane = not np.all(self.plane_position == 0.5)  # the centre of the zeros above
         self._feed = Feed(self, super().set_data)
         self._feed.before_draw = lambda: self.method == "iso" and self.threshold
-        self.set_data(vol, clim or "auto")
+        if vol is None:
+            self.clim = clim or "auto"
+        else:
+            self.set_data(vol, clim or "auto")
         if threshold is not None:
             self.threshold = threshold
         self._has_threshold = threshold is not None
         self.parent = parent
 
+    def _set_placeholder(self, vol: Any, clim: Any) -> None:
+        _private.allow_any_format(self)
+        super().set_data(vol, clim)
+
     def set_data(self, vol: Any, clim: Any = None, copy: bool = False) -> None:
         """As ``Image.set_data``, and with new limits unless ``clim`` is None."""
         if self._feed is None:
-            _private.allow_any_format(self)
-            super().set_data(vol, clim)
             return
         self._feed.set_volume(vol, clim, copy)
         if not self._has_plane and (shape := self._feed.shape) is not None:
@@ -279,12 +291,15 @@ class Volume(scene.visuals.Volume):
 
     @clim.setter
     def clim(self, value: Any) -> None:
-        if self._feed is not None:
-            self._feed.refuse_capture()
-        if self._feed is not None and self._feed.shape is None:
-            self._feed.set_volume(None, value)
-        else:
+        if (feed := self._feed) is None:
             visuals.VolumeVisual.clim.fset(self, value)
+            return
+        feed.refuse_capture()
+        if feed.shape is None:
+            feed.set_volume(None, value)
+        else:
+            with set_data_as(self, feed.set_volume):
+                visuals.VolumeVisual.clim.fset(self, value)
 
     @property
     def threshold(self) -> float:

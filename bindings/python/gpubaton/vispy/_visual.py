@@ -32,10 +32,15 @@ class VispyArrays(VisualArrays):
         super().__init__(slots)
         self.visual, self._bind = visual, bind
         self.derive: Callable[[], None] = lambda: None  # what `bind` would compute from the data
+        self.may_be_edited = False  # whether `derive` has to look at arrays that were handed out
         _private.intercept(visual, self._prepare, self.after_draw, bounds)
         if hasattr(visual.events, "canvas_change"):
             visual.events.canvas_change.connect(self._on_canvas_change)
             join_frames(self, visual.canvas)
+
+    @property
+    def is_waiting(self) -> bool:
+        return self.may_be_edited or super().is_waiting
 
     def before_move(self) -> None:
         self.derive()
@@ -79,10 +84,10 @@ class Geometry(VispyArrays):
         points: str,
         bind: Callable[[Callable[[], bool]], bool],
     ) -> None:
-        super().__init__(visual, slots, bind, self._bounds_along)
+        super().__init__(visual, slots, bind, lambda axis, own: own())
         self.buffers, self._points = slots, points
 
-    def _bounds_along(self, axis: int, own: Callable[[], Bounds]) -> Bounds:
+    def bounds_along(self, axis: int) -> Bounds:
         if (box := self.bounds(self._points)) is None:
             return None
         low, high = box
