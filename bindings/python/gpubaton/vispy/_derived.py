@@ -60,8 +60,7 @@ def within_float32(given: ArrayInfo) -> ArrayInfo:
 def at_corners(values: Any, faces: Any) -> Any:
     """Each face's own copy of what its vertices have."""
     with _library_for(values, "a mesh with face colours or filters") as xp:
-        corners = _take(xp, values)[_take(xp, faces)]
-        return corners if corners.ndim == 3 else corners[..., None]
+        return _take(xp, values)[_take(xp, faces)]
 
 
 def for_each_corner(face_colors: Any) -> Any:
@@ -75,7 +74,8 @@ def vertex_normals(vertices: Any, faces: Any) -> Any:
     """The mean of the normals of the faces around each vertex, weighted by their areas."""
     with _library_for(vertices, "smooth shading without normals") as xp:
         points = _take(xp, vertices).reshape(-1, 3)
-        corners = points.reshape(-1, 3, 3) if faces is None else points[_take(xp, faces)]
+        faces = None if faces is None else _take(xp, faces).reshape(-1, 3)
+        corners = points.reshape(-1, 3, 3) if faces is None else points[faces]
         a, b = corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]
         of_faces = xp.roll(a, -1, 1) * xp.roll(b, -2, 1) - xp.roll(a, -2, 1) * xp.roll(b, -1, 1)
         normals = xp.zeros_like(points)
@@ -83,9 +83,9 @@ def vertex_normals(vertices: Any, faces: Any) -> Any:
             if faces is None:
                 normals[corner::3] = of_faces
             elif hasattr(normals, "index_add_"):
-                normals.index_add_(0, _take(xp, faces)[:, corner], of_faces)
+                normals.index_add_(0, faces[:, corner], of_faces)
             else:
-                xp.add.at(normals, _take(xp, faces)[:, corner], of_faces)
+                xp.add.at(normals, faces[:, corner], of_faces)
         return normals / xp.sqrt((normals * normals).sum(1)).clip(1e-30)[:, None]
 
 

@@ -1,15 +1,13 @@
 """Meshes. vispy's own repeats each vertex for every face on the CPU; this draws by index."""
 
 import contextlib
+import functools
 import math
 from collections.abc import Callable, Iterator
-from types import SimpleNamespace
 from typing import Any
 
-import numpy as np
 from vispy import scene
 from vispy.color import Color
-from vispy.geometry import MeshData
 from vispy.visuals import filters
 from vispy.visuals.shaders import Function, FunctionChain
 
@@ -17,65 +15,42 @@ from .. import min_max
 from ..adapter import ArrayInfo
 from . import _derived, _inputs, _private
 from ._inputs import invalid
+from ._mesh_data import COLORS, HostMesh, SeenByFilter
 from ._programs import Inputs
 from ._slots import GlooBuffer, to_numpy
+from ._subclass import documented_as
 from ._visual import Geometry
 
-_COLORS = ("vertex_colors", "face_colors", "vertex_values")  # in vispy's order of precedence
-_GIVEN = ("vertices", "faces", "normals", *_COLORS)
-_DERIVED = ("corners", "corner_colors", "computed_normals", "corner_normals")
+_GIVEN = ("vertices", "faces", "normals", *COLORS)
+_DERIVED = ("corners", "corner_colors", "corner_values", "computed_normals", "corner_normals")
 _NEED_CORNERS = (filters.TextureFilter, filters.WireframeFilter, filters.FacePickingFilter)
-_NO_NORMALS = np.zeros((0, 3), "float32")
+_COUNT_FACES = (filters.WireframeFilter, filters.FacePickingFilter)
 _AS_IT_IS = "vec4 as_it_is(vec4 color) { return color; }"
 _BETWEEN_LIMITS = "float between_limits(float value) { return (value - $low) / ($high - $low); }"
-
-
-def _unpack(meshdata: Any) -> dict[str, Any]:
-    indexed = "faces" if meshdata.get_faces() is None else None
-    arrays = dict.fromkeys(_COLORS) | {
-        "vertices": meshdata.get_vertices(indexed),
-        "faces": meshdata.get_faces(),
-    }
-    for name in _COLORS:
-        if getattr(meshdata, f"has_{name[:-1]}")():
-            arrays[name] = getattr(meshdata, f"get_{name}")(indexed)
-    return arrays
 
 
 def _check_shapes(shapes: dict[str, tuple[int, ...]]) -> None:
     def require(name: str, *allowed: tuple[int, ...]) -> None:
         if name in shapes and shapes[name] not in allowed:
-            wanted = " or ".join(map(str, allowed))
+            wanted = " or ".join(map(str, dict.fromkeys(allowed)))
             raise invalid(f"{name} has the shape {shapes[name]}, not {wanted}")
 
     points = shapes["vertices"][:-1]
     rows = points[:1] if "faces" in shapes or len(points) < 2 else (points[0], 3)
     require("vertices", (*(rows or (1,)), 2), (*(rows or (1,)), 3))
-    faces = (*shapes.get("faces", ()), 1)[0] if "faces" in shapes else math.prod(points) // 3
-    require("faces", (faces, 3), (faces, 2))  # pairs are for the mode "lines"
+    indices = shapes.get("faces")
+    if indices is not None and len(indices) not in (1, 2):
+        raise invalid(f"faces has the shape {indices}, not (N, 3), (N, 2) or (N,)")
+    faces = indices[0] if indices and indices[1:] else math.prod(indices or points) // 3
+    corners = (faces, 3) if indices == (faces, 3) else points
     require("normals", (*points, 3))
-    require("vertex_colors", (*points, 3), (*points, 4))
-    require("vertex_values", points, (*points, 1))
+    require("vertex_colors", *((*rows, n) for rows in (points, corners) for n in (3, 4)))
+    require("vertex_values", points, (*points, 1), corners)
     require("face_colors", (faces, 3), (faces, 4), (faces, 3, 3), (faces, 3, 4))
 
 
-class _WithoutNormals:
-    """A mesh as its shading filter sees it.
-
-    That filter reads the normals of ``mesh_data`` at each change, which would download the mesh.
-    Here it finds none, and it is given ours at the draw.
-    """
-
-    mesh_data = SimpleNamespace(get_vertex_normals=lambda indexed=None: _NO_NORMALS)
-
-    def __init__(self, mesh: Any) -> None:
-        self._mesh = mesh
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._mesh, name)
-
-
-class Mesh(scene.visuals.Mesh):
+@documented_as(scene.visuals.Mesh)
+class Mesh(_private.GeometryBounds, scene.visuals.Mesh):
     """``vispy.scene.Mesh``, whose vertices, faces, colours, values and normals may be GPU arrays.
 
     Smooth shading without ``normals`` computes them after each change, and face colours need a
@@ -98,8 +73,11 @@ class Mesh(scene.visuals.Mesh):
         parent: Any = None,
         **options: Any,
     ) -> None:
-        self._buffers = {name: GlooBuffer(indices=name == "faces") for name in _GIVEN + _DERIVED}
-        self._on_host: Any = None
+        self._buffers = {
+            name: GlooBuffer(indices=name == "faces", scalars=name.endswith("values"))
+            for name in _GIVEN + _DERIVED
+        }
+        self._on_host: HostMesh | None = None
         self._has_no_faces = False
         self._highest_index = -1
         self._derived_for: tuple[bool, bool] | None = None
@@ -109,11 +87,19 @@ class Mesh(scene.visuals.Mesh):
         self._limits = Function(_BETWEEN_LIMITS)
         super().__init__(color=color, shading=shading, mode=mode, **options)
         self.unfreeze()
-        self._geometry = Geometry(self, self._buffers, "vertices", self._bind)
-        self._geometry.derive = self._derive
+        self._geometry: Geometry = Geometry(self, self._buffers, "vertices", self._bind)
+        self._geometry.derive = self._catch_up
         self.freeze()
-        self.set_data(
-            vertices, faces, vertex_colors, face_colors, None, vertex_values, meshdata, normals
+        Mesh.set_data(
+            self,
+            vertices,
+            faces,
+            vertex_colors,
+            face_colors,
+            None,
+            vertex_values,
+            meshdata,
+            normals,
         )
         self.parent = parent
 
@@ -134,19 +120,26 @@ class Mesh(scene.visuals.Mesh):
         """
         given = vertices, faces, normals, vertex_colors, face_colors, vertex_values
         arrays = dict(zip(_GIVEN, given, strict=True))
-        if meshdata is not None:
-            arrays = {"normals": normals, **_unpack(meshdata)}
+        on_host = self._on_host
+        if meshdata is None:
+            on_host = None
+        else:
+            if on_host is None or on_host.meshdata is not meshdata:
+                on_host = HostMesh(meshdata)
+            arrays = {"normals": normals, **on_host.read()}
         color = None if color is None else Color(color)
         self.update_data(**arrays)
         if color is not None:
             self.color = color
-        self._on_host = meshdata
+        self._on_host = on_host
 
     def update_data(self, **changed: Any) -> None:
         """As ``set_data`` for the arrays, but what is left out stays as it is."""
         if unknown := changed.keys() - set(_GIVEN):
             raise TypeError(f"update_data() got an unexpected keyword argument {min(unknown)!r}")
         self._geometry.refuse_capture(*changed.values())
+        if self._on_host is not None and changed.keys() < set(_GIVEN):
+            self._take_edits(keep=False)
         arrays: dict[str, ArrayInfo | None] = {
             name: None if value is None else _inputs.look_at(name, value)
             for name, value in changed.items()
@@ -183,7 +176,7 @@ class Mesh(scene.visuals.Mesh):
 
     def _note_change(self) -> None:
         self._on_host = self._derived_for = self._value_range = None
-        self._is_announced = False
+        self._is_announced = self._geometry.may_be_edited = False
         canvas = self._geometry.canvas
         if canvas is not None and canvas.on_thread:
             self._derive()  # now, so that it goes over in this frame's one hand-off
@@ -195,7 +188,8 @@ class Mesh(scene.visuals.Mesh):
 
         ``name`` is that of any array but ``faces``.
         """
-        allowed = ("vertices", "normals", *_COLORS)
+        allowed = ("vertices", "normals", *COLORS)
+        self._take_edits(keep=False)
         with (
             contextlib.ExitStack() as afterwards,
             self._geometry.acquire_one_of(allowed, name) as view,
@@ -205,8 +199,10 @@ class Mesh(scene.visuals.Mesh):
 
     def attach(self, filt: Any, view: Any = None) -> None:
         """Attach a filter, as in vispy."""
-        if isinstance(filt, filters.ShadingFilter):
-            _private.attach_through(filt, _WithoutNormals)
+        if type(filt) in _COUNT_FACES:
+            _private.attach_through(filt, lambda mesh: SeenByFilter(mesh, self._count_faces))
+        elif isinstance(filt, filters.ShadingFilter):
+            _private.attach_through(filt, lambda mesh: SeenByFilter(mesh, None))
         super().attach(filt, view)
 
     def detach(self, filt: Any, view: Any = None) -> None:
@@ -218,27 +214,54 @@ class Mesh(scene.visuals.Mesh):
     def mesh_data(self) -> Any:
         """A copy of the mesh on the host. After changing it, call ``mesh_data_changed``."""
         if self._on_host is None:
-            given = {name: self._buffers[name] for name in ("vertices", "faces", *_COLORS)}
+            given = {name: self._buffers[name] for name in ("vertices", "faces", *COLORS)}
             arrays = {name: to_numpy(one) for name, one in given.items() if one.shape}
-            self._on_host = MeshData(**arrays)
-        return self._on_host
+            self._on_host = HostMesh.of(arrays)
+        if not self._is_announced:  # vispy reads it at the draw, and so shows edits until then
+            self._geometry.may_be_edited = True
+        return self._on_host.hand_out()
 
     def mesh_data_changed(self) -> None:
         """Take up changes to ``mesh_data``, and tell the filters."""
-        on_host = self._on_host
-        if on_host is not None:
-            self.update_data(**_unpack(on_host))
-            self._on_host = on_host
+        if (on_host := self._on_host) is not None:
+            self._take_edits(keep=True)
+            self._geometry.may_be_edited = on_host.is_handed_out
         self._is_announced = False
         self.update()
+
+    def _take_edits(self, *, keep: bool) -> None:
+        """Without ``keep``, ``mesh_data`` is about to go, and counts only if it was handed out."""
+        on_host = self._on_host
+        if on_host is not None and (keep or on_host.is_handed_out) and not on_host.is_unedited:
+            self._on_host = None
+            try:
+                Mesh.update_data(self, **on_host.read())
+            finally:
+                self._on_host = on_host
+
+    def _catch_up(self) -> None:
+        if self._geometry.may_be_edited:
+            self._geometry.may_be_edited = False
+            self._take_edits(keep=True)
+        self._derive()
+
+    def _count_faces(self) -> int:
+        faces, vertices = self._buffers["faces"], self._buffers["vertices"]
+        return 0 if self._has_no_faces else (faces.rows or vertices.rows) // 3
+
+    def _is_by_corner(self, name: str) -> bool:
+        """Whether those colours or values have a row for each corner of each face."""
+        shape = self._buffers[name].shape or ()
+        return shape[1:] == (3,) if name == "vertex_values" else len(shape) == 3
 
     def _first_of(self, *names: str) -> str | None:
         return next((name for name in names if self._buffers[name].shape is not None), None)
 
     def _derive(self) -> None:
         attached = _private.filters_of(self)
-        colors, buffers = self._first_of(*_COLORS), self._buffers
-        by_corner = colors == "face_colors" or any(isinstance(f, _NEED_CORNERS) for f in attached)
+        colors, buffers = self._first_of(*COLORS), self._buffers
+        by_corner = any(isinstance(one, _NEED_CORNERS) for one in attached)
+        by_corner |= colors is not None and (colors == "face_colors" or self._is_by_corner(colors))
         smooth = any(
             isinstance(one, filters.ShadingFilter) and one.shading == "smooth" for one in attached
         )
@@ -247,34 +270,38 @@ class Mesh(scene.visuals.Mesh):
         self._geometry.refuse_capture()
         made: dict[str, Any] = dict.fromkeys(_DERIVED)
         with contextlib.ExitStack() as stack:
-            views: dict[str, Any] = {
-                name: buffers[name].shape and stack.enter_context(buffers[name].view())
-                for name in (_GIVEN if by_corner or smooth else ())
-            }
-            if views.get("vertices") is not None:
-                faces, normals = views["faces"], views["normals"]
-                if smooth and normals is None and buffers["vertices"].columns == 3:
-                    normals = _derived.vertex_normals(views["vertices"], faces)
-                    made["computed_normals"] = normals
-                if by_corner and faces is not None:
-                    made["corners"] = _derived.at_corners(views["vertices"], faces)
-                    if smooth and normals is not None:
-                        made["corner_normals"] = _derived.at_corners(normals, faces)
-                    if colors not in (None, "face_colors"):
-                        made["corner_colors"] = _derived.at_corners(views[colors], faces)
-                if colors == "face_colors" and len(buffers[colors].shape or ()) == 2:
-                    made["corner_colors"] = _derived.for_each_corner(views[colors])
+
+            @functools.cache
+            def view(name: str) -> Any:
+                return buffers[name].shape and stack.enter_context(buffers[name].view())
+
+            vertices, faces = buffers["vertices"], buffers["faces"]
+            are_triangles = vertices.columns == 3 and (faces.rows or vertices.rows) % 3 == 0
+            if smooth and are_triangles and buffers["normals"].shape is None:
+                made["computed_normals"] = _derived.vertex_normals(view("vertices"), view("faces"))
+            if by_corner and vertices.shape and faces.shape:
+                made["corners"] = _derived.at_corners(view("vertices"), view("faces"))
+                normals = view("normals") if smooth else None
+                if (
+                    normals := made["computed_normals"] if normals is None else normals
+                ) is not None:
+                    made["corner_normals"] = _derived.at_corners(normals, view("faces"))
+                if colors and colors != "face_colors" and not self._is_by_corner(colors):
+                    name = colors.replace("vertex", "corner")
+                    made[name] = _derived.at_corners(view(colors), view("faces"))
+            if vertices.shape and colors == "face_colors" and not self._is_by_corner(colors):
+                made["corner_colors"] = _derived.for_each_corner(view(colors))
             for name, array in made.items():
                 buffers[name].set(None if array is None else _inputs.look_at(name, array))
         self._derived_for = by_corner, smooth
 
     def _bind_colors(self, shader: Any) -> None:
-        inputs, given = self._shader_inputs, self._first_of(*_COLORS)
+        inputs, given = self._shader_inputs, self._first_of(*COLORS)
         if given is None:
             inputs.set_code(shader, "base_color", "one", lambda: self.color.rgba)
             shader["base_color"] = self.color.rgba
         else:
-            colors = self._buffers[self._first_of("corner_colors") or given]
+            colors = self._buffers[self._first_of("corner_colors", "corner_values") or given]
             inputs.set_colors(shader, "base_color", colors.bind(self), colors.columns)
         if given != "vertex_values":
             inputs.set_code(shader, "color_transform", "none", lambda: Function(_AS_IT_IS))
@@ -293,9 +320,9 @@ class Mesh(scene.visuals.Mesh):
 
     def _bind(self, own: Callable[[], bool]) -> bool:
         buffers, shader = self._buffers, self.shared_program.vert
+        self._catch_up()
         if buffers["vertices"].shape is None or self._has_no_faces:
             return False
-        self._derive()
         points = buffers[self._first_of("corners") or "vertices"]
         self._shader_inputs.set_points(shader, points.bind(self), points.columns)
         indexed = points is buffers["vertices"] and buffers["faces"].shape is not None
@@ -310,4 +337,5 @@ class Mesh(scene.visuals.Mesh):
         if not self._is_announced:
             self._is_announced = True
             self.events.data_updated()
-        return True
+        _private.skip_mesh_upload(self)
+        return own()

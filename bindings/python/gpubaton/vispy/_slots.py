@@ -39,17 +39,22 @@ class _Indices(gloo.IndexBuffer):
 
 
 class GlooBuffer(BufferSlot, _Gloo):
-    """Rows of float32, or int32 indices. A shape with one axis has one number in each row."""
+    """Rows of float32, or int32 indices.
 
-    def __init__(self, *, indices: bool = False, divisor: int | None = None) -> None:
+    A row has one number with ``scalars``, and also if the shape has one axis.
+    """
+
+    def __init__(
+        self, *, indices: bool = False, scalars: bool = False, divisor: int | None = None
+    ) -> None:
         super().__init__("int32" if indices else "float32", borrow=not indices)
-        self._indices, self._divisor = indices, divisor
+        self._indices, self._scalars, self._divisor = indices, indices or scalars, divisor
         self._bound_columns = 0
 
     @property
     def columns(self) -> int:
         shape = self.shape or ()
-        return shape[-1] if len(shape) > 1 and not self._indices else 1
+        return shape[-1] if len(shape) > 1 and not self._scalars else 1
 
     @property
     def rows(self) -> int:
