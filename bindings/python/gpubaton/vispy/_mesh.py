@@ -2,7 +2,6 @@
 
 import contextlib
 import functools
-import math
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -16,6 +15,7 @@ from ..adapter import ArrayInfo
 from . import _derived, _inputs, _private
 from ._inputs import invalid
 from ._mesh_data import COLORS, HostMesh, SeenByFilter
+from ._mesh_shapes import check_shapes
 from ._programs import Inputs
 from ._slots import GlooBuffer, to_numpy
 from ._subclass import documented_as
@@ -27,26 +27,6 @@ _NEED_CORNERS = (filters.TextureFilter, filters.WireframeFilter, filters.FacePic
 _COUNT_FACES = (filters.WireframeFilter, filters.FacePickingFilter)
 _AS_IT_IS = "vec4 as_it_is(vec4 color) { return color; }"
 _BETWEEN_LIMITS = "float between_limits(float value) { return (value - $low) / ($high - $low); }"
-
-
-def _check_shapes(shapes: dict[str, tuple[int, ...]]) -> None:
-    def require(name: str, *allowed: tuple[int, ...]) -> None:
-        if name in shapes and shapes[name] not in allowed:
-            wanted = " or ".join(map(str, dict.fromkeys(allowed)))
-            raise invalid(f"{name} has the shape {shapes[name]}, not {wanted}")
-
-    points = shapes["vertices"][:-1]
-    rows = points[:1] if "faces" in shapes or len(points) < 2 else (points[0], 3)
-    require("vertices", (*(rows or (1,)), 2), (*(rows or (1,)), 3))
-    indices = shapes.get("faces")
-    if indices is not None and len(indices) not in (1, 2):
-        raise invalid(f"faces has the shape {indices}, not (N, 3), (N, 2) or (N,)")
-    faces = indices[0] if indices and indices[1:] else math.prod(indices or points) // 3
-    corners = (faces, 3) if indices == (faces, 3) else points
-    require("normals", (*points, 3))
-    require("vertex_colors", *((*rows, n) for rows in (points, corners) for n in (3, 4)))
-    require("vertex_values", points, (*points, 1), corners)
-    require("face_colors", (faces, 3), (faces, 4), (faces, 3, 3), (faces, 3, 4))
 
 
 @documented_as(scene.visuals.Mesh)
@@ -167,7 +147,7 @@ class Mesh(_private.GeometryBounds, scene.visuals.Mesh):
         faces = arrays.get("faces")
         highest = _inputs.highest_index("faces", faces) if faces else self._highest_index
         if "vertices" in shapes and not any(0 in shapes.get(name, ()) for name in _GIVEN[:2]):
-            _check_shapes(shapes)
+            check_shapes(shapes)
             if "faces" in shapes and highest >= shapes["vertices"][0]:
                 raise invalid(
                     f"a face has the index {highest}, of {shapes['vertices'][0]} vertices"
