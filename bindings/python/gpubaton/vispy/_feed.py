@@ -22,7 +22,7 @@ Limits = tuple[float, float]
 
 def texels_of(array: Any, axes: int) -> ArrayInfo | None:
     """None if there is nothing to draw."""
-    found = None if array is None else _inputs.look_at("the data", array)
+    found = None if array is None else _inputs.look_at("the data", array, f"{axes}d")
     if found is None or found.is_empty:
         return None
     if len(found.shape) != axes and found.shape[axes:] not in ((1,), (3,), (4,)):
@@ -108,7 +108,11 @@ class Feed:
 
     def _take(self, given: ArrayInfo) -> None:
         channels = (*given.shape[self._axes :], 1)[0]
-        if not self._texture.eight_bit:
+        if _inputs.is_frame(given):
+            self._slot.set(given)
+            self._source = self._source_range = None
+            self._stored = 0.0, float(np.iinfo(given.dtype).max) if "int" in given.dtype else 1.0
+        elif not self._texture.eight_bit:
             is_auto = channels == 1 and isinstance(self._texture.gloo.clim, str)
             found = _finite_range(given.array) if is_auto and given.dtype == "float64" else None
             clipped = _derived.within_float32(given)

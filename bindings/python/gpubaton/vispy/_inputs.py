@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from vispy.color import ColorArray
 
-from .. import Error, InvalidArgumentError, min_max
+from .. import Error, Frame, GLBuffer, GLImage, InvalidArgumentError, min_max
 from ..adapter import ArrayInfo, is_array, make_error
 
 
@@ -17,11 +17,32 @@ def invalid(cause: str, remedy: str = "") -> Error:
 
 
 def is_foreign(value: Any) -> bool:
-    """Whether it is an array, but not NumPy's."""
-    return not isinstance(value, np.ndarray) and is_array(value)
+    """Whether it is a ring's frame, or an array but not NumPy's."""
+    return not isinstance(value, np.ndarray) and (is_array(value) or isinstance(value, Frame))
 
 
-def look_at(name: str, value: Any) -> ArrayInfo:
+def is_frame(found: ArrayInfo) -> bool:
+    return isinstance(found.array, Frame)
+
+
+def _look_at_frame(name: str, frame: Frame[Any], kind: str | None) -> ArrayInfo:
+    slot = frame.slot
+    if kind is None:
+        wanted = "float32 GL buffers"
+        fits = isinstance(slot, GLBuffer) and slot.dtype == "float32"
+    else:
+        wanted = f"{kind} GL textures of floats, or of normalised uint8 or uint16"
+        fits = isinstance(slot, GLImage) and slot.kind == kind
+        fits = fits and (slot.dtype.kind == "f" or (slot.dtype.kind == "u" and slot.normalized))
+    if not fits:
+        raise invalid(f"{name} cannot be drawn from {slot!r}", f"make the ring of {wanted}")
+    return ArrayInfo(frame, slot.shape, slot.dtype.name)
+
+
+def look_at(name: str, value: Any, texture: str | None = None) -> ArrayInfo:
+    """``texture`` is the kind of texture that it is for, or None if it is for a buffer."""
+    if isinstance(value, Frame):
+        return _look_at_frame(name, value, texture)
     found = ArrayInfo.of(value)
     if found.dtype.startswith("complex"):
         raise invalid(f"{name} is {found.dtype}, which cannot be drawn")
@@ -75,7 +96,7 @@ def colors(name: str, value: Any, count: int | None) -> ArrayInfo | tuple[float,
         return _named_color(value)
     if is_foreign(value):
         found = require_fractions(name, look_at(name, value))
-        if found.shape not in ((3,), (4,), (1, 3), (1, 4)):
+        if is_frame(found) or found.shape not in ((3,), (4,), (1, 3), (1, 4)):
             return _require_rows(name, found, (3, 4), count)
         value = few_values(found)
     elif isinstance(value, np.ndarray) and not value.size:
@@ -89,7 +110,7 @@ def numbers(name: str, value: Any, count: int) -> ArrayInfo | float:
     if isinstance(value, int | float):
         return float(value)
     found = look_at(name, value)
-    if found.shape in ((), (1,)):
+    if found.shape in ((), (1,)) and not is_frame(found):
         return float((few_values(found) if is_foreign(value) else found.array).item())
     if found.shape != (count,):
         raise invalid(f"{name} has the shape {found.shape}, not ({count},)")
@@ -98,6 +119,8 @@ def numbers(name: str, value: Any, count: int) -> ArrayInfo | float:
 
 def highest_index(name: str, found: ArrayInfo) -> int:
     """Blocks. Indices are checked because GL reads past the vertices with no error."""
+    if is_frame(found):
+        raise invalid(f"{name} cannot be a ring's frame, because indices are checked")
     if "int" not in found.dtype:
         raise invalid(f"{name} is {found.dtype}, but indices are integers")
     if found.is_empty:

@@ -287,7 +287,8 @@ class Mesh(_private.GeometryBounds, scene.visuals.Mesh):
             inputs.set_code(shader, "color_transform", "none", lambda: Function(_AS_IT_IS))
             return
         if self.clim == "auto" and self._value_range is None:
-            with self._buffers[given].view() as values:
+            slot = self._buffers[given]
+            with contextlib.nullcontext(slot.read()) if slot.frame else slot.view() as values:
                 self._value_range = min_max(values)
         low, high = self._value_range or (0, 1) if self.clim == "auto" else self.clim
         self._limits["low"], self._limits["high"] = float(low), float(high)

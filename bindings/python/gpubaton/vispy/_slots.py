@@ -1,21 +1,62 @@
 """Slots with a gloo object that stands for their storage in vispy's programs."""
 
 import math
+from contextlib import AbstractContextManager
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from vispy import gloo
 
-from ..adapter import BufferSlot, TextureSlot
+from .. import Frame, OwnershipError
+from ..adapter import ArrayInfo, ArraySlot, BufferSlot, TextureSlot, make_error
 from . import _private
+from ._inputs import invalid
 
 
-class _Gloo:
-    """A mixin for slots."""
+class _Gloo(ArraySlot[Any]):
+    """A mixin for slots. In place of an array it may show a ring's frame, which it does not own.
+
+    Attributes:
+        frame: That frame, or None.
+    """
 
     gloo: Any = None
+    frame: Frame[Any] | None = None
+    _frame_shape: tuple[int, ...] = ()
     _bound_to: Any = None  # the storage that the gloo object stands for
+
+    @property
+    def shape(self) -> tuple[int, ...] | None:
+        return self._shape if self.frame is None else self._frame_shape
+
+    @property
+    def storage(self) -> Any:
+        if self.frame is None:
+            return self._storage
+        if self.frame.slot.closed or self.frame.slot.owner != "graphics":
+            raise make_error(
+                OwnershipError,
+                f"the visual shows frame {self.frame.number} of a ring, whose turn has ended",
+                "give it the frame and draw it inside one `with ring.use()` block",
+            )
+        return self.frame.slot
+
+    def set(self, given: ArrayInfo | None, dtype: str | None = None, **options: Any) -> None:
+        if given is not None and isinstance(given.array, Frame):
+            self.clear()
+            self.frame, self._frame_shape = given.array, given.shape
+        else:
+            super().set(given, dtype, **options)
+            self.frame = None
+
+    def clear(self) -> None:
+        self.frame = None
+        super().clear()
+
+    def read(self) -> Any:
+        """Compute cannot reach a frame while graphics has it, so that is downloaded."""
+        return super().read() if self.frame is None else self.storage.download()
 
     def _point_at(self, storage: Any, visual: Any) -> None:
         if storage is not self._bound_to:
@@ -38,7 +79,7 @@ class _Indices(gloo.IndexBuffer):
     size = 0
 
 
-class GlooBuffer(BufferSlot, _Gloo):
+class GlooBuffer(_Gloo, BufferSlot):
     """Rows of float32, or int32 indices.
 
     A row has one number with ``scalars``, and also if the shape has one axis.
@@ -60,6 +101,18 @@ class GlooBuffer(BufferSlot, _Gloo):
     def rows(self) -> int:
         return math.prod(self.shape or (0,)) // self.columns
 
+    @property
+    def borrowed(self) -> Any:
+        return super().borrowed if self.frame is None else self.frame
+
+    def view(self) -> AbstractContextManager[Any]:
+        if self.frame is not None:
+            raise invalid(
+                "cannot compute on a ring's frame, which graphics has",
+                "give an array; or for a mesh, give it normals and colours for its vertices",
+            )
+        return super().view()
+
     def bind(self, visual: Any) -> Any:
         """Within a draw: the gloo buffer that stands for the storage."""
         storage: Any = self.storage
@@ -76,7 +129,7 @@ class GlooBuffer(BufferSlot, _Gloo):
         return self.gloo
 
 
-class GlooTexture(TextureSlot, _Gloo):
+class GlooTexture(_Gloo, TextureSlot):
     """For the texture that an Image or a Volume already has."""
 
     def __init__(self, texture: Any, axes: int) -> None:

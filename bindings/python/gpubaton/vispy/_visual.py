@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 from vispy import gloo
 
-from ..adapter import ArraySlot, VisualArrays
+from .. import min_max
+from ..adapter import ArrayInfo, ArraySlot, VisualArrays
 from . import _private
 from ._frames import join_frames
-from ._inputs import invalid
+from ._inputs import invalid, is_frame
 from ._private import Bounds
 from ._slots import GlooBuffer
 from ._state import VispyCanvas, find_state, state_of
@@ -44,6 +45,10 @@ class VispyArrays(VisualArrays):
 
     def before_move(self) -> None:
         self.derive()
+
+    def check_device(self, name: str, given: ArrayInfo) -> None:
+        if not is_frame(given):
+            super().check_device(name, given)
 
     def expected_canvas(self) -> VispyCanvas | None:
         return find_state(getattr(self.visual, "canvas", None))
@@ -86,6 +91,11 @@ class Geometry(VispyArrays):
     ) -> None:
         super().__init__(visual, slots, bind, lambda axis, own: own())
         self.buffers, self._points = slots, points
+
+    def bounds(self, name: str) -> tuple[tuple[float, ...], tuple[float, ...]] | None:
+        if (slot := self.buffers[name]).frame is None:
+            return super().bounds(name)
+        return min_max(slot.read().reshape(-1, slot.columns), columns=True, finite=True)
 
     def bounds_along(self, axis: int) -> Bounds:
         if (box := self.bounds(self._points)) is None:
