@@ -1,5 +1,6 @@
 """A canvas of vispy's own visuals beside one of ours."""
 
+import contextlib
 import importlib
 
 import numpy as np
@@ -84,6 +85,14 @@ class Twins:
         picture = self.ours.render()
         assert_same(picture, self.theirs.render(), blank)
         return picture
+
+
+@contextlib.contextmanager
+def nothing_through_the_host(twins):
+    before = gb.stats().host_bytes_copied
+    yield
+    if twins.route in ("shared", "registered") and twins.xp is not np:
+        assert gb.stats().host_bytes_copied == before
 
 
 def random(*shape, seed=0, dtype="float32"):

@@ -186,7 +186,9 @@ BAD = [
     ("Mesh", {**terrain(3), "faces": np.array([[0, 1, 9]])}, "index 9, of 9 vertices"),
     ("Mesh", {**terrain(3), "faces": random(2, 3)}, "indices are integers"),
     ("Mesh", {**terrain(3), "normals": random(8, 3)}, "normals has the shape"),
-    ("Image", {"image": random(3, 5, 6)}, "1, 3 or 4 channels"),
+    ("Image", {"image": random(2, 5, 6)}, "1, 3 or 4 channels"),
+    ("Image", {"image": random(3, 5, 6), "channels_first": False}, "1, 3 or 4 channels"),
+    ("Image", {"image": random(5, 6, 3), "channels_first": True}, "before them 1, 3 or 4"),
     ("Volume", {"vol": random(3, 5)}, "give 3 axes"),
 ]
 

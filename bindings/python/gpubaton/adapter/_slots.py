@@ -87,6 +87,10 @@ class ArraySlot(abc.ABC, Generic[Storage]):
     def _fit(self, graphics: GL | Vulkan, shape: tuple[int, ...], dtype: str) -> Storage:
         """The present storage if it can take such an array, or else new storage."""
 
+    def _stored_shape(self, shape: tuple[int, ...], options: dict[str, Any]) -> tuple[int, ...]:
+        """Of an array that is written with those options."""
+        return shape
+
     def _is_cheap_to_keep(self) -> bool:
         return self._storage is None
 
@@ -110,12 +114,13 @@ class ArraySlot(abc.ABC, Generic[Storage]):
         return self._canvas, self._storage
 
     def _set(self, given: ArrayInfo, dtype: str, options: dict[str, Any]) -> None:
+        shape = self._stored_shape(given.shape, options)
         if self._canvas is not None and self._canvas.on_thread:
-            self._store(self._canvas, given.array, given.shape, dtype, options)
+            self._store(self._canvas, given.array, shape, dtype, options)
         else:
             self._waiting = given.copy(None if options else dtype)
             self._options = options
-        self._shape, self._dtype = given.shape, dtype
+        self._shape, self._dtype = shape, dtype
 
     def _store(
         self,
@@ -188,6 +193,9 @@ class TextureSlot(ArraySlot[Image]):
         super().__init__(dtype)
         self._kind = kind
         self._formats: weakref.WeakKeyDictionary[Image, object] = weakref.WeakKeyDictionary()
+
+    def _stored_shape(self, shape: tuple[int, ...], options: dict[str, Any]) -> tuple[int, ...]:
+        return (*shape[1:], shape[0]) if options.get("channels_first") else shape
 
     def _fit(self, graphics: GL | Vulkan, shape: tuple[int, ...], dtype: str) -> Image:
         storage = self._storage

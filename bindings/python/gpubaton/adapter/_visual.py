@@ -19,7 +19,10 @@ from ._slots import ArraySlot
 
 def _store_all(waiting: dict[ArraySlot[Any], Allocation], canvas: CanvasState) -> None:
     """All storage is made first, so that one hand-off takes it."""
-    layouts = {slot: (data.shape, slot._dtype) for slot, data in waiting.items()}
+    layouts = {
+        slot: (slot._stored_shape(data.shape, slot._options), slot._dtype)
+        for slot, data in waiting.items()
+    }
     storage = canvas._packs.allocate({one: layouts[one] for one in layouts if one._may_be_packed()})
     for slot, layout in layouts.items():
         if slot not in storage:

@@ -12,29 +12,12 @@ from .. import min_max
 from ..adapter import ArrayInfo, min_max_mean
 from . import _derived, _inputs, _private
 from ._derived import FLOAT32_MAX
-from ._inputs import invalid
 from ._private import Bounds
 from ._slots import GlooTexture, to_numpy
+from ._texels import Texels, stored_type, texels_of
 from ._visual import VispyArrays
 
 Limits = tuple[float, float]
-
-
-def texels_of(array: Any, axes: int) -> ArrayInfo | None:
-    """None if there is nothing to draw."""
-    found = None if array is None else _inputs.look_at("the data", array, f"{axes}d")
-    if found is None or found.is_empty:
-        return None
-    if len(found.shape) != axes and found.shape[axes:] not in ((1,), (3,), (4,)):
-        raise invalid(
-            f"the data has the shape {found.shape}",
-            f"give {axes} axes, and then 1, 3 or 4 channels",
-        )
-    return found
-
-
-def _stored_type(dtype: str) -> str:
-    return dtype if dtype in ("uint8", "uint16") else "float32"
 
 
 def _finite_range(array: Any) -> Limits:
@@ -57,7 +40,10 @@ def _scale_for(low: float, high: float) -> Limits:
 class Feed:
     """Stands in for the uploads of one Image or Volume."""
 
-    def __init__(self, visual: Any, own_set_data: Callable[..., None]) -> None:
+    def __init__(
+        self, visual: Any, own_set_data: Callable[..., None], channels_first: bool | None = None
+    ) -> None:
+        self._channels_first = channels_first
         self._visual, self._own_set_data = visual, own_set_data
         self._axes = 2 if isinstance(visual, visuals.ImageVisual) else 3
         self._texture = _private.ScaledTexture(visual, self._resolve)
@@ -69,7 +55,7 @@ class Feed:
         self._channels = 0
         self._clim: Limits | None = None  # as last resolved
         # With 8 bits: the caller's grey array, its range, and the range that the texture spans.
-        self._source: ArrayInfo | None = None
+        self._source: Texels | None = None
         self._source_range: Limits | None = None  # also of float64, from before it was clipped
         self._stored: Limits = (0.0, 1.0)
         self.before_draw: Callable[[], object] = lambda: None
@@ -77,15 +63,21 @@ class Feed:
     def refuse_capture(self, array: Any = None) -> None:
         self._arrays.refuse_capture(array, self._source and self._source.array)
 
-    def set_image(self, image: Any, copy: bool = False) -> None:
-        self.set_volume(image, None, copy)
+    def set_image(
+        self, image: Any, copy: bool = False, *, channels_first: bool | None = None
+    ) -> None:
+        self.set_volume(image, None, copy, channels_first=channels_first)
 
-    def set_volume(self, vol: Any, clim: Any = None, copy: bool = False) -> None:
+    def set_volume(
+        self, vol: Any, clim: Any = None, copy: bool = False, *, channels_first: bool | None = None
+    ) -> None:
+        if channels_first is None:
+            channels_first = self._channels_first
         self.refuse_capture(None if vol is self._stand_in else vol)
         # When the limits change, vispy calls this again with the stand-in that it was given.
         told = self._stand_in
         is_new = vol is None or vol is not self._stand_in
-        given = texels_of(vol, self._axes) if is_new else None
+        given = texels_of("the data", vol, self._axes, channels_first) if is_new else None
         if given is not None:
             self._arrays.check_device("the data", given)
         if clim is not None:
@@ -106,8 +98,8 @@ class Feed:
         _private.forget_bounds(self._visual)
         self._visual.update()
 
-    def _take(self, given: ArrayInfo) -> None:
-        channels = (*given.shape[self._axes :], 1)[0]
+    def _take(self, given: Texels) -> None:
+        channels = (*given.stored_shape[self._axes :], 1)[0]
         if _inputs.is_frame(given):
             self._slot.set(given)
             self._source = self._source_range = None
@@ -116,7 +108,7 @@ class Feed:
             is_auto = channels == 1 and isinstance(self._texture.gloo.clim, str)
             found = _finite_range(given.array) if is_auto and given.dtype == "float64" else None
             clipped = _derived.within_float32(given)
-            self._slot.set(clipped, _stored_type(given.dtype), channels_first=False)
+            self._slot.set(clipped, stored_type(given.dtype), channels_first=given.channels_first)
             self._source_range = found
         elif channels > 1:
             high = float(np.iinfo(given.dtype).max) if "int" in given.dtype else 1.0
@@ -128,11 +120,9 @@ class Feed:
             self._source = given
         if (channels > 1) != (self._channels > 1):
             self._visual.cmap = self._visual.cmap  # has vispy choose between grey and colour again
-        if self._stand_in is None or (self._stand_in.shape, self._dtype) != (
-            given.shape,
-            given.dtype,
-        ):
-            self._stand_in = np.broadcast_to(np.zeros((), _stored_type(given.dtype)), given.shape)
+        shape = given.stored_shape
+        if self._stand_in is None or (self._stand_in.shape, self._dtype) != (shape, given.dtype):
+            self._stand_in = np.broadcast_to(np.zeros((), stored_type(given.dtype)), shape)
         self._dtype, self._channels = given.dtype, channels
 
     def _limits_of(self, source: ArrayInfo) -> Limits:
@@ -142,12 +132,12 @@ class Feed:
         self._source_range = self._source_range or _finite_range(source.array)
         return self._source_range
 
-    def _write_scaled(self, given: ArrayInfo, limits: Limits) -> None:
+    def _write_scaled(self, given: Texels, limits: Limits) -> None:
         scale = _scale_for(*limits)
         if (given.dtype, scale) == ("uint8", (0, 255)):
-            self._slot.set(given, "uint8", channels_first=False)
+            self._slot.set(given, "uint8", channels_first=given.channels_first)
         else:
-            self._slot.set(given, "uint8", channels_first=False, limits=scale)
+            self._slot.set(given, "uint8", channels_first=given.channels_first, limits=scale)
         self._stored = limits
 
     def _was_clipped(self, bound: float) -> bool:
@@ -170,7 +160,7 @@ class Feed:
     def _resolve(self) -> None:
         """Turn "auto" into numbers, and have 8 bits span the limits."""
         self.refuse_capture()
-        clim, stored_type = self._texture.gloo.clim, _stored_type(self._dtype)
+        clim = self._texture.gloo.clim
         if self._source is not None:
             clim = self._limits_of(self._source)
             if clim != self._stored:
@@ -180,7 +170,7 @@ class Feed:
         elif isinstance(clim, str):
             clim = 0, np.iinfo(self._dtype).max if "int" in self._dtype else 1
         self._clim = float(clim[0]), float(clim[1])
-        self._texture.describe(stored_type, self._channels, self._clim, self._stored)
+        self._texture.describe(stored_type(self._dtype), self._channels, self._clim, self._stored)
 
     @property
     def shape(self) -> tuple[int, ...] | None:

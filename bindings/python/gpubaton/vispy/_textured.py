@@ -7,9 +7,10 @@ import numpy as np
 from vispy import scene, visuals
 
 from . import _private
-from ._feed import Feed, texels_of
+from ._feed import Feed
 from ._inputs import invalid
 from ._subclass import documented_as, set_data_as
+from ._texels import texels_of
 
 Visual = TypeVar("Visual")
 
@@ -19,23 +20,32 @@ class Image(scene.visuals.Image):
     """``vispy.scene.Image``, for a grey, RGB or RGBA array that may be on the GPU."""
 
     def __init__(
-        self, data: Any = None, *arguments: Any, parent: Any = None, **options: Any
+        self,
+        data: Any = None,
+        *arguments: Any,
+        channels_first: bool | None = None,
+        parent: Any = None,
+        **options: Any,
     ) -> None:
         self._feed: Feed | None = None
         with set_data_as(self, lambda placeholder: None):
             super().__init__(np.zeros((1, 1), "float32"), *arguments, **options)
-        self._feed = Feed(self, super().set_data)
+        self._feed = Feed(self, super().set_data, channels_first)
         if data is not None:
             self.set_data(data)
         self.parent = parent
 
-    def set_data(self, image: Any, copy: bool = False) -> None:
+    def set_data(
+        self, image: Any, copy: bool = False, *, channels_first: bool | None = None
+    ) -> None:
         """Copy the array to the texture. None or an empty array shows nothing.
 
         With 8 bits a grey array is kept, for wider limits; ``copy`` keeps a copy of it instead.
+        ``channels_first`` is by default the constructor's. If that is None too, the channels are
+        last wherever the shape allows it.
         """
         if self._feed is not None:
-            self._feed.set_image(image, copy)
+            self._feed.set_image(image, copy, channels_first=channels_first)
 
 
 @documented_as(scene.visuals.Volume)
@@ -52,6 +62,7 @@ class Volume(scene.visuals.Volume):
         method: str = "mip",
         threshold: float | None = None,
         *arguments: Any,
+        channels_first: bool | None = None,
         parent: Any = None,
         **options: Any,
     ) -> None:
@@ -61,7 +72,7 @@ class Volume(scene.visuals.Volume):
         with set_data_as(self, self._set_placeholder):
             super().__init__(placeholder, (0, 1), method, 0, *arguments, **options)
         self._has_plane = not np.all(self.plane_position == 0.5)  # the centre of the zeros above
-        self._feed = Feed(self, super().set_data)
+        self._feed = Feed(self, super().set_data, channels_first)
         self._feed.before_draw = lambda: self.method == "iso" and self.threshold
         if vol is None:
             self.clim = clim or "auto"
@@ -76,11 +87,13 @@ class Volume(scene.visuals.Volume):
         _private.allow_any_format(self)
         super().set_data(vol, clim)
 
-    def set_data(self, vol: Any, clim: Any = None, copy: bool = False) -> None:
+    def set_data(
+        self, vol: Any, clim: Any = None, copy: bool = False, *, channels_first: bool | None = None
+    ) -> None:
         """As ``Image.set_data``, and with new limits unless ``clim`` is None."""
         if self._feed is None:
             return
-        self._feed.set_volume(vol, clim, copy)
+        self._feed.set_volume(vol, clim, copy, channels_first=channels_first)
         if not self._has_plane and (shape := self._feed.shape) is not None:
             self.plane_position = [length / 2 for length in shape[:3]]
 
@@ -136,7 +149,7 @@ def adopt(visual: Visual) -> Visual:
     if isinstance(visual, Image | Volume) or visual in _adopted:
         return visual
     data = _private.host_data(visual)
-    texels_of(data, 2 if isinstance(visual, visuals.ImageVisual) else 3)
+    texels_of("the data", data, 2 if isinstance(visual, visuals.ImageVisual) else 3)
     feed = Feed(visual, target.set_data)
     target.set_data = feed.set_image if isinstance(visual, visuals.ImageVisual) else feed.set_volume
     target.set_data(data)
