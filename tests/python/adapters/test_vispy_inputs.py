@@ -51,3 +51,38 @@ def test_a_shape_that_could_mean_either(twins, shape):
     twins.check()
     show(twins, data)
     show(twins, np.moveaxis(data, 0, -1).copy(), channels_first=False)
+
+
+@few_flavours
+@pytest.mark.parametrize(
+    ("kind", "name"), [("Markers", "face_color"), ("Line", "color"), ("Mesh", "vertex_colors")]
+)
+def test_uint8_colours(twins, kind, name):
+    twins.make(kind, **data_for(kind, 6))
+    for (scale, seed), channels in zip(FILL_UPDATE_RESIZE, (4, 4, 3), strict=True):
+        data = data_for(kind, scale, seed)
+        colors = (255 * data[name][:, :channels]).astype("uint8")
+        twins.their_visual.set_data(**data | {name: colors / 255})
+        show(twins, **data | {name: colors})
+
+
+@few_flavours
+def test_one_uint8_colour(twins):
+    twins.make("Line", pos=random(9, 3), color=(1, 0.2, 0))
+    twins.visual.set_data(color=twins.move(np.array([255, 51, 0], "uint8")))
+    twins.check()
+
+
+@on_flavours("host-numpy")
+def test_zeros_and_ones_mean_what_they_do_in_vispy(twins):
+    twins.make("Markers", pos=random(9, 3), face_color=(random(9, 3) > 0.4).astype("uint8"))
+    twins.check()
+
+
+@few_flavours
+def test_sizes_in_a_column(twins):
+    twins.make("Markers", pos=random(6, 3))
+    for count, seed in FILL_UPDATE_RESIZE:
+        pos, sizes = random(count, 3, seed=seed), 5 + 15 * random(count, 1, seed=seed)
+        twins.their_visual.set_data(pos, size=sizes[:, 0], edge_width=sizes[:, 0] / 8)
+        show(twins, pos, size=sizes, edge_width=sizes / 8)

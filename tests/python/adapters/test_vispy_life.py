@@ -205,7 +205,7 @@ def test_bad_data_is_refused_and_changes_nothing(twins, kind, arguments, complai
 @on_flavours("shared-cupy")
 def test_integer_colours_are_refused(twins):
     with pytest.raises(gb.InvalidArgumentError, match="floats from 0 to 1"):
-        gv.Markers(pos=random(9, 3), face_color=twins.move(np.ones((9, 3), "uint8")))
+        gv.Markers(pos=random(9, 3), face_color=twins.move(np.ones((9, 3), "int32")))
 
 
 def test_misuse(twins):

@@ -5,12 +5,14 @@ import importlib
 import sys
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from .. import UnavailableError, min_max
 from ..adapter import ArrayInfo, device_index, make_error, order_current_streams
+
+Info = TypeVar("Info", bound=ArrayInfo)
 
 FLOAT32_MAX = float(np.finfo("float32").max)
 
@@ -42,7 +44,25 @@ def _take(xp: Any, array: Any) -> Any:
     return xp.from_dlpack(array) if hasattr(array, "__dlpack__") else xp.asarray(array)
 
 
-def within_float32(given: ArrayInfo) -> ArrayInfo:
+@contextlib.contextmanager
+def _callers(array: Any, purpose: str) -> Iterator[tuple[Any, Any]]:
+    """A library, and the caller's array as one of its own, ready for the current stream."""
+    order_current_streams(array)
+    torch = sys.modules.get("torch")
+    if isinstance(array, getattr(torch, "Tensor", ())):
+        yield torch, array.detach()
+        return
+    with _library_for(array, purpose) as xp:
+        yield xp, array if isinstance(array, getattr(xp, "ndarray", ())) else _take(xp, array)
+
+
+def fractions(colors: Any) -> Any:
+    """uint8 as float32 from 0 to 1."""
+    with _callers(colors, "an array of uint8 colours") as (_, array):
+        return (array.float() if hasattr(array, "float") else array.astype("float32")) / 255
+
+
+def within_float32(given: Info) -> Info:
     """Clipped as vispy clips a float64 texture. A filter would turn an infinity into NaN."""
     if given.dtype != "float64":
         return given

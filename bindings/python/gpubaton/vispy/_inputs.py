@@ -10,6 +10,7 @@ from vispy.color import ColorArray
 
 from .. import Error, Frame, GLBuffer, GLImage, InvalidArgumentError, min_max
 from ..adapter import ArrayInfo, is_array, make_error
+from . import _derived
 
 
 def invalid(cause: str, remedy: str = "") -> Error:
@@ -81,8 +82,20 @@ def few_values(found: ArrayInfo) -> NDArray[np.float64]:
 
 def require_fractions(name: str, found: ArrayInfo) -> ArrayInfo:
     if "float" not in found.dtype:
-        raise invalid(f"{name} is {found.dtype}, but colours are floats from 0 to 1")
+        raise invalid(f"{name} is {found.dtype}, but colours are floats from 0 to 1, or uint8")
     return found
+
+
+def from_bytes(colors: Any) -> Any:
+    """uint8 colours as floats, and anything else as it is.
+
+    vispy takes a NumPy array of zeros and ones for fractions already, so that stays.
+    """
+    if isinstance(colors, np.ndarray):
+        are_bytes = colors.dtype == "uint8" and colors.size and colors.max() > 1
+    else:
+        are_bytes = is_array(colors) and ArrayInfo.of(colors).dtype == "uint8"
+    return _derived.fractions(colors) if are_bytes else colors
 
 
 @functools.lru_cache
@@ -94,6 +107,7 @@ def colors(name: str, value: Any, count: int | None) -> ArrayInfo | tuple[float,
     """One RGBA colour, or an array with one for each of ``count`` points."""
     if isinstance(value, str):
         return _named_color(value)
+    value = from_bytes(value)
     if is_foreign(value):
         found = require_fractions(name, look_at(name, value))
         if is_frame(found) or found.shape not in ((3,), (4,), (1, 3), (1, 4)):
@@ -110,10 +124,10 @@ def numbers(name: str, value: Any, count: int) -> ArrayInfo | float:
     if isinstance(value, int | float):
         return float(value)
     found = look_at(name, value)
-    if found.shape in ((), (1,)) and not is_frame(found):
+    if found.shape in ((), (1,), (1, 1)) and not is_frame(found):
         return float((few_values(found) if is_foreign(value) else found.array).item())
-    if found.shape != (count,):
-        raise invalid(f"{name} has the shape {found.shape}, not ({count},)")
+    if found.shape not in ((count,), (count, 1)):
+        raise invalid(f"{name} has the shape {found.shape}, not ({count},) or ({count}, 1)")
     return found
 
 

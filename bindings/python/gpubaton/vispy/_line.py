@@ -102,6 +102,8 @@ class Line(_private.GeometryBounds, scene.visuals.Line):
             if not _inputs.is_foreign(value := given[name]):
                 if array is not None and isinstance(value, list | tuple):
                     value = array.array
+                elif name == "color" and array is None and getattr(value, "dtype", None) == "uint8":
+                    value = color  # vispy reads a single colour itself
                 _private.set_line_array(self, name, value)
                 del self._copies[name]
             elif array is None or array.is_empty:

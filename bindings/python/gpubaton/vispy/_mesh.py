@@ -120,6 +120,8 @@ class Mesh(_private.GeometryBounds, scene.visuals.Mesh):
         self._geometry.refuse_capture(*changed.values())
         if self._on_host is not None and changed.keys() < set(_GIVEN):
             self._take_edits(keep=False)
+        for name in changed.keys() & {"vertex_colors", "face_colors"}:
+            changed[name] = _inputs.from_bytes(changed[name])
         arrays: dict[str, ArrayInfo | None] = {
             name: None if value is None else _inputs.look_at(name, value)
             for name, value in changed.items()
