@@ -3,8 +3,10 @@
 import numpy as np
 import pytest
 from support import on_flavours
+from vispy.color import get_colormap
 from vispy_support import blob, nothing_through_the_host, random
 
+import gpubaton as gb
 import gpubaton.vispy as gv
 
 few_flavours = on_flavours("host-numpy", "shared-cupy", "shared-torch")
@@ -86,3 +88,44 @@ def test_sizes_in_a_column(twins):
         pos, sizes = random(count, 3, seed=seed), 5 + 15 * random(count, 1, seed=seed)
         twins.their_visual.set_data(pos, size=sizes[:, 0], edge_width=sizes[:, 0] / 8)
         show(twins, pos, size=sizes, edge_width=sizes / 8)
+
+
+def mapped(cmap, values, low, high):
+    fractions = np.clip((values.reshape(-1, 1) - low) / (high - low), 0, 1)
+    return np.clip(get_colormap(cmap).map(fractions), 0, 1).reshape(-1, 4)
+
+
+@few_flavours
+@pytest.mark.parametrize("method", ["points", "instanced"])
+def test_colours_from_values(twins, method):
+    markers = twins.make("Markers", pos=random(30, 3), method=method)
+    twins.check()
+    for count, seed in FILL_UPDATE_RESIZE:
+        pos, values = random(5 * count, 3, seed=seed), 50 * random(5 * count, seed=seed) - 9
+        colors = mapped("viridis", values, values.min(), values.max())
+        twins.their_visual.set_data(pos, face_color=colors)
+        show(twins, pos, face_values=values)
+    for cmap, clim in [("viridis", (0, 20)), ("fire", (30, 5)), ("coolwarm", (-9, 41))]:
+        markers.update_data(cmap=cmap, clim=clim)
+        twins.their_visual.set_data(pos, face_color=mapped(cmap, values, *clim))
+        twins.check()
+    with markers.acquire("face_values") as view:
+        twins.take(view)[:] = 7
+    twins.their_visual.set_data(pos, face_color=mapped(cmap, np.array([7.0]), *clim))
+    twins.check()
+    markers.update_data(face_color="red")
+    twins.their_visual.set_data(pos, face_color="red")
+    twins.check()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "complaint"),
+    [
+        ({"face_values": random(5, 3)}, "face_values has the shape"),
+        ({"cmap": 3}, "not a colour map"),
+        ({"clim": (1, 2, 3)}, "two numbers"),
+    ],
+)
+def test_bad_colour_maps(arguments, complaint):
+    with pytest.raises(gb.InvalidArgumentError, match=complaint):
+        gv.Markers(pos=random(5, 3), **arguments)

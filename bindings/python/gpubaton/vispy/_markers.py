@@ -1,5 +1,6 @@
 """Markers."""
 
+import math
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from typing import Any
@@ -9,6 +10,7 @@ from vispy import scene
 
 from ..adapter import ArrayInfo
 from . import _inputs, _private
+from ._color_map import ColorLookup, color_map_of, limits_of
 from ._inputs import invalid
 from ._programs import Inputs
 from ._slots import GlooBuffer, to_numpy
@@ -23,8 +25,11 @@ _DEFAULTS = {
     "edge_color": "black",
     "face_color": "white",
     "symbol": "o",
+    "face_values": None,
+    "cmap": "viridis",
+    "clim": "auto",
 }
-_ARRAYS = ("pos", "size", "edge_width", "edge_color", "face_color", "symbol")
+_ARRAYS = ("pos", "size", "edge_width", "edge_color", "face_color", "face_values", "symbol")
 _SYMBOL_TYPE = f"U{max(map(len, _private.SYMBOL_CODES))}"  # so that an edit is not cut short
 
 
@@ -37,7 +42,16 @@ def _symbols(symbol: Any, count: int) -> ArrayInfo | float:
     return _inputs.numbers("symbol", codes[0] if len(codes) == 1 else codes, count)
 
 
+def _face_values(values: Any, count: int) -> ArrayInfo | None:
+    found = None if values is None else _inputs.look_at("face_values", values)
+    if found is not None and found.shape not in ((count,), (count, 1)):
+        raise invalid(f"face_values has the shape {found.shape}, not ({count},) or ({count}, 1)")
+    return found
+
+
 def _is_per_point(name: str, value: Any) -> bool:
+    if name in ("cmap", "clim"):
+        return False
     shape = _inputs.look_at(name, value).shape if _inputs.is_foreign(value) else np.shape(value)
     return len(shape) > (1 if name.endswith("color") else 0)
 
@@ -68,6 +82,8 @@ class Markers(_private.MarkersNode):
         self._shared_values: dict[str, Any] = {}
         self._symbol_names: Any = None  # what `symbol` has handed out
         self._shader_inputs = Inputs()
+        self._lookup = ColorLookup()
+        self._was_mapped = False
         slots = {name: GlooBuffer(divisor=divisor) for name in _ARRAYS}
         self._geometry: Geometry = Geometry(self, slots, "pos", self._bind)
         self.freeze()
@@ -85,8 +101,17 @@ class Markers(_private.MarkersNode):
         edge_color: Any = "black",
         face_color: Any = "white",
         symbol: Any = "o",
+        *,
+        face_values: Any = None,
+        cmap: Any = "viridis",
+        clim: Any = "auto",
     ) -> None:
-        """Copy each array once. As in vispy, what is left out goes back to its default."""
+        """Copy each array once. As in vispy, what is left out goes back to its default.
+
+        ``face_values`` has a number for each point, and takes the place of ``face_color``. The
+        shader looks it up in ``cmap``, between the limits ``clim``. ``"auto"`` finds those from
+        each array that is given, which blocks.
+        """
         self.update_data(
             pos=pos,
             size=size,
@@ -95,6 +120,9 @@ class Markers(_private.MarkersNode):
             edge_color=edge_color,
             face_color=face_color,
             symbol=symbol,
+            face_values=face_values,
+            cmap=cmap,
+            clim=clim,
         )
 
     def update_data(self, **changed: Any) -> None:
@@ -123,6 +151,12 @@ class Markers(_private.MarkersNode):
             values[name] = _inputs.colors(name, changed[name], count)
         if "symbol" in changed:
             values["symbol"] = _symbols(changed["symbol"], count)
+        if "face_values" in changed or "face_color" in changed:
+            values["face_values"] = _face_values(changed.get("face_values"), count)
+        if "cmap" in changed:
+            values["cmap"] = color_map_of(changed["cmap"])
+        if "clim" in changed:
+            values["clim"] = limits_of(changed["clim"])
         for name in _ARRAYS:
             if name not in values and count and buffers[name].rows not in (0, count):
                 raise invalid(f"there are {count} points, but {name} has {buffers[name].rows}")
@@ -133,6 +167,8 @@ class Markers(_private.MarkersNode):
         ]
         self._geometry.set({name: arrays.get(name) for name in touched})
         self._shared_values |= {name: values[name] for name in values.keys() - arrays.keys()}
+        if buffers["face_values"].shape and values.keys() & {"face_values", "clim"}:
+            self._lookup.set_limits(*self._shared_values["clim"] or self._range_of_values())
         if count != count_before or "symbol" in changed:
             self._symbol_names = None
         if count != count_before:
@@ -140,10 +176,15 @@ class Markers(_private.MarkersNode):
         self.events.data_updated()
         self.update()
 
+    def _range_of_values(self) -> tuple[float, float]:
+        (low,), (high,) = self._geometry.bounds("face_values") or ((math.nan,), (math.nan,))
+        return (0.0, 1.0) if math.isnan(low) else (low, high)
+
     def acquire(self, name: str) -> AbstractContextManager[Any]:
         """For a ``with`` block: a float32 view of an array that is drawn, to compute on in place.
 
-        ``name`` is ``pos``, ``size``, ``edge_width``, ``edge_color`` or ``face_color``.
+        ``name`` is ``pos``, ``size``, ``edge_width``, ``edge_color``, ``face_color`` or
+        ``face_values``.
         """
         return self._geometry.acquire_one_of(_ARRAYS[:-1], name)
 
@@ -169,8 +210,22 @@ class Markers(_private.MarkersNode):
         if self._geometry.buffers["pos"].shape is None:
             return False
         shader = self.shared_program.vert
-        for name, slot in self._geometry.buffers.items():
-            value = self._shared_values[name] if slot.shape is None else slot.bind(self)
-            self._shader_inputs.set(shader, f"gpb_{name}", value)
+        buffers = self._geometry.buffers
+        is_mapped = buffers["face_values"].shape is not None
+        if is_mapped != self._was_mapped:
+            self._was_mapped = is_mapped
+            self._shader_inputs.forget(shader, "gpb_face_color")
+        for name, slot in buffers.items():
+            if name != "face_values" and not (is_mapped and name == "face_color"):
+                value = self._shared_values[name] if slot.shape is None else slot.bind(self)
+                self._shader_inputs.set(shader, f"gpb_{name}", value)
+        if is_mapped:
+            given = self._shared_values["cmap"], buffers["face_values"].bind(self)
+            self._shader_inputs.set_code(
+                shader,
+                "gpb_face_color",
+                given,
+                lambda: self._lookup.expression(self.shared_program, *given),
+            )
         self._shader_inputs.set(shader, "gpb_relative", self._shared_values["relative"])
         return own()
