@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from support import on_flavours
 from vispy.color import get_colormap
-from vispy_support import blob, nothing_through_the_host, random
+from vispy.visuals.filters import TextureFilter
+from vispy_support import assert_same, blob, data_for, nothing_through_the_host, random, terrain
 
 import gpubaton as gb
 import gpubaton.vispy as gv
@@ -129,3 +130,34 @@ def test_colours_from_values(twins, method):
 def test_bad_colour_maps(arguments, complaint):
     with pytest.raises(gb.InvalidArgumentError, match=complaint):
         gv.Markers(pos=random(5, 3), **arguments)
+
+
+@few_flavours
+@pytest.mark.parametrize("by_face", [False, True])
+def test_mesh_textures(twins, by_face):
+    mesh = twins.make("Mesh", **terrain(6), color="white", shading="flat")
+    theirs = TextureFilter(np.zeros((1, 1, 3), "uint8"), terrain(6)["vertices"][:, :2])
+    twins.their_visual.attach(theirs)
+    for (side, seed), channels in zip(FILL_UPDATE_RESIZE, [(3,), (), (4,)], strict=True):
+        data = terrain(side, seed)
+        if by_face:
+            data["face_colors"] = 0.5 + random(len(data["faces"]), 4) / 2
+        texcoords = 1.1 * data["vertices"][:, :2]
+        texture = (255 * random(side, 7, *channels, seed=seed)).astype("uint8")
+        twins.their_visual.set_data(**data)
+        theirs.texture, theirs.texcoords = texture, texcoords
+        show(twins, **data, texture=texture, texcoords=texcoords)
+    theirs.texture = texture = (255 * random(5, 8, 3)).astype("uint8")
+    with nothing_through_the_host(twins):
+        mesh.update_data(texture=twins.move(np.moveaxis(texture, -1, 0).copy() / 255))
+        textured = twins.check()
+    for array in (None, texture):
+        mesh.update_data(texture=twins.move(array))
+        theirs.enabled = array is not None
+        assert np.any(twins.check() != textured) or theirs.enabled
+    other, view = twins.open()
+    mesh.parent, view.camera.center = view.scene, twins.view.camera.center
+    view.camera.set_state(twins.view.camera.get_state())
+    assert_same(other.render(), twins.theirs.render())
+    with pytest.raises(gb.InvalidArgumentError, match="texcoords has the shape"):
+        mesh.update_data(texcoords=random(3, 2))

@@ -16,13 +16,22 @@ from . import _derived, _inputs, _private
 from ._inputs import invalid
 from ._mesh_data import COLORS, HostMesh, SeenByFilter
 from ._mesh_shapes import check_shapes
+from ._mesh_texture import MeshTexture
 from ._programs import Inputs
 from ._slots import GlooBuffer, to_numpy
 from ._subclass import documented_as
+from ._texels import texels_of
 from ._visual import Geometry
 
-_GIVEN = ("vertices", "faces", "normals", *COLORS)
-_DERIVED = ("corners", "corner_colors", "corner_values", "computed_normals", "corner_normals")
+_GIVEN = ("vertices", "faces", "normals", *COLORS, "texcoords")
+_DERIVED = (
+    "corners",
+    "corner_colors",
+    "corner_values",
+    "computed_normals",
+    "corner_normals",
+    "corner_texcoords",
+)
 _NEED_CORNERS = (filters.TextureFilter, filters.WireframeFilter, filters.FacePickingFilter)
 _COUNT_FACES = (filters.WireframeFilter, filters.FacePickingFilter)
 _AS_IT_IS = "vec4 as_it_is(vec4 color) { return color; }"
@@ -50,6 +59,8 @@ class Mesh(_private.GeometryBounds, scene.visuals.Mesh):
         mode: str = "triangles",
         *,
         normals: Any = None,
+        texture: Any = None,
+        texcoords: Any = None,
         parent: Any = None,
         **options: Any,
     ) -> None:
@@ -58,6 +69,7 @@ class Mesh(_private.GeometryBounds, scene.visuals.Mesh):
             for name in _GIVEN + _DERIVED
         }
         self._on_host: HostMesh | None = None
+        self._mesh_texture = MeshTexture()
         self._has_no_faces = False
         self._highest_index = -1
         self._derived_for: tuple[bool, bool] | None = None
@@ -67,20 +79,13 @@ class Mesh(_private.GeometryBounds, scene.visuals.Mesh):
         self._limits = Function(_BETWEEN_LIMITS)
         super().__init__(color=color, shading=shading, mode=mode, **options)
         self.unfreeze()
-        self._geometry: Geometry = Geometry(self, self._buffers, "vertices", self._bind)
+        self._geometry: Geometry = Geometry(
+            self, self._buffers, "vertices", self._bind, texture=self._mesh_texture
+        )
         self._geometry.derive = self._catch_up
         self.freeze()
-        Mesh.set_data(
-            self,
-            vertices,
-            faces,
-            vertex_colors,
-            face_colors,
-            None,
-            vertex_values,
-            meshdata,
-            normals,
-        )
+        given = vertices, faces, vertex_colors, face_colors, None, vertex_values, meshdata, normals
+        Mesh.set_data(self, *given, texture=texture, texcoords=texcoords)
         self.parent = parent
 
     def set_data(
@@ -93,12 +98,16 @@ class Mesh(_private.GeometryBounds, scene.visuals.Mesh):
         vertex_values: Any = None,
         meshdata: Any = None,
         normals: Any = None,
+        *,
+        texture: Any = None,
+        texcoords: Any = None,
     ) -> None:
         """Copy each array once. As in vispy, an array that is left out is dropped.
 
-        The faces are checked, which blocks.
+        The faces are checked, which blocks. With both a ``texture`` and ``texcoords``, which has a
+        row for each vertex, the mesh's colour is multiplied by the texture.
         """
-        given = vertices, faces, normals, vertex_colors, face_colors, vertex_values
+        given = vertices, faces, normals, vertex_colors, face_colors, vertex_values, texcoords
         arrays = dict(zip(_GIVEN, given, strict=True))
         on_host = self._on_host
         if meshdata is None:
@@ -106,26 +115,33 @@ class Mesh(_private.GeometryBounds, scene.visuals.Mesh):
         else:
             if on_host is None or on_host.meshdata is not meshdata:
                 on_host = HostMesh(meshdata)
-            arrays = {"normals": normals, **on_host.read()}
+            arrays = {"normals": normals, "texcoords": texcoords, **on_host.read()}
         color = None if color is None else Color(color)
-        self.update_data(**arrays)
+        self.update_data(**arrays, texture=texture)
         if color is not None:
             self.color = color
         self._on_host = on_host
 
     def update_data(self, **changed: Any) -> None:
         """As ``set_data`` for the arrays, but what is left out stays as it is."""
-        if unknown := changed.keys() - set(_GIVEN):
+        if unknown := changed.keys() - {*_GIVEN, "texture"}:
             raise TypeError(f"update_data() got an unexpected keyword argument {min(unknown)!r}")
         self._geometry.refuse_capture(*changed.values())
-        if self._on_host is not None and changed.keys() < set(_GIVEN):
+        if self._on_host is not None and not changed.keys() >= set(_GIVEN):
             self._take_edits(keep=False)
         for name in changed.keys() & {"vertex_colors", "face_colors"}:
             changed[name] = _inputs.from_bytes(changed[name])
         arrays: dict[str, ArrayInfo | None] = {
             name: None if value is None else _inputs.look_at(name, value)
             for name, value in changed.items()
+            if name != "texture"
         }
+        if "texture" in changed:
+            arrays["texture"] = texels_of("texture", changed["texture"], 2)
+            if len(arrays) == 1:  # nothing that is derived from the others has changed
+                self._geometry.set(arrays)
+                self.update()
+                return
         highest = self._check(arrays)
         self._geometry.set(arrays)
         if "faces" in arrays:
@@ -168,9 +184,9 @@ class Mesh(_private.GeometryBounds, scene.visuals.Mesh):
     def acquire(self, name: str) -> Iterator[Any]:
         """For a ``with`` block: a float32 view of an array that is drawn, to compute on in place.
 
-        ``name`` is that of any array but ``faces``.
+        ``name`` is that of any array but ``faces`` and ``texture``.
         """
-        allowed = ("vertices", "normals", *COLORS)
+        allowed = ("vertices", "normals", *COLORS, "texcoords")
         self._take_edits(keep=False)
         with (
             contextlib.ExitStack() as afterwards,
@@ -268,6 +284,8 @@ class Mesh(_private.GeometryBounds, scene.visuals.Mesh):
                     normals := made["computed_normals"] if normals is None else normals
                 ) is not None:
                     made["corner_normals"] = _derived.at_corners(normals, view("faces"))
+                if buffers["texcoords"].shape:
+                    made["corner_texcoords"] = _derived.at_corners(view("texcoords"), view("faces"))
                 if colors and colors != "face_colors" and not self._is_by_corner(colors):
                     name = colors.replace("vertex", "corner")
                     made[name] = _derived.at_corners(view(colors), view("faces"))
@@ -311,6 +329,8 @@ class Mesh(_private.GeometryBounds, scene.visuals.Mesh):
         indexed = points is buffers["vertices"] and buffers["faces"].shape is not None
         _private.set_indices(self, buffers["faces"].bind(self) if indexed else None)
         self._bind_colors(shader)
+        texcoords = self._first_of("corner_texcoords", "texcoords")
+        self._mesh_texture.apply(self, texcoords and buffers[texcoords].bind(self))
         normals = self._first_of("corner_normals", "computed_normals", "normals")
         fit = normals is not None and buffers[normals].rows == points.rows
         for one in _private.filters_of(self):

@@ -19,6 +19,7 @@ def check_shapes(shapes: dict[str, tuple[int, ...]]) -> None:
         raise invalid(f"faces has the shape {indices}, not (N, 3), (N, 2) or (N,)")
     faces = indices[0] if indices and indices[1:] else math.prod(indices or points) // 3
     corners = (faces, 3) if indices == (faces, 3) else points
+    require("texcoords", (*points, 2))
     require("normals", (*points, 3))
     require("vertex_colors", *((*rows, n) for rows in (points, corners) for n in (3, 4)))
     require("vertex_values", points, (*points, 1), corners)

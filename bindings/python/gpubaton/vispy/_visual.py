@@ -88,8 +88,9 @@ class Geometry(VispyArrays):
         slots: Mapping[str, GlooBuffer],
         points: str,
         bind: Callable[[Callable[[], bool]], bool],
+        **textures: ArraySlot[Any],
     ) -> None:
-        super().__init__(visual, slots, bind, lambda axis, own: own())
+        super().__init__(visual, {**slots, **textures}, bind, lambda axis, own: own())
         self.buffers, self._points = slots, points
 
     def bounds(self, name: str) -> tuple[tuple[float, ...], tuple[float, ...]] | None:
