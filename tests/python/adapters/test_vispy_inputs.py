@@ -161,3 +161,37 @@ def test_mesh_textures(twins, by_face):
     assert_same(other.render(), twins.theirs.render())
     with pytest.raises(gb.InvalidArgumentError, match="texcoords has the shape"):
         mesh.update_data(texcoords=random(3, 2))
+
+
+def waves(scale, seed, dtype="complex64"):
+    shape = scale, scale + 5
+    return (blob(shape, seed) - 20 + 1j * (blob(shape, seed + 1) + 25)).astype(dtype)
+
+
+@few_flavours
+@pytest.mark.parametrize("mode", ["magnitude", "phase", "real", "imaginary"])
+def test_complex_images(twins, mode):
+    with nothing_through_the_host(twins):
+        image = twins.make("ComplexImage", True, data=waves(6, 3), complex_mode=mode, cmap="grays")
+        twins.check()
+    assert image.clim == pytest.approx(twins.their_visual.clim, rel=1e-5)
+    for (scale, seed), dtype in zip(FILL_UPDATE_RESIZE, "FDF", strict=True):
+        twins.their_visual.set_data(waves(scale, seed))
+        show(twins, waves(scale, seed, dtype))
+    twins.set(complex_mode="real")
+    image.clim = "auto"
+    twins.their_visual.clim = waves(9, 2).real.min(), waves(9, 2).real.max()
+    twins.check()
+    show(twins, waves(9, 2).view("float32").reshape(9, 14, 2))
+
+
+@few_flavours
+def test_a_complex_image_takes_real_data(twins):
+    image = twins.make("ComplexImage", True, data=blob((6, 9)), clim=(-20, 60))
+    twins.check()
+    image.set_data(twins.move(waves(6, 0)))
+    twins.ours.render()
+    show(twins, blob((6, 9)))
+    assert not image.complex_mode
+    with pytest.raises(gb.InvalidArgumentError, match="give 2 axes"):
+        image.set_data(twins.move(waves(6, 0)[None]))

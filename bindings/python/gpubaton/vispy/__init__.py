@@ -2,6 +2,7 @@
 
 from ..adapter import exempt_from_torch_compile
 from ._canvas import attach, share
+from ._complex_image import ComplexImage
 from ._line import Line
 from ._markers import Markers
 from ._mesh import Mesh
@@ -10,4 +11,15 @@ from ._textured import Image, Volume, adopt
 
 exempt_from_torch_compile()
 
-__all__ = ["Image", "Line", "Markers", "Mesh", "Volume", "adopt", "attach", "render", "share"]
+__all__ = [
+    "ComplexImage",
+    "Image",
+    "Line",
+    "Markers",
+    "Mesh",
+    "Volume",
+    "adopt",
+    "attach",
+    "render",
+    "share",
+]

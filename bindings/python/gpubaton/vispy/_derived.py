@@ -62,6 +62,21 @@ def fractions(colors: Any) -> Any:
         return (array.float() if hasattr(array, "float") else array.astype("float32")) / 255
 
 
+def as_pairs(numbers: Any) -> Any:
+    """Complex numbers with their two parts on a last axis."""
+    with _callers(numbers, "a complex image") as (xp, array):
+        return xp.stack((xp.real(array), xp.imag(array)), -1)
+
+
+def part_of(pairs: Any, mode: str) -> Any:
+    """The real numbers that a ``ComplexImage`` shows in that mode."""
+    with _callers(pairs, "a complex image") as (xp, array):
+        real, imaginary = array[..., 0], array[..., 1]
+        if mode in ("real", "imaginary"):
+            return real if mode == "real" else imaginary
+        return xp.hypot(real, imaginary) if mode == "magnitude" else xp.arctan2(imaginary, real)
+
+
 def within_float32(given: Info) -> Info:
     """Clipped as vispy clips a float64 texture. A filter would turn an infinity into NaN."""
     if given.dtype != "float64":

@@ -20,7 +20,7 @@ from ._visual import VispyArrays
 Limits = tuple[float, float]
 
 
-def _finite_range(array: Any) -> Limits:
+def finite_range(array: Any) -> Limits:
     low, high = min_max(array, finite=True)
     return (0.0, 0.0) if math.isnan(low) else (low, high)
 
@@ -46,6 +46,8 @@ class Feed:
         self._channels_first = channels_first
         self._visual, self._own_set_data = visual, own_set_data
         self._axes = 2 if isinstance(visual, visuals.ImageVisual) else 3
+        is_complex = isinstance(visual, visuals.ComplexImageVisual)
+        self._allowed = (1, 2, 3, 4) if is_complex else (1, 3, 4)  # numbers of channels
         self._texture = _private.ScaledTexture(visual, self._resolve)
         self._slot = GlooTexture(self._texture.gloo, self._axes)
         self._arrays = VispyArrays(visual, {"data": self._slot}, self._bind, self._bounds)
@@ -77,7 +79,11 @@ class Feed:
         # When the limits change, vispy calls this again with the stand-in that it was given.
         told = self._stand_in
         is_new = vol is None or vol is not self._stand_in
-        given = texels_of("the data", vol, self._axes, channels_first) if is_new else None
+        given = (
+            texels_of("the data", vol, self._axes, channels_first, self._allowed)
+            if is_new
+            else None
+        )
         if given is not None:
             self._arrays.check_device("the data", given)
         if clim is not None:
@@ -106,7 +112,7 @@ class Feed:
             self._stored = 0.0, float(np.iinfo(given.dtype).max) if "int" in given.dtype else 1.0
         elif not self._texture.eight_bit:
             is_auto = channels == 1 and isinstance(self._texture.gloo.clim, str)
-            found = _finite_range(given.array) if is_auto and given.dtype == "float64" else None
+            found = finite_range(given.array) if is_auto and given.dtype == "float64" else None
             clipped = _derived.within_float32(given)
             self._slot.set(clipped, stored_type(given.dtype), channels_first=given.channels_first)
             self._source_range = found
@@ -118,7 +124,7 @@ class Feed:
             self._source_range = None
             self._write_scaled(given, self._limits_of(given))
             self._source = given
-        if (channels > 1) != (self._channels > 1):
+        if min(channels, 3) != min(self._channels, 3):
             self._visual.cmap = self._visual.cmap  # has vispy choose between grey and colour again
         shape = given.stored_shape
         if self._stand_in is None or (self._stand_in.shape, self._dtype) != (shape, given.dtype):
@@ -129,7 +135,7 @@ class Feed:
         clim = self._texture.gloo.clim
         if not isinstance(clim, str):
             return float(clim[0]), float(clim[1])
-        self._source_range = self._source_range or _finite_range(source.array)
+        self._source_range = self._source_range or finite_range(source.array)
         return self._source_range
 
     def _write_scaled(self, given: Texels, limits: Limits) -> None:
@@ -145,11 +151,11 @@ class Feed:
 
     def _range_of_texture(self) -> Limits:
         """What was clipped counts as infinite."""
-        found = _finite_range(self._slot.read())
+        found = finite_range(self._slot.read())
         if not any(map(self._was_clipped, found)):
             return found
         texels = to_numpy(self._slot)
-        return _finite_range(np.where(np.abs(texels) < FLOAT32_MAX, texels, np.nan))
+        return finite_range(np.where(np.abs(texels) < FLOAT32_MAX, texels, np.nan))
 
     def _find_range(self) -> None:
         """While the data waits, because reading it from the texture would take a hand-off."""
@@ -175,6 +181,9 @@ class Feed:
     @property
     def shape(self) -> tuple[int, ...] | None:
         return self._slot.shape
+
+    def read(self) -> Any:
+        return self._slot.read()
 
     def mean(self) -> float | None:
         if self._slot.shape is None:

@@ -35,6 +35,7 @@ _NEEDED = {
     "visuals.CompoundVisual": "_subvisuals",
     "visuals.MarkersVisual": "_shaders _data _method _symbol_shader_values",
     "visuals.ImageVisual": "_texture _data",
+    "visuals.ComplexImageVisual": "_data_is_complex",
     "visuals.VolumeVisual": "_texture _last_data",
     "visuals.LineVisual": "_line_visual _changed _pos _color _connect _interpret_color",
     "visuals.line.line._AggLineVisual": "_parent",
@@ -344,6 +345,10 @@ def skip_mesh_upload(mesh: Any) -> None:
 def mesh_forms(meshdata: Any, name: str) -> tuple[Any, Any]:
     """An array of a ``MeshData``, and its form with a row for each corner. Either may be None."""
     return getattr(meshdata, f"_{name}"), getattr(meshdata, f"_{name}_indexed_by_faces")
+
+
+def set_complex(image: Any, is_complex: bool) -> None:
+    image._data_is_complex = is_complex
 
 
 def host_data(visual: Any) -> Any:
