@@ -49,7 +49,8 @@ def _callers(array: Any, purpose: str) -> Iterator[tuple[Any, Any]]:
     """A library, and the caller's array as one of its own, ready for the current stream."""
     order_current_streams(array)
     torch = sys.modules.get("torch")
-    if isinstance(array, getattr(torch, "Tensor", ())):
+    is_tensor = isinstance(array, getattr(torch, "Tensor", ()))
+    if is_tensor:
         yield torch, array.detach()
         return
     with _library_for(array, purpose) as xp:

@@ -86,16 +86,15 @@ def require_fractions(name: str, found: ArrayInfo) -> ArrayInfo:
     return found
 
 
-def from_bytes(colors: Any) -> Any:
-    """uint8 colours as floats, and anything else as it is.
+def as_fractions(found: ArrayInfo) -> ArrayInfo:
+    """uint8 colours as floats, and any others as they are.
 
     vispy takes a NumPy array of zeros and ones for fractions already, so that stays.
     """
-    if isinstance(colors, np.ndarray):
-        are_bytes = colors.dtype == "uint8" and colors.size and colors.max() > 1
-    else:
-        are_bytes = is_array(colors) and ArrayInfo.of(colors).dtype == "uint8"
-    return _derived.fractions(colors) if are_bytes else colors
+    array = found.array
+    if found.dtype != "uint8" or (isinstance(array, np.ndarray) and array.max(initial=0) <= 1):
+        return found
+    return ArrayInfo.of(_derived.fractions(array))
 
 
 @functools.lru_cache
@@ -107,14 +106,15 @@ def colors(name: str, value: Any, count: int | None) -> ArrayInfo | tuple[float,
     """One RGBA colour, or an array with one for each of ``count`` points."""
     if isinstance(value, str):
         return _named_color(value)
-    value = from_bytes(value)
     if is_foreign(value):
-        found = require_fractions(name, look_at(name, value))
+        found = require_fractions(name, as_fractions(look_at(name, value)))
         if is_frame(found) or found.shape not in ((3,), (4,), (1, 3), (1, 4)):
             return _require_rows(name, found, (3, 4), count)
         value = few_values(found)
     elif isinstance(value, np.ndarray) and not value.size:
         return rows_of(name, value, (3, 4), count)
+    elif isinstance(value, np.ndarray) and value.dtype == "uint8":
+        value = as_fractions(ArrayInfo.of(value)).array
     rgba = ColorArray(value).rgba
     return tuple(map(float, rgba[0])) if len(rgba) == 1 else rows_of(name, rgba, (4,), count)
 

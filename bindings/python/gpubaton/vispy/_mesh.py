@@ -129,13 +129,14 @@ class Mesh(_private.GeometryBounds, scene.visuals.Mesh):
         self._geometry.refuse_capture(*changed.values())
         if self._on_host is not None and not changed.keys() >= set(_GIVEN):
             self._take_edits(keep=False)
-        for name in changed.keys() & {"vertex_colors", "face_colors"}:
-            changed[name] = _inputs.from_bytes(changed[name])
         arrays: dict[str, ArrayInfo | None] = {
             name: None if value is None else _inputs.look_at(name, value)
             for name, value in changed.items()
             if name != "texture"
         }
+        for name in ("vertex_colors", "face_colors"):
+            if colors := arrays.get(name):
+                arrays[name] = _inputs.as_fractions(colors)
         if "texture" in changed:
             arrays["texture"] = texels_of("texture", changed["texture"], 2)
             if len(arrays) == 1:  # nothing that is derived from the others has changed
