@@ -126,6 +126,17 @@ def test_editing_a_line_on_the_gpu(twins):
 
 
 @few_flavours
+def test_an_older_copy_does_not_undo_acquire(twins):
+    pos = random(6, 2)
+    line = twins.make("Line", pos=pos.copy())
+    with line.acquire("pos") as view:
+        assert line.pos.shape == (6, 2)
+        twins.take(view)[:, 1] *= 0.5
+    twins.their_visual.set_data(pos * [1, 0.5])
+    twins.check()
+
+
+@few_flavours
 def test_reading_an_attribute_takes_no_hand_off(twins):
     twins.make("Markers", **data_for("Markers", 2))
     line = twins.make("Line", pos=random(6, 3))

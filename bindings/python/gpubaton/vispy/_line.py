@@ -1,8 +1,8 @@
 """Lines."""
 
+import contextlib
 import math
-from collections.abc import Callable, Iterable
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -129,12 +129,16 @@ class Line(_private.GeometryBounds, scene.visuals.Line):
             self._copies.update({name: copies[name] for name in arrays.keys() & copies.keys()})
             self._geometry.may_be_edited = False
 
-    def acquire(self, name: str) -> AbstractContextManager[Any]:
+    @contextlib.contextmanager
+    def acquire(self, name: str) -> Iterator[Any]:
         """For a ``with`` block: a float32 view of ``pos`` or ``color``, to compute on in place."""
         self._take_edits()
-        if name in ("pos", "color") and self._geometry.buffers[name].shape is not None:
+        with self._geometry.acquire_one_of(("pos", "color"), name) as view:
             self._note_change([name])
-        return self._geometry.acquire_one_of(("pos", "color"), name)
+            try:
+                yield view
+            finally:
+                self._note_change([name])  # a copy from inside the block is out of date
 
     def _attribute(self, name: str, on_host: Any) -> Any:
         slot = self._geometry.buffers[name]

@@ -1,7 +1,6 @@
 """Slots with a gloo object that stands for their storage in vispy's programs."""
 
 import math
-from contextlib import AbstractContextManager
 from typing import Any
 
 import numpy as np
@@ -105,7 +104,7 @@ class GlooBuffer(_Gloo, BufferSlot):
     def borrowed(self) -> Any:
         return super().borrowed if self.frame is None else self.frame
 
-    def view(self) -> AbstractContextManager[Any]:
+    def view(self) -> Any:
         if self.frame is not None:
             raise invalid(
                 "cannot compute on a ring's frame, which graphics has",
