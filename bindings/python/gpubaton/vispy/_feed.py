@@ -127,6 +127,8 @@ class Feed:
         if min(channels, 3) != min(self._channels, 3):
             self._visual.cmap = self._visual.cmap  # has vispy choose between grey and colour again
         shape = given.stored_shape
+        if self._axes == 3 and channels == 1:
+            shape = shape[:3]  # vispy 0.16 refuses a volume with an axis for one channel
         if self._stand_in is None or (self._stand_in.shape, self._dtype) != (shape, given.dtype):
             self._stand_in = np.broadcast_to(np.zeros((), stored_type(given.dtype)), shape)
         self._dtype, self._channels = given.dtype, channels
