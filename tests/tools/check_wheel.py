@@ -8,7 +8,7 @@ import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 
-OWN_SYMBOL = r"gpb_\w+@.*|GPUBATON_.*|PyInit__extension"
+OWN_SYMBOL = r"gpb_\w+@.*|GPUBATON_.*|PyInit__extension|gpubaton_negotiate_layer"
 
 
 def output(*command: str | Path) -> str:
@@ -22,7 +22,10 @@ def faults(wheel: Path, folder: Path) -> Iterator[str]:
         yield f"it does not run on glibc 2.28: {report}"
 
     (library,), (extension,) = folder.glob("*/libgpubaton.so.1"), folder.glob("*/_extension*.so")
-    for binary in (library, extension):
+    (layer,) = folder.glob("*/libgpubaton_wgpu_layer.so")
+    if not layer.with_name("wgpu_layer.json").exists():
+        yield f"{layer.name} has no manifest"
+    for binary in (library, extension, layer):
         symbols = output("nm", "--dynamic", "--defined-only", "--format=just-symbols", binary)
         if leaked := [name for name in symbols.split() if not re.fullmatch(OWN_SYMBOL, name)]:
             yield f"{binary.name} exports {len(leaked)} symbols of others, such as {leaked[0]}"
