@@ -1,0 +1,146 @@
+"""How it starts: in time, too late, with other releases, and in a window. Each is a new process."""
+
+import os
+import re
+from pathlib import Path
+
+import pytest
+from scenes import HAS_GPU, run_python
+
+PAGE = Path(__file__).parents[2] / "docs/pygfx.md"
+
+THROUGH_THE_HOST = """
+import warnings
+from scenes import *
+{before}
+with warnings.catch_warnings(record=True) as caught:
+    warnings.simplefilter("always")
+    gp.enable()
+    renderer = new_renderer()
+    for build, shape, dtype, options in [
+        (points, (30, 3), "float32", {{}}),
+        (lambda grid: image(grid, 255), (7, 13, 3), "uint8", {{"dim": 2}}),
+    ]:
+        ours = on_gpu(noise(shape, dtype), **options)
+        draw(renderer, thing := build(ours))
+        with ours.acquire() as view:
+            view.asarray(xp)[...] = xp.asarray(values := noise(shape, dtype, seed=1))
+        picture = draw(renderer, thing)
+        assert np.array_equal(to_host(xp.from_dlpack(gp.snapshot(renderer))), picture)
+        assert_same(picture, draw(renderer, build(on_host(values, **options))))
+(warning,) = (one for one in caught if issubclass(one.category, RuntimeWarning))
+assert warning.category is gb.StagingWarning
+print(warning.message)
+"""
+
+ANOTHER_BUFFER = """
+lend, kept = gp._layer.lend, []
+def lend_another(device, logical_device, ours, size):
+    kept.append(lend(device, logical_device, ours, size))
+    return device.create_buffer(size=size, usage=gp._layer.WGPU_USAGE)
+gp._layer.lend = lend_another
+"""
+
+
+@pytest.mark.parametrize(
+    ("before", "cause"),
+    [
+        pytest.param("new_renderer()", "before making any canvas", id="too late"),
+        pytest.param("gp._layer.SPARE_BYTES = -4", "another size or usage", id="size"),
+        pytest.param("gp._layer.VULKAN_USAGE = 3", "another size or usage", id="usage"),
+        pytest.param(ANOTHER_BUFFER, "saw different values", id="not shared"),
+    ],
+)
+def test_the_same_program_runs_through_the_host_and_warns_once(before, cause):
+    assert cause in run_python(THROUGH_THE_HOST.format(before=before))
+
+
+def test_the_layer_is_for_pygfx_alone():
+    printed = run_python("""
+import subprocess
+from scenes import *
+import wgpu
+def inherited():
+    return [line for line in subprocess.check_output("env").splitlines() if line[:3] == b"VK_"]
+before = sorted(inherited())
+gp.enable()
+assert sorted(inherited()) == before
+devices = [wgpu.gpu.request_adapter_sync().request_device_sync()]
+thing = points(on_gpu(values := noise((30, 3))))
+devices.append(wgpu.gpu.request_adapter_sync().request_device_sync())
+own = gb.Vulkan().buffer((30, 3), "float32")
+own.write(values)
+assert np.array_equal(own.download(), values)
+renderer = new_renderer()
+assert_same(draw(renderer, thing), draw(renderer, points(values)))
+with thing.geometry.positions.acquire() as view:
+    outlives_pygfx = view.asarray(xp)
+print(gp._start.get_turns().link.vulkan.route, type(gp._start.get_turns().link).__name__)
+""")
+    assert printed.split() == ["shared" if HAS_GPU else "host", "LayerLink"]
+
+
+@pytest.mark.parametrize(
+    ("before", "error"),
+    [
+        ("import sys; sys.modules['pygfx'] = None", "ModuleNotFoundError.*needs pygfx"),
+        ("import wgpu, pygfx; wgpu.__version__ = '0.99.0'", "UnsupportedError.*this is 0.99.0"),
+    ],
+)
+def test_an_import_that_cannot_work_says_what_to_install(before, error):
+    source = f"{before}\ntry: import gpubaton.pygfx\nexcept Exception as e: print(type(e), e)"
+    assert re.search(rf"{error}.*install gpubaton\[pygfx\]", run_python(source))
+
+
+IN_A_WINDOW = """
+import warnings
+import glfw
+from PIL import ImageGrab
+from rendercanvas.glfw import RenderCanvas as Window
+from scenes import *
+warnings.simplefilter("error", RuntimeWarning)
+gp.enable()
+canvas = Window(size=(160, 120), present_method="screen")
+renderer = gfx.WgpuRenderer(canvas)
+
+def shown(thing):
+    canvas.request_draw(lambda: draw(renderer, thing))
+    for _ in range(4):  # so that each image of the swapchain has it
+        canvas._process_events()
+        canvas.force_draw()
+    (x, y), (width, height) = glfw.get_window_pos(canvas._window), canvas.get_physical_size()
+    return np.array(ImageGrab.grab((x, y, x + width, y + height)))
+
+def build(make):
+    return gfx.Group().add(image(make(noise((9, 13)), dim=2)), points(make(noise((30, 3)) * 9)))
+
+ours, theirs = build(on_gpu), build(on_host)
+assert_same(first := shown(ours), shown(theirs))
+for thing, library in [(ours, xp), (theirs, np)]:
+    thing.children[0].geometry.grid.set_data(library.asarray(noise((9, 13), seed=1)))
+    thing.children[1].geometry.positions.set_data(library.asarray(noise((30, 3), seed=1) * 9))
+assert_same(second := shown(ours), shown(theirs))
+assert not np.array_equal(first, second)
+canvas.set_logical_size(200, 90)
+assert_same(third := shown(ours), shown(theirs))
+print(third.shape)
+canvas.close()
+"""
+
+
+@pytest.mark.skipif(not os.environ.get("DISPLAY"), reason="there is no display")
+@pytest.mark.skipif("GPUBATON_TEST_SIMULATED" in os.environ, reason="it has no swapchains")
+def test_a_window_after_a_fill_an_update_and_a_resize():
+    # Not validated: the canvas first makes a swapchain of the wrong size, also without gpubaton.
+    assert run_python(IN_A_WINDOW, VK_INSTANCE_LAYERS="").endswith("(90, 200, 3)\n")
+
+
+def test_the_manuals_example():
+    source = "".join(re.findall(r"^```python\n(.*?)^```", PAGE.read_text(), re.S | re.M))
+    if not HAS_GPU:
+        source = source.replace("import cupy\n", "import numpy as cupy\n")
+    check = """
+picture = cupy.from_dlpack(gp.snapshot(renderer))
+print(picture.shape[2], float((picture[..., :3] > 0).mean()) > 0.2)
+"""
+    assert run_python(source + check, RENDERCANVAS_FORCE_OFFSCREEN="1") == "4 True\n"
