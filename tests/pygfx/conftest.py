@@ -1,9 +1,12 @@
 """The same tests run with NumPy on the host route, and with CuPy on a real or simulated GPU."""
 
+import os
+
 import pytest
 
 import gpubaton.pygfx as gp
 
+os.environ["RENDERCANVAS_FORCE_OFFSCREEN"] = "1"  # the test with a window names its toolkit
 gp.enable()
 
 

@@ -143,4 +143,4 @@ def test_the_manuals_example():
 picture = cupy.from_dlpack(gp.snapshot(renderer))
 print(picture.shape[2], float((picture[..., :3] > 0).mean()) > 0.2)
 """
-    assert run_python(source + check, RENDERCANVAS_FORCE_OFFSCREEN="1") == "4 True\n"
+    assert run_python(source + check) == "4 True\n"

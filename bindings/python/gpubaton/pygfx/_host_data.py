@@ -7,7 +7,7 @@ from typing import Any, NoReturn
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import UnsupportedError
+from .. import UnsupportedError, min_max
 from ..adapter import make_error
 from ._start import get_turns
 from ._turns import Storage
@@ -37,6 +37,10 @@ class HostData:
     def forget(self) -> None:
         """Drop the copy, after a change."""
         self._copy = None
+
+    def limits(self) -> tuple[float, float]:
+        """The least and the greatest value, found on the GPU."""
+        return min_max(get_turns().to_compute(self._storage))
 
     def _values(self) -> NDArray[Any]:
         if not self._has_warned:

@@ -10,7 +10,7 @@ import numpy as np
 
 from .. import InvalidArgumentError, View, min_max
 from ..adapter import ArrayInfo, VisualArrays, make_error
-from . import _private
+from . import _fastplotlib, _private
 from ._host_data import HostData, refuse_host_edit
 from ._layer import WGPU_USAGE
 from ._private import pygfx, wgpu
@@ -54,6 +54,7 @@ class Contents(_private.Hooks):
         self._turns = get_turns()
         self._storage = self._turns.create(shape, dtype)
         self._host_data = HostData(self._storage)
+        _fastplotlib.adapt_if_imported()
 
     def _before_use(self) -> None:
         self._turns.to_graphics()
