@@ -61,11 +61,13 @@ def test_a_shape_that_could_mean_either(twins, shape):
     ("kind", "name"), [("Markers", "face_color"), ("Line", "color"), ("Mesh", "vertex_colors")]
 )
 def test_uint8_colours(twins, kind, name):
+    """vispy's own mesh takes NumPy's, and does not scale them."""
+    full = 1 if kind == "Mesh" and twins.xp is np else 255
     twins.make(kind, **data_for(kind, 6))
     for (scale, seed), channels in zip(FILL_UPDATE_RESIZE, (4, 4, 3), strict=True):
         data = data_for(kind, scale, seed)
         colors = (255 * data[name][:, :channels]).astype("uint8")
-        twins.their_visual.set_data(**data | {name: colors / 255})
+        twins.their_visual.set_data(**data | {name: colors / full})
         show(twins, **data | {name: colors})
 
 

@@ -135,8 +135,9 @@ class Mesh(_private.GeometryBounds, scene.visuals.Mesh):
             if name != "texture"
         }
         for name in ("vertex_colors", "face_colors"):
-            if colors := arrays.get(name):
-                arrays[name] = _inputs.as_fractions(colors)
+            # vispy draws a NumPy array of any type as fractions, so that picture stays.
+            if (colors := arrays.get(name)) and _inputs.is_foreign(colors.array):
+                arrays[name] = _inputs.require_fractions(name, _inputs.as_fractions(colors))
         if "texture" in changed:
             arrays["texture"] = texels_of("texture", changed["texture"], 2)
             if len(arrays) == 1:  # nothing that is derived from the others has changed
@@ -160,9 +161,6 @@ class Mesh(_private.GeometryBounds, scene.visuals.Mesh):
         }
         if self._has_no_faces and "faces" not in arrays:
             shapes["faces"] = 0, 3
-        for name in ("vertex_colors", "face_colors"):
-            if (colors := arrays.get(name)) and _inputs.is_foreign(colors.array):
-                _inputs.require_fractions(name, colors)
         faces = arrays.get("faces")
         highest = _inputs.highest_index("faces", faces) if faces else self._highest_index
         if "vertices" in shapes and not any(0 in shapes.get(name, ()) for name in _GIVEN[:2]):
