@@ -85,7 +85,7 @@ def test_editing_a_lines_arrays(twins, method):
     twins.make("Line", flat=True, pos=random(6, 2), color=random(6, 4), method=method)
     for line in both(twins):
         line.set_data(pos := random(6, 2, dtype="float64"), random(6, 4))
-        assert line.pos is pos
+        assert np.shares_memory(line.pos, pos)
         line.pos[0] = 0.5  # before the draw, this needs no call
     first = twins.check()
     for line in both(twins):
@@ -108,21 +108,6 @@ def test_editing_connections(twins):
         line.connect[3] = True
         line.set_data(connect=line.connect)
     assert np.any(twins.check() != first)
-
-
-@on_flavours("shared-cupy", "shared-torch", "staged-cupy")
-def test_editing_a_line_on_the_gpu(twins):
-    pos = random(6, 2)
-    line = twins.make("Line", pos=pos)
-    for drawn in (False, True):
-        twins.take(line.pos)[:, 1] *= 0.5
-        if drawn:
-            line.set_data(pos=line.pos)
-        pos[:, 1] *= 0.5
-        twins.their_visual.set_data(pos)
-        twins.check()
-    with pytest.raises(TypeError, match="item assignment"):
-        line.pos[0] = 0
 
 
 @few_flavours

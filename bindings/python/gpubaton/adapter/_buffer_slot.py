@@ -6,6 +6,7 @@ import weakref
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from .. import _native as c
@@ -164,6 +165,7 @@ class BufferSlot(ArraySlot[Buffer]):
             and self._to_borrow is None
             and plain_dtype_name(getattr(array, "dtype", None)) == self._dtype
             and getattr(array, "shape", ()) == self._shape
+            and not isinstance(array, np.ndarray)  # a subclass may export a GPU's copy of itself
             and device_index_of(array) == canvas._index
             and canvas.on_thread
         )

@@ -22,6 +22,13 @@ def is_foreign(value: Any) -> bool:
     return not isinstance(value, np.ndarray) and (is_array(value) or isinstance(value, Frame))
 
 
+def is_same(one: Any, other: Any) -> bool:
+    """Whether two NumPy arrays are equal. Either may be None."""
+    if one is None or other is None:
+        return one is other
+    return np.array_equal(one, other, equal_nan=True)
+
+
 def is_frame(found: ArrayInfo) -> bool:
     return isinstance(found.array, Frame)
 

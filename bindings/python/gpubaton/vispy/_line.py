@@ -2,7 +2,7 @@
 
 import contextlib
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ from vispy import scene
 
 from ..adapter import ArrayInfo
 from . import _derived, _inputs, _private
+from ._attribute import Attribute, with_edits
 from ._inputs import invalid
 from ._programs import Inputs
 from ._slots import GlooBuffer, to_numpy
@@ -46,13 +47,10 @@ class Line(_private.GeometryBounds, scene.visuals.Line):
         self.unfreeze()
         self._highest_index: int | None = None  # None while connect is a string
         self._baked_from: list[Any] | None = None  # for "agg", the host's positions and colours
-        # For each array that vispy's own attribute does not hold: the copy that was handed out.
-        self._copies: dict[str, Any] = {}
-        self._undrawn: set[str] = set()
-        self._handed_out: set[str] = set()  # of those
         self._shader_inputs = Inputs()
         slots = {name: GlooBuffer() for name in ("pos", "color")}
         slots["connect"] = GlooBuffer(indices=True)
+        self._attributes = {name: Attribute(slot) for name, slot in slots.items()}
         self._geometry: Geometry = Geometry(self, slots, "pos", self._bind)
         self._geometry.derive = self._take_edits
         self.freeze()
@@ -72,8 +70,10 @@ class Line(_private.GeometryBounds, scene.visuals.Line):
                 self._note_change(given)
                 self.update()
                 return
-        given = {"pos": pos, "color": color, "connect": connect}
         self._geometry.refuse_capture(pos, color, connect)
+        given = {"pos": pos, "color": color, "connect": connect}
+        given = {name: with_edits(name, value) for name, value in given.items()}
+        pos, color, connect = given.values()
         arrays: dict[str, ArrayInfo | None] = {}
         highest = self._highest_index
         if pos is not None:
@@ -97,74 +97,66 @@ class Line(_private.GeometryBounds, scene.visuals.Line):
         self._geometry.set(arrays)
         self._highest_index = highest
         super().set_data(None, color, width, connect)
-        self._note_change(arrays)
+        self._note_change({name: given[name] for name in arrays})
         for name, array in arrays.items():
-            if not _inputs.is_foreign(value := given[name]):
-                if array is not None and isinstance(value, list | tuple):
-                    value = array.array
-                elif name == "color" and array is None and getattr(value, "dtype", None) == "uint8":
-                    value = color  # vispy reads a single colour itself
-                _private.set_line_array(self, name, value)
-                del self._copies[name]
-            elif array is None or array.is_empty:
-                del self._copies[name]
-                if name != "color":
-                    none = None if name == "pos" else np.empty((0, 2), "int32")
-                    _private.set_line_array(self, name, none)
+            self._set_attribute(name, given[name], array)
 
-    def _note_change(self, names: Iterable[str]) -> None:
+    def _set_attribute(self, name: str, value: Any, array: ArrayInfo | None) -> None:
+        """Give vispy's own attribute what is no GPU array. It has any string or single colour."""
+        if array is None and name != "pos":
+            return
+        if _inputs.is_foreign(value):
+            value = np.empty((0, 2), "int32") if name == "connect" else None
+        else:
+            stored = np.asarray(value if array is None else array.array)
+            value = self._attributes[name].take_numpy(
+                np.asarray(value) if isinstance(value, np.ndarray) else stored,
+                stored.astype("int32" if name == "connect" else "float32"),
+            )
+        _private.set_line_array(self, name, value)
+
+    def _note_change(self, given: dict[str, Any]) -> None:
         self._baked_from = None
-        for name in names:
-            self._copies[name] = None
-            self._undrawn.add(name)
-            self._handed_out.discard(name)
+        for name, value in given.items():
+            self._attributes[name].take(value)
 
     def _take_edits(self) -> None:
         """vispy reads an array at the draw, so it shows the edits that were made until then."""
-        self._geometry.may_be_edited = False
-        if names := self._handed_out:
-            arrays, copies = {name: getattr(self, name) for name in names}, dict(self._copies)
-            self._handed_out = set()
-            Line.set_data(self, **arrays)
-            self._copies.update({name: copies[name] for name in arrays.keys() & copies.keys()})
+        if self._geometry.may_be_edited:
             self._geometry.may_be_edited = False
+            edits = {name: one.early_edit() for name, one in self._attributes.items()}
+            if any(array is not None for array in edits.values()):
+                Line.set_data(self, **edits)
 
     @contextlib.contextmanager
     def acquire(self, name: str) -> Iterator[Any]:
         """For a ``with`` block: a float32 view of ``pos`` or ``color``, to compute on in place."""
         self._take_edits()
         with self._geometry.acquire_one_of(("pos", "color"), name) as view:
-            self._note_change([name])
+            self._note_change({name: None})
             try:
                 yield view
             finally:
-                self._note_change([name])  # a copy from inside the block is out of date
+                self._note_change({name: None})  # a copy from inside the block is out of date
 
-    def _attribute(self, name: str, on_host: Any) -> Any:
-        slot = self._geometry.buffers[name]
-        if slot.shape is None:
-            return on_host
-        if slot.borrowed is not None:
-            return slot.borrowed
-        if name in self._copies and self._copies[name] is None:
-            self._copies[name] = slot.read()
-        if name in self._undrawn:
-            self._handed_out.add(name)
-            self._geometry.may_be_edited = True
-        return self._copies.get(name, on_host)
+    def _attribute(self, name: str, in_vispy: Any) -> Any:
+        canvas, attribute = self._geometry.canvas, self._attributes[name]
+        value = attribute.get(in_vispy, None if canvas is None else canvas.graphics.device)
+        self._geometry.may_be_edited |= attribute.is_watched
+        return value
 
     @property
     def pos(self) -> Any:
         """The positions. After editing them, pass them to ``set_data``.
 
-        A NumPy array, or one that is drawn where it lies, is the very array that was given. Any
-        other is a copy for ``from_dlpack``, and the same copy until the positions are next set.
+        For ``from_dlpack`` it is a float32 copy on the line's device, and the same copy until
+        other positions are set. If the line was given a NumPy array, it is also a view of that.
         """
         return self._attribute("pos", super().pos)
 
     @property
     def color(self) -> Any:
-        """The colour, or an array of colours as for ``pos``."""
+        """A name, a colour map, one RGBA tuple, or an array as for ``pos``."""
         return self._attribute("color", super().color)
 
     @property
@@ -173,9 +165,9 @@ class Line(_private.GeometryBounds, scene.visuals.Line):
         return self._attribute("connect", super().connect)
 
     def _bind(self, own: Callable[[], bool]) -> bool:
-        if self._handed_out:
-            self._take_edits()
-        self._undrawn.clear()
+        self._take_edits()
+        for attribute in self._attributes.values():
+            attribute.note_draw()
         pos, color, connect = self._geometry.buffers.values()
         if pos.shape is None or self._highest_index == -1:
             return False

@@ -7,6 +7,7 @@ import numpy as np
 from vispy.geometry import MeshData
 
 from . import _private
+from ._inputs import is_same
 
 COLORS = ("vertex_colors", "face_colors", "vertex_values")  # in vispy's order of precedence
 _NAMES = ("vertices", *COLORS)
@@ -15,12 +16,6 @@ _NO_NORMALS = np.zeros((0, 3), "float32")
 
 def _at_corners(name: str, array: Any, faces: Any) -> Any:
     return np.repeat(array[:, None], 3, 1) if name == "face_colors" else array[faces]
-
-
-def _same(one: Any, other: Any) -> bool:
-    if one is None or other is None:
-        return one is other
-    return np.array_equal(one, other, equal_nan=True)
 
 
 class HostMesh:
@@ -89,9 +84,9 @@ class HostMesh:
             return None
         if record[name] is not None and record["faces"] is not None:
             before = _at_corners(name, record[name], record["faces"])
-            if before.shape == now.shape and not _same(before, now):
+            if before.shape == now.shape and not is_same(before, now):
                 np.copyto(corners, now, where=corners == before)
-        return None if _same(corners, now) else corners
+        return None if is_same(corners, now) else corners
 
     @property
     def is_unedited(self) -> bool:
@@ -99,8 +94,8 @@ class HostMesh:
         record = self._record
         return (
             record is not None
-            and all(_same(record[name], array) for name, array in self._plain().items())
-            and all(_same(self._recorded_corners[n], self._chosen_corners(n)) for n in _NAMES)
+            and all(is_same(record[name], array) for name, array in self._plain().items())
+            and all(is_same(self._recorded_corners[n], self._chosen_corners(n)) for n in _NAMES)
         )
 
     def read(self) -> dict[str, Any]:

@@ -27,12 +27,12 @@ class _Gloo(ArraySlot[Any]):
 
     @property
     def shape(self) -> tuple[int, ...] | None:
-        return self._shape if self.frame is None else self._frame_shape
+        return super().shape if self.frame is None else self._frame_shape
 
     @property
     def storage(self) -> Any:
         if self.frame is None:
-            return self._storage
+            return super().storage
         if self.frame.slot.closed or self.frame.slot.owner != "graphics":
             raise make_error(
                 OwnershipError,
@@ -63,11 +63,13 @@ class _Gloo(ArraySlot[Any]):
             self._bound_to = storage
 
 
+def on_host(copy: Any) -> NDArray[Any]:
+    """The result of a ``read``, as a NumPy array. Blocks."""
+    return copy if isinstance(copy, np.ndarray) else copy.read(np.empty(copy.shape, copy.dtype))
+
+
 def to_numpy(slot: BufferSlot | TextureSlot) -> NDArray[Any]:
-    stored = slot.read()
-    if isinstance(stored, np.ndarray):
-        return stored
-    return stored.read(np.empty(stored.shape, stored.dtype))
+    return on_host(slot.read())
 
 
 class _Vertices(gloo.VertexBuffer):
@@ -99,10 +101,6 @@ class GlooBuffer(_Gloo, BufferSlot):
     @property
     def rows(self) -> int:
         return math.prod(self.shape or (0,)) // self.columns
-
-    @property
-    def borrowed(self) -> Any:
-        return super().borrowed if self.frame is None else self.frame
 
     def view(self) -> Any:
         if self.frame is not None:
