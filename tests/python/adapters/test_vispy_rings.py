@@ -8,7 +8,7 @@ from vispy_support import KINDS, blob, data_for, for_set_data, random, terrain
 import gpubaton as gb
 import gpubaton.vispy as gv
 
-few_flavours = on_flavours("host-numpy", "shared-cupy")
+few_flavours = on_flavours("host-numpy", "shared-cupy", "shared-torch")
 NAMES = {"Markers": "pos", "Line": "pos", "Mesh": "vertices", "Image": "image", "Volume": "vol"}
 
 
@@ -91,3 +91,21 @@ def test_frames_that_cannot_be_drawn(twins):
         assert line.pos is frame
         with pytest.raises(gb.InvalidArgumentError, match="cannot compute"), line.acquire("pos"):
             pass
+
+
+@on_flavours("host-numpy", "shared-cupy", "registered-cupy", "staged-cupy")
+@pytest.mark.parametrize("kind", ["Markers", "Image"])
+def test_a_frame_on_another_canvas_and_back(twins, kind):
+    data = for_set_data(data_for(kind, 8))
+    options = {"texture_format": "auto", "clim": (-20, 60)} if kind == "Image" else {}
+    visual = twins.make(kind, **data_for(kind, 8), **options)
+    other, view = twins.open()
+    ring = ring_for(twins, data[NAMES[kind]], "2d" if options else None)
+    with ring.use(timeout=5) as frame:
+        visual.set_data(**data | {NAMES[kind]: frame})
+        check_in_turn(twins)
+        visual.parent = view.scene
+        with pytest.raises(gb.ContextError, match="another GL context"):
+            other.render()
+        visual.parent = twins.view.scene
+        check_in_turn(twins)

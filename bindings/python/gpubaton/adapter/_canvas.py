@@ -1,17 +1,20 @@
 """One canvas's side of the hand-off: compute holds its objects from a change to the next draw."""
 
 import contextlib
+import ctypes
 import threading
 import weakref
 from collections.abc import Iterable, Iterator
 from typing import Protocol
 
 from .. import _native as c
-from .._base.errors import error
+from .._base.errors import ContextError, InvalidArgumentError, error
 from .._compute.streams import LEGACY, StreamOrder
 from .._graphics.gl import GL
 from .._graphics.vulkan import Vulkan
+from .._turns.buffer import Buffer
 from .._turns.compute import begin_turn, end_turn
+from .._turns.image import Image
 from .._turns.shared import Shared, handles_of
 from ._packs import Packs
 
@@ -46,6 +49,7 @@ class CanvasState:
         self._changed: weakref.WeakSet[Shared] = weakref.WeakSet()  # written in the last turn
         self._loans: weakref.WeakSet[Shared] = weakref.WeakSet()  # all that the slots borrowed
         self._lent: weakref.WeakSet[Shared] = weakref.WeakSet()  # the loans that graphics holds
+        self._checked: weakref.WeakSet[Shared] = weakref.WeakSet()  # by `check_context`
         self._is_unsure = False  # from the start of a hand-off until those sets reflect it
         self._is_in_frame = False
         self._has_drawn_loans = False  # in this frame
@@ -95,6 +99,26 @@ class CanvasState:
                 f"cannot {action} inside an acquire block on the same canvas",
                 "leave the block first",
             )
+
+    def check_context(self, shared: Buffer | Image) -> None:
+        """Raise ``ContextError`` if a caller's GL object is of another share group than this."""
+        if shared in self._checked:
+            return
+        # A download checks the context before the size, so one of no bytes moves nothing.
+        nowhere = ctypes.c_char()
+        try:
+            with self.current(), contextlib.suppress(InvalidArgumentError):
+                if isinstance(shared, Buffer):
+                    c.gpb_buffer_download(shared._handle, ctypes.addressof(nowhere), 0)
+                else:
+                    c.gpb_image_download(shared._handle, 0, ctypes.addressof(nowhere), 0)
+        except ContextError:
+            raise error(
+                c.GPB_ERROR_CONTEXT,
+                f"{shared!r} belongs to another GL context than the canvas",
+                "make it with the canvas's own GL",
+            ) from None
+        self._checked.add(shared)
 
     @contextlib.contextmanager
     def frame(self) -> Iterator[None]:

@@ -13,7 +13,7 @@ from . import _private
 from ._inputs import invalid
 
 
-class _Gloo(ArraySlot[Any]):
+class GlooSlot(ArraySlot[Any]):
     """A mixin for slots. In place of an array it may show a ring's frame, which it does not own.
 
     Attributes:
@@ -57,6 +57,10 @@ class _Gloo(ArraySlot[Any]):
         """Compute cannot reach a frame while graphics has it, so that is downloaded."""
         return super().read() if self.frame is None else self.storage.download()
 
+    def unbind(self) -> None:
+        """The gloo object has left its context, and no longer stands for a frame of that."""
+        self._bound_to = None
+
     def _point_at(self, storage: Any, visual: Any) -> None:
         if storage is not self._bound_to:
             _private.point_at(self.gloo, storage.name, visual, gloo.get_current_canvas())
@@ -80,7 +84,7 @@ class _Indices(gloo.IndexBuffer):
     size = 0
 
 
-class GlooBuffer(_Gloo, BufferSlot):
+class GlooBuffer(GlooSlot, BufferSlot):
     """Rows of float32, or int32 indices.
 
     A row has one number with ``scalars``, and also if the shape has one axis.
@@ -126,7 +130,7 @@ class GlooBuffer(_Gloo, BufferSlot):
         return self.gloo
 
 
-class GlooTexture(_Gloo, TextureSlot):
+class GlooTexture(GlooSlot, TextureSlot):
     """For the texture that an Image or a Volume already has."""
 
     def __init__(self, texture: Any, axes: int) -> None:

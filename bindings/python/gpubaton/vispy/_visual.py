@@ -9,12 +9,12 @@ import numpy as np
 from vispy import gloo
 
 from .. import min_max
-from ..adapter import ArrayInfo, ArraySlot, VisualArrays
+from ..adapter import ArrayInfo, VisualArrays
 from . import _private
 from ._frames import join_frames
 from ._inputs import invalid, is_frame
 from ._private import Bounds
-from ._slots import GlooBuffer
+from ._slots import GlooBuffer, GlooSlot
 from ._state import VispyCanvas, find_state, state_of
 
 
@@ -22,11 +22,12 @@ class VispyArrays(VisualArrays):
     """``bind`` runs before each draw. It gets vispy's own preparation, and says whether to draw."""
 
     canvas: VispyCanvas | None
+    slots: Mapping[str, GlooSlot]
 
     def __init__(
         self,
         visual: Any,
-        slots: Mapping[str, ArraySlot[Any]],
+        slots: Mapping[str, GlooSlot],
         bind: Callable[[Callable[[], bool]], bool],
         bounds: Callable[[int, Callable[[], Bounds]], Bounds],
     ) -> None:
@@ -58,6 +59,8 @@ class VispyArrays(VisualArrays):
         if (state := self.canvas) is not None:
             with state.current():
                 super().leave()
+                for slot in self.slots.values():
+                    slot.unbind()
                 _private.uproot(self.visual, state.canvas, state.graphics)
 
     def _state_shared_with(self, canvas: Any) -> VispyCanvas | None:
@@ -73,7 +76,11 @@ class VispyArrays(VisualArrays):
 
     def _prepare(self, own: Callable[[], bool]) -> bool:
         canvas = gloo.get_current_canvas()
-        self.move_to(self._state_shared_with(canvas) or state_of(canvas))
+        state = self._state_shared_with(canvas) or state_of(canvas)
+        self.move_to(state)
+        for slot in self.slots.values():
+            if slot.frame is not None:
+                state.check_context(slot.storage)
         draws = self._bind(own)
         self.before_draw()
         return draws
@@ -88,7 +95,7 @@ class Geometry(VispyArrays):
         slots: Mapping[str, GlooBuffer],
         points: str,
         bind: Callable[[Callable[[], bool]], bool],
-        **textures: ArraySlot[Any],
+        **textures: GlooSlot,
     ) -> None:
         super().__init__(visual, {**slots, **textures}, bind, lambda axis, own: own())
         self.buffers, self._points = slots, points
