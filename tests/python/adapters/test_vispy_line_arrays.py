@@ -88,12 +88,15 @@ def test_it_is_taken_as_any_numpy_array(twins):
 
 
 @on_flavours("shared-cupy", "shared-torch")
-def test_a_borrowed_array_is_copied_too(twins):
+@pytest.mark.parametrize("is_drawn", [False, True])
+def test_a_borrowed_array_is_copied_too(twins, is_drawn):
     pos = random(6, 2)
     line = twins.make("Line", pos=pos)
     with gb.drawable(gv.attach(twins.ours)):
         borrowed = twins.move(pos)
     line.set_data(borrowed)
+    if is_drawn:
+        twins.check()
     assert twins.take(line.pos).tolist() == pos.tolist()
     borrowed *= 0.5
     twins.take(line.pos)[:, 1] *= 0.5

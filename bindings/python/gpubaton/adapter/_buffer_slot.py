@@ -88,8 +88,7 @@ class BufferSlot(ArraySlot[Buffer]):
         super().clear()
 
     def read(self) -> Allocation | NDArray[Any]:
-        self._copy_instead_of_borrowing()
-        return super().read()
+        return super().read() if self._to_borrow is None else self._to_borrow.copy()
 
     @contextlib.contextmanager
     def view(self) -> Iterator[Any]:
