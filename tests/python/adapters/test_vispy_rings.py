@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from support import on_flavours
+from vispy.visuals.filters import TextureFilter
 from vispy_support import KINDS, blob, data_for, for_set_data, random, terrain
 
 import gpubaton as gb
@@ -108,4 +109,16 @@ def test_a_frame_on_another_canvas_and_back(twins, kind):
         with pytest.raises(gb.ContextError, match="another GL context"):
             other.render()
         visual.parent = twins.view.scene
+        check_in_turn(twins)
+
+
+@few_flavours
+def test_colours_and_a_texture_of_a_mesh(twins):
+    data, texture = data_for("Mesh", 5), (255 * random(4, 4, 3)).astype("uint8")
+    texcoords = data["vertices"][:, :2].copy()
+    mesh = twins.make("Mesh", **data)
+    twins.their_visual.attach(TextureFilter(texture, texcoords))
+    colors, textures = ring_for(twins, data["vertex_colors"]), ring_for(twins, texture, "2d")
+    with colors.use(timeout=5) as first, textures.use(timeout=5) as second:
+        mesh.update_data(vertex_colors=first, texture=second, texcoords=twins.move(texcoords))
         check_in_turn(twins)
