@@ -5,7 +5,7 @@ visual, each in an ``ArraySlot``, which keeps its data until there is a canvas a
 """
 
 from .. import _dynamo
-from ._arrays import ArrayInfo, device_index, is_array, min_max_mean, order_current_streams
+from ._arrays import ArrayInfo, device_index, is_array, min_max_mean, on_host, order_current_streams
 from ._buffer_slot import BufferSlot
 from ._canvas import CanvasState
 from ._errors import make_error
@@ -24,6 +24,7 @@ __all__ = [
     "is_array",
     "make_error",
     "min_max_mean",
+    "on_host",
     "order_current_streams",
 ]
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .._base.arguments import DTYPE_NAMES, layout
 from .._compute.arrays import ArrayArgument, device_index_of, reduce
@@ -26,6 +27,11 @@ def min_max_mean(array: Any) -> tuple[float, float, float]:
     """As ``gpubaton.min_max``, and the mean from the same pass. Blocks."""
     found = reduce(array, False, False, None)[0]
     return found.min[0], found.max[0], found.mean[0]
+
+
+def on_host(copy: Allocation | NDArray[Any]) -> NDArray[Any]:
+    """What a slot's ``read`` or ``ArrayInfo.copy`` gave, as a NumPy array. Blocks."""
+    return copy if isinstance(copy, np.ndarray) else copy.read(np.empty(copy.shape, copy.dtype))
 
 
 def order_current_streams(array: Any) -> None:

@@ -4,7 +4,6 @@ import abc
 import weakref
 from typing import Any, Generic, TypeVar
 
-import numpy as np
 from numpy.typing import NDArray
 
 from .._base.device import Device
@@ -15,14 +14,10 @@ from .._graphics.vulkan import Vulkan
 from .._memory.operand import Allocation, empty
 from .._turns.buffer import Buffer
 from .._turns.image import Image, Kind
-from ._arrays import ArrayInfo
+from ._arrays import ArrayInfo, on_host
 from ._canvas import CanvasState
 
 Storage = TypeVar("Storage", Buffer, Image)
-
-
-def _on_host(memory: Allocation) -> NDArray[Any]:
-    return memory.read(np.empty(memory.shape, memory.dtype))
 
 
 class ArraySlot(abc.ABC, Generic[Storage]):
@@ -142,7 +137,7 @@ class ArraySlot(abc.ABC, Generic[Storage]):
     ) -> None:
         """Write to storage that compute holds, and make that the slot's."""
         if isinstance(array, Allocation) and array._index not in (-1, canvas._index):
-            array = _on_host(array)  # a copy of ours, made on another device
+            array = on_host(array)  # a copy of ours, made on another device
         storage.write(array, cast=True, stream=LEGACY, **options)
         if storage is not self._storage:
             self._drop_storage()
@@ -159,7 +154,7 @@ class ArraySlot(abc.ABC, Generic[Storage]):
         waiting = self._waiting
         if waiting is not None and waiting.device != device:
             moved = empty(waiting.shape, waiting.dtype, device=device)
-            moved.write(_on_host(waiting))
+            moved.write(on_host(waiting))
             self._waiting = moved
 
     def _move_in(self, canvas: CanvasState) -> None:

@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import Device, empty
+from ..adapter import on_host
 from ._inputs import invalid, is_same
-from ._slots import GlooBuffer, on_host
+from ._slots import GlooBuffer
 
 _DLPACK_CPU, _DLPACK_CUDA = 1, 2
 

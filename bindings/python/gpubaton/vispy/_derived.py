@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from .. import UnavailableError, min_max
-from ..adapter import ArrayInfo, device_index, make_error, order_current_streams
+from ..adapter import ArrayInfo, device_index, make_error, on_host, order_current_streams
 
 Info = TypeVar("Info", bound=ArrayInfo)
 
@@ -86,7 +86,7 @@ def within_float32(given: Info) -> Info:
     if not hasattr(array, "clip"):
         if not any(abs(bound) > FLOAT32_MAX for bound in min_max(array)):
             return given
-        array, index = given.copy().read(np.empty(given.shape)), -1
+        array, index = on_host(given.copy()), -1
     order_current_streams(array)
     is_cupy = index >= 0 and type(array).__module__.partition(".")[0] == "cupy"
     with array.device if is_cupy else contextlib.nullcontext():

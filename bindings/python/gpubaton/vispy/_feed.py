@@ -9,11 +9,11 @@ import numpy as np
 from vispy import visuals
 
 from .. import min_max
-from ..adapter import ArrayInfo, min_max_mean
+from ..adapter import ArrayInfo, min_max_mean, on_host
 from . import _derived, _inputs, _private
 from ._derived import FLOAT32_MAX
 from ._private import Bounds
-from ._slots import GlooTexture, to_numpy
+from ._slots import GlooTexture
 from ._texels import Texels, stored_type, texels_of
 from ._visual import VispyArrays
 
@@ -156,7 +156,7 @@ class Feed:
         found = finite_range(self._slot.read())
         if not any(map(self._was_clipped, found)):
             return found
-        texels = to_numpy(self._slot)
+        texels = on_host(self._slot.read())
         return finite_range(np.where(np.abs(texels) < FLOAT32_MAX, texels, np.nan))
 
     def _find_range(self) -> None:

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 from vispy import scene
 
-from ..adapter import ArrayInfo
+from ..adapter import ArrayInfo, on_host
 from . import _derived, _inputs, _private
 from ._attribute import Attribute, with_edits
 from ._inputs import invalid
 from ._programs import Inputs
-from ._slots import GlooBuffer, to_numpy
+from ._slots import GlooBuffer
 from ._subclass import documented_as
 from ._visual import Geometry
 
@@ -180,7 +180,7 @@ class Line(_private.GeometryBounds, scene.visuals.Line):
             if connect.shape is not None:
                 raise NotImplementedError('a line with the method "agg" can only be a strip')
             if self._baked_from is None:
-                self._baked_from = [one.shape and to_numpy(one) for one in (pos, color)]
+                self._baked_from = [one.shape and on_host(one.read()) for one in (pos, color)]
             _private.bake_line_from(self, *self._baked_from)
             return own()
         indices = connect.shape and connect.bind(self)

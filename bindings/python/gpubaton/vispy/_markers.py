@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 from vispy import scene
 
-from ..adapter import ArrayInfo
+from ..adapter import ArrayInfo, on_host
 from . import _inputs, _private
 from ._color_map import ColorLookup, color_map_of, limits_of
 from ._inputs import invalid
 from ._programs import Inputs
-from ._slots import GlooBuffer, to_numpy
+from ._slots import GlooBuffer
 from ._subclass import documented_as
 from ._visual import Geometry
 
@@ -196,7 +196,7 @@ class Markers(_private.MarkersNode):
             by_code = {code: name for name, code in _private.SYMBOL_CODES.items()}
             names = np.array([by_code[code] for code in range(len(by_code))], _SYMBOL_TYPE)
             if buffers["symbol"].shape is not None:
-                codes = to_numpy(buffers["symbol"])
+                codes = on_host(buffers["symbol"].read())
             else:
                 codes = np.full(buffers["pos"].rows, self._shared_values["symbol"])
             self._symbol_names = names[codes.astype(int)]

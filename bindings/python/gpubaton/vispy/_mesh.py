@@ -11,14 +11,14 @@ from vispy.visuals import filters
 from vispy.visuals.shaders import Function, FunctionChain
 
 from .. import min_max
-from ..adapter import ArrayInfo
+from ..adapter import ArrayInfo, on_host
 from . import _derived, _inputs, _private
 from ._inputs import invalid
 from ._mesh_data import COLORS, HostMesh, SeenByFilter
 from ._mesh_shapes import check_shapes
 from ._mesh_texture import MeshTexture
 from ._programs import Inputs
-from ._slots import GlooBuffer, to_numpy
+from ._slots import GlooBuffer
 from ._subclass import documented_as
 from ._texels import texels_of
 from ._visual import Geometry
@@ -68,7 +68,7 @@ class Mesh(_private.GeometryBounds, scene.visuals.Mesh):
             name: GlooBuffer(indices=name == "faces", scalars=name.endswith("values"))
             for name in _GIVEN + _DERIVED
         }
-        self._on_host: HostMesh | None = None
+        self._host_mesh: HostMesh | None = None
         self._mesh_texture = MeshTexture()
         self._has_no_faces = False
         self._highest_index = -1
@@ -109,25 +109,25 @@ class Mesh(_private.GeometryBounds, scene.visuals.Mesh):
         """
         given = vertices, faces, normals, vertex_colors, face_colors, vertex_values, texcoords
         arrays = dict(zip(_GIVEN, given, strict=True))
-        on_host = self._on_host
+        host_mesh = self._host_mesh
         if meshdata is None:
-            on_host = None
+            host_mesh = None
         else:
-            if on_host is None or on_host.meshdata is not meshdata:
-                on_host = HostMesh(meshdata)
-            arrays = {"normals": normals, "texcoords": texcoords, **on_host.read()}
+            if host_mesh is None or host_mesh.meshdata is not meshdata:
+                host_mesh = HostMesh(meshdata)
+            arrays = {"normals": normals, "texcoords": texcoords, **host_mesh.read()}
         color = None if color is None else Color(color)
         self.update_data(**arrays, texture=texture)
         if color is not None:
             self.color = color
-        self._on_host = on_host
+        self._host_mesh = host_mesh
 
     def update_data(self, **changed: Any) -> None:
         """As ``set_data`` for the arrays, but what is left out stays as it is."""
         if unknown := changed.keys() - {*_GIVEN, "texture"}:
             raise TypeError(f"update_data() got an unexpected keyword argument {min(unknown)!r}")
         self._geometry.refuse_capture(*changed.values())
-        if self._on_host is not None and not changed.keys() >= set(_GIVEN):
+        if self._host_mesh is not None and not changed.keys() >= set(_GIVEN):
             self._take_edits(keep=False)
         arrays: dict[str, ArrayInfo | None] = {
             name: None if value is None else _inputs.look_at(name, value)
@@ -172,7 +172,7 @@ class Mesh(_private.GeometryBounds, scene.visuals.Mesh):
         return highest
 
     def _note_change(self) -> None:
-        self._on_host = self._derived_for = self._value_range = None
+        self._host_mesh = self._derived_for = self._value_range = None
         self._is_announced = self._geometry.may_be_edited = False
         canvas = self._geometry.canvas
         if canvas is not None and canvas.on_thread:
@@ -210,31 +210,35 @@ class Mesh(_private.GeometryBounds, scene.visuals.Mesh):
     @property
     def mesh_data(self) -> Any:
         """A copy of the mesh on the host. After changing it, call ``mesh_data_changed``."""
-        if self._on_host is None:
+        if self._host_mesh is None:
             given = {name: self._buffers[name] for name in ("vertices", "faces", *COLORS)}
-            arrays = {name: to_numpy(one) for name, one in given.items() if one.shape}
-            self._on_host = HostMesh.of(arrays)
+            arrays = {name: on_host(one.read()) for name, one in given.items() if one.shape}
+            self._host_mesh = HostMesh.of(arrays)
         if not self._is_announced:  # vispy reads it at the draw, and so shows edits until then
             self._geometry.may_be_edited = True
-        return self._on_host.hand_out()
+        return self._host_mesh.hand_out()
 
     def mesh_data_changed(self) -> None:
         """Take up changes to ``mesh_data``, and tell the filters."""
-        if (on_host := self._on_host) is not None:
+        if (host_mesh := self._host_mesh) is not None:
             self._take_edits(keep=True)
-            self._geometry.may_be_edited = on_host.is_handed_out
+            self._geometry.may_be_edited = host_mesh.is_handed_out
         self._is_announced = False
         self.update()
 
     def _take_edits(self, *, keep: bool) -> None:
         """Without ``keep``, ``mesh_data`` is about to go, and counts only if it was handed out."""
-        on_host = self._on_host
-        if on_host is not None and (keep or on_host.is_handed_out) and not on_host.is_unedited:
-            self._on_host = None
+        host_mesh = self._host_mesh
+        if (
+            host_mesh is not None
+            and (keep or host_mesh.is_handed_out)
+            and not host_mesh.is_unedited
+        ):
+            self._host_mesh = None
             try:
-                Mesh.update_data(self, **on_host.read())
+                Mesh.update_data(self, **host_mesh.read())
             finally:
-                self._on_host = on_host
+                self._host_mesh = host_mesh
 
     def _catch_up(self) -> None:
         if self._geometry.may_be_edited:

@@ -4,7 +4,6 @@ import math
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from vispy import gloo
 
 from .. import Frame, OwnershipError
@@ -65,15 +64,6 @@ class GlooSlot(ArraySlot[Any]):
         if storage is not self._bound_to:
             _private.point_at(self.gloo, storage.name, visual, gloo.get_current_canvas())
             self._bound_to = storage
-
-
-def on_host(copy: Any) -> NDArray[Any]:
-    """The result of a ``read``, as a NumPy array. Blocks."""
-    return copy if isinstance(copy, np.ndarray) else copy.read(np.empty(copy.shape, copy.dtype))
-
-
-def to_numpy(slot: BufferSlot | TextureSlot) -> NDArray[Any]:
-    return on_host(slot.read())
 
 
 class _Vertices(gloo.VertexBuffer):
