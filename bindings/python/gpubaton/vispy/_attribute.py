@@ -43,7 +43,8 @@ class LineArray(np.ndarray[Any, Any]):
     _record: _Record | None = None  # a reshaped view has none, and acts as any array
 
     def __dlpack__(self, **options: Any) -> Any:
-        return (self._record.export() if self._record else super()).__dlpack__(**options)
+        source = self._record.export() if self._record else np.asarray(self)
+        return source.__dlpack__(**options)
 
     def __dlpack_device__(self) -> Any:
         index = (self._record.device or Device()).index if self._record else -1

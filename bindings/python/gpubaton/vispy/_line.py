@@ -124,9 +124,9 @@ class Line(_private.GeometryBounds, scene.visuals.Line):
         """vispy reads an array at the draw, so it shows the edits that were made until then."""
         if self._geometry.may_be_edited:
             self._geometry.may_be_edited = False
-            edits = {name: one.early_edit() for name, one in self._attributes.items()}
-            if any(array is not None for array in edits.values()):
-                Line.set_data(self, **edits)
+            pos, color, connect = edits = [one.early_edit() for one in self._attributes.values()]
+            if any(array is not None for array in edits):
+                Line.set_data(self, pos, color, None, connect)
 
     @contextlib.contextmanager
     def acquire(self, name: str) -> Iterator[Any]:
