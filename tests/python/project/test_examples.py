@@ -137,7 +137,7 @@ def test_the_example_at_the_top_of_the_header(tmp_path):
 
 def pages():
     for page in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]:
-        if page.stem in ("napari", "pygfx"):  # tests/napari and tests/pygfx run those
+        if page.stem in ("napari", "pygfx", "recipes"):  # tests/viewers runs those
             continue
         blocks = re.findall(r"^```python\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
         if source := "\n".join(blocks):

@@ -1,8 +1,8 @@
 """An image layer of a GPU array looks as one of a NumPy array does."""
 
-import cupy
 import numpy as np
 import pytest
+from arrays import to_gpu
 
 
 @pytest.mark.parametrize("ndisplay", [2, 3])
@@ -132,7 +132,7 @@ class Bare:
     """Has DLPack, a shape, a type and slicing, and nothing else."""
 
     def __init__(self, array):
-        self._array = cupy.asarray(array)
+        self._array = to_gpu(array)
         self.shape, self.dtype = array.shape, array.dtype
         self.__dlpack__ = self._array.__dlpack__
         self.__dlpack_device__ = self._array.__dlpack_device__

@@ -3,7 +3,7 @@
 import gc
 import time
 
-import cupy
+from arrays import to_gpu
 from napari._qt.widgets.qt_histogram import QtHistogramWidget
 from qtpy.QtWidgets import QApplication
 
@@ -49,7 +49,7 @@ def test_asynchronous_slicing(twins, noise, monkeypatch):
 def test_a_removed_layer_frees_its_texture(twins, noise):
     gc.collect()
     before = gb.stats().images
-    twins.gpu.add_image(cupy.asarray(noise((20, 30))))
+    twins.gpu.add_image(to_gpu(noise((20, 30))))
     twins.gpu.screenshot(flash=False)
     assert gb.stats().images == before + 1
     twins.gpu.layers.clear()

@@ -1,6 +1,5 @@
 """What the tests draw, and how they compare it."""
 
-import importlib
 import os
 import subprocess
 import sys
@@ -8,17 +7,10 @@ from pathlib import Path
 
 import numpy as np
 import pygfx as gfx
+from arrays import to_gpu
 from rendercanvas.offscreen import RenderCanvas
 
-import gpubaton as gb
 import gpubaton.pygfx as gp
-
-HAS_GPU = gb.Device.count() > 0
-xp = importlib.import_module("cupy" if HAS_GPU else "numpy")
-
-
-def to_host(array):
-    return array.get() if HAS_GPU else np.array(array)
 
 
 def noise(shape, dtype="float32", seed=0):
@@ -54,7 +46,7 @@ def image(grid, top=1):
 
 
 def on_gpu(array, **options):
-    return (gp.Texture if options else gp.Buffer)(xp.asarray(array), **options)
+    return (gp.Texture if options else gp.Buffer)(to_gpu(array), **options)
 
 
 def on_host(array, **options):

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from arrays import to_host
 from napari._vispy.utils.gl import get_max_texture_sizes
 from napari.utils.colormaps import CyclicLabelColormap, DirectLabelColormap
 
@@ -90,7 +91,7 @@ def test_an_edit_is_refused_by_name(twins, noise, name):
     assert (gpu.editable, gpu.mode) == (False, "pan_zoom")
     with pytest.raises(gb.UnsupportedError, match=f"Labels.{name} cannot"):
         getattr(gpu, name)(*EDITS[name])
-    assert (gpu.data.get() == host.data).all()
+    assert (to_host(gpu.data) == host.data).all()
 
 
 def test_painting_works_again_with_a_numpy_array(twins, noise):

@@ -2,9 +2,9 @@
 
 import contextlib
 
-import cupy
 import numpy as np
 import pytest
+from arrays import IS_REAL, to_gpu
 from napari._vispy.utils.gl import get_max_texture_sizes
 from napari.components import ViewerModel
 
@@ -22,7 +22,7 @@ def host_gets(least, most=None):
 
 @pytest.mark.parametrize(("kind", "dtype"), [("image", "float32"), ("labels", "int32")])
 def test_a_slice_costs_a_thumbnail(noise, kind, dtype):
-    viewer, data = ViewerModel(), cupy.asarray(noise((64, 128, 128), dtype))
+    viewer, data = ViewerModel(), to_gpu(noise((64, 128, 128), dtype))
     with host_gets(4 * THUMBNAIL, 3 * 4 * THUMBNAIL):
         layer = getattr(viewer, f"add_{kind}")(data)
     assert layer.data is data
@@ -38,7 +38,7 @@ def test_a_window_adds_only_the_routes_own_copy(twins, noise):
     twins.set_dims(ndisplay=3)
     twins.check()
     layer = twins.layers[1]
-    staged = layer.data.nbytes
+    staged = 0 if IS_REAL else layer.data.nbytes
     with host_gets(2 * THUMBNAIL + staged):
         layer.refresh()
         twins.gpu.screenshot(flash=False)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-PAGE = Path(__file__).parents[2] / "docs/napari.md"
+PAGE = Path(__file__).parents[3] / "docs/napari.md"
 TRY = """
 import gpubaton.napari
 try:

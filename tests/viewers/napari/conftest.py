@@ -4,7 +4,7 @@ import gc
 import sys
 import warnings
 
-import cupy
+import arrays
 import napari
 import numpy as np
 import pytest
@@ -16,7 +16,7 @@ gpubaton.napari.enable()
 
 
 def to_gpu(data):
-    return [cupy.asarray(level) for level in data] if isinstance(data, list) else cupy.asarray(data)
+    return list(map(arrays.to_gpu, data)) if isinstance(data, list) else arrays.to_gpu(data)
 
 
 class Twins:
@@ -79,10 +79,10 @@ def windows():
 
 @pytest.fixture
 def twins(windows):
-    """Any copy that gpubaton warns of is a failure, but for the route's own."""
+    """Any copy that gpubaton warns of is a failure, but for the simulated GPU's route."""
     with warnings.catch_warnings():
         warnings.filterwarnings("error", "gpubaton copies")
-        warnings.simplefilter("ignore", gb.StagingWarning)
+        warnings.simplefilter("error" if arrays.IS_REAL else "ignore", gb.StagingWarning)
         yield windows
         windows.clear()
 

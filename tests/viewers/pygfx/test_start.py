@@ -1,16 +1,18 @@
 """How it starts: in time, too late, with other releases, and in a window. Each is a new process."""
 
-import os
 import re
 from pathlib import Path
 
 import pytest
-from scenes import HAS_GPU, run_python
+from arrays import HAS_GPU
+from scenes import run_python
 
-PAGE = Path(__file__).parents[2] / "docs/pygfx.md"
+PAGE = Path(__file__).parents[3] / "docs/pygfx.md"
 
 THROUGH_THE_HOST = """
 import warnings
+import gpubaton as gb
+from arrays import *
 from scenes import *
 {before}
 with warnings.catch_warnings(record=True) as caught:
@@ -24,7 +26,7 @@ with warnings.catch_warnings(record=True) as caught:
         ours = on_gpu(noise(shape, dtype), **options)
         draw(renderer, thing := build(ours))
         with ours.acquire() as view:
-            view.asarray(xp)[...] = xp.asarray(values := noise(shape, dtype, seed=1))
+            view.asarray(xp)[...] = to_gpu(values := noise(shape, dtype, seed=1))
         picture = draw(renderer, thing)
         assert np.array_equal(to_host(xp.from_dlpack(gp.snapshot(renderer))), picture)
         assert_same(picture, draw(renderer, build(on_host(values, **options))))
@@ -58,6 +60,8 @@ def test_the_same_program_runs_through_the_host_and_warns_once(before, cause):
 def test_the_layer_is_for_pygfx_alone():
     printed = run_python("""
 import subprocess
+import gpubaton as gb
+from arrays import *
 from scenes import *
 import wgpu
 def inherited():
@@ -93,22 +97,23 @@ def test_an_import_that_cannot_work_says_what_to_install(before, error):
 
 
 IN_A_WINDOW = """
-import warnings
-import glfw
+import time, warnings
 from PIL import ImageGrab
-from rendercanvas.glfw import RenderCanvas as Window
+import gpubaton as gb
+from arrays import *
 from scenes import *
 warnings.simplefilter("error", RuntimeWarning)
 gp.enable()
-canvas = Window(size=(160, 120), present_method="screen")
+{toolkit}
 renderer = gfx.WgpuRenderer(canvas)
 
 def shown(thing):
     canvas.request_draw(lambda: draw(renderer, thing))
     for _ in range(4):  # so that each image of the swapchain has it
-        canvas._process_events()
         canvas.force_draw()
-    (x, y), (width, height) = glfw.get_window_pos(canvas._window), canvas.get_physical_size()
+        time.sleep(0.02)
+        handle_events()
+    (x, y), (width, height) = corner(), canvas.get_physical_size()
     return np.array(ImageGrab.grab((x, y, x + width, y + height)))
 
 def build(make):
@@ -116,9 +121,9 @@ def build(make):
 
 ours, theirs = build(on_gpu), build(on_host)
 assert_same(first := shown(ours), shown(theirs))
-for thing, library in [(ours, xp), (theirs, np)]:
-    thing.children[0].geometry.grid.set_data(library.asarray(noise((9, 13), seed=1)))
-    thing.children[1].geometry.positions.set_data(library.asarray(noise((30, 3), seed=1) * 9))
+for thing, move in [(ours, to_gpu), (theirs, np.array)]:
+    thing.children[0].geometry.grid.set_data(move(noise((9, 13), seed=1)))
+    thing.children[1].geometry.positions.set_data(move(noise((30, 3), seed=1) * 9))
 assert_same(second := shown(ours), shown(theirs))
 assert not np.array_equal(first, second)
 canvas.set_logical_size(200, 90)
@@ -128,11 +133,29 @@ canvas.close()
 """
 
 
-@pytest.mark.skipif(not os.environ.get("DISPLAY"), reason="there is no display")
-@pytest.mark.skipif("GPUBATON_TEST_SIMULATED" in os.environ, reason="it has no swapchains")
-def test_a_window_after_a_fill_an_update_and_a_resize():
+TOOLKITS = {
+    "Qt, by a bitmap": """
+from PyQt6.QtWidgets import QApplication
+from rendercanvas.qt import RenderCanvas as Window
+canvas = Window(size=(160, 120), present_method="bitmap")
+handle_events, corner = QApplication.processEvents, lambda: (canvas.x(), canvas.y())
+""",
+    "GLFW, by a swapchain": """
+import glfw
+from rendercanvas.glfw import RenderCanvas as Window
+canvas = Window(size=(160, 120), present_method="screen")
+handle_events, corner = canvas._process_events, lambda: glfw.get_window_pos(canvas._window)
+""",
+}
+
+
+# Under Xvfb only lavapipe has swapchains.
+@pytest.mark.parametrize("toolkit", list(TOOLKITS)[: 1 if HAS_GPU else 2])
+def test_a_window_after_a_fill_an_update_and_a_resize(toolkit):
     # Not validated: the canvas first makes a swapchain of the wrong size, also without gpubaton.
-    assert run_python(IN_A_WINDOW, VK_INSTANCE_LAYERS="").endswith("(90, 200, 3)\n")
+    layers = {} if HAS_GPU else {"VK_INSTANCE_LAYERS": ""}
+    printed = run_python(IN_A_WINDOW.format(toolkit=TOOLKITS[toolkit]), **layers)
+    assert printed.endswith("(90, 200, 3)\n")
 
 
 def test_the_manuals_example():

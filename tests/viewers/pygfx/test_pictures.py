@@ -3,6 +3,7 @@
 import numpy as np
 import pygfx as gfx
 import pytest
+from arrays import to_gpu, to_host, xp
 from scenes import (
     assert_same,
     draw,
@@ -12,8 +13,6 @@ from scenes import (
     on_gpu,
     on_host,
     points,
-    to_host,
-    xp,
 )
 
 import gpubaton.pygfx as gp
@@ -50,13 +49,13 @@ def test_buffers_after_a_fill_an_update_and_a_resize(build):
     assert_same(draw(renderer, ours), draw(renderer, theirs))
 
     moved = noise((30, 3), seed=1) * 3
-    ours.geometry.positions.set_data(xp.asarray(moved))
+    ours.geometry.positions.set_data(to_gpu(moved))
     theirs.geometry.positions.set_data(moved)
     assert_same(draw(renderer, ours), draw(renderer, theirs))
 
     moved = noise((30, 3), seed=2) - 5
     with ours.geometry.positions.acquire() as view:
-        view.asarray(xp)[...] = xp.asarray(moved)
+        view.asarray(xp)[...] = to_gpu(moved)
     theirs.geometry.positions.set_data(moved)
     assert_same(draw(renderer, ours), draw(renderer, theirs))
 
@@ -92,7 +91,7 @@ def test_textures_after_a_fill_an_update_and_a_resize(shape, dtype, dim):
     assert_same(draw(renderer, ours), draw(renderer, theirs))
 
     second = noise(shape, dtype, seed=1)
-    ours.geometry.grid.set_data(xp.asarray(second))
+    ours.geometry.grid.set_data(to_gpu(second))
     theirs.geometry.grid.set_data(second)
     assert_same(draw(renderer, ours), draw(renderer, theirs))
 
@@ -117,13 +116,13 @@ def test_mipmaps_follow_an_update():
     ]
     draw(renderer, planes[0])
     with ours.acquire() as view:
-        view.asarray(xp)[...] = xp.asarray(values)
+        view.asarray(xp)[...] = to_gpu(values)
     assert_same(*(draw(renderer, plane) for plane in planes))
 
 
 def test_a_strided_array_of_64_bits():
     values, renderer = noise((3, 20), "float64"), new_renderer()
-    ours = points(gp.Buffer(xp.asarray(values).transpose()))
+    ours = points(gp.Buffer(to_gpu(values).T))
     assert_same(draw(renderer, ours), draw(renderer, points(values.T.astype("float32"))))
 
 
@@ -150,6 +149,6 @@ def test_the_frame_comes_back():
         assert expected.shape == (size[1], size[0], 4)
         assert expected.any()
         assert np.array_equal(to_host(xp.from_dlpack(gp.snapshot(renderer))), expected)
-        out = xp.empty(expected.shape, "uint8")
+        out = to_gpu(np.zeros(expected.shape, "uint8"))
         assert gp.snapshot(renderer, out) is out
         assert np.array_equal(to_host(out), expected)
