@@ -1,10 +1,23 @@
 """pygfx's buffers and textures, from GPU arrays. Install it with ``gpubaton[pygfx]``."""
 
 from ..adapter import exempt_from_torch_compile
+from . import _fastplotlib, _start
 from ._resources import Buffer, Texture
 from ._snapshot import snapshot
-from ._start import enable
 
 __all__ = ["Buffer", "Texture", "enable", "snapshot"]
+
+
+def enable() -> None:
+    """Let pygfx draw from GPU memory, and fastplotlib take GPU arrays.
+
+    Call it before making any canvas, renderer or adapter, and before importing fastplotlib. It
+    starts wgpu with a Vulkan layer, and leaves the choice of an adapter open. If wgpu has started
+    already, everything works through the host, and the first use gives a ``StagingWarning``.
+    Further calls do nothing.
+    """
+    _start.start_wgpu()
+    _fastplotlib.adapt_when_imported()
+
 
 exempt_from_torch_compile()

@@ -4,14 +4,14 @@ import contextlib
 import math
 import weakref
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
-from .. import InvalidArgumentError, View, min_max
-from ..adapter import ArrayInfo, VisualArrays, make_error
-from . import _fastplotlib, _private
-from ._host_data import HostData, refuse_host_edit
+from .. import InvalidArgumentError, UnsupportedError, View, min_max
+from ..adapter import ArrayInfo, make_error
+from . import _private
+from ._data import GpuData, refuse_capture
 from ._layer import WGPU_USAGE
 from ._private import pygfx, wgpu
 from ._start import get_turns
@@ -27,13 +27,12 @@ STORED_AS = {
     "float64": "float32",
 }
 
-_refuse_capture = VisualArrays({}).refuse_capture
-_ON_THE_HOST = np.empty(0)  # for which that asks the default device
+_ON_THE_HOST = np.empty(0)  # for which refuse_capture asks the default device
 
 
 def _describe(array: Any) -> tuple[ArrayInfo, str]:
     """The array, and the type that it is stored in."""
-    _refuse_capture(array)
+    refuse_capture(array)
     given = ArrayInfo.of(array)
     if given.is_empty or not given.shape or given.dtype not in STORED_AS:
         cause = f"pygfx cannot draw an array of shape {given.shape} and type {given.dtype}"
@@ -53,39 +52,39 @@ class Contents(_private.Hooks):
     def _allocate(self, shape: tuple[int, ...], dtype: str) -> None:
         self._turns = get_turns()
         self._storage = self._turns.create(shape, dtype)
-        self._host_data = HostData(self._storage)
-        _fastplotlib.adapt_if_imported()
+        self._gpu_data = GpuData(self._storage, self._note_change)
 
     def _before_use(self) -> None:
         self._turns.to_graphics()
 
     def _note_change(self) -> None:
-        self._turns.note_change(self._storage)
-        self._host_data.forget()
         _private.advance_revision(self)
 
     @property
     def data(self) -> Any:
-        """Has the array's shape and type. Reading values copies all to the host, and warns once."""
-        return self._host_data
+        """Has the array's shape and type, and takes assignments to its slices.
+
+        Reading more than one item copies all to the host, and warns once.
+        """
+        return self._gpu_data
 
     @property
     def view(self) -> Any:
         """The same as ``data``."""
-        return self._host_data
+        return self._gpu_data
 
     def set_data(self, data: Any) -> None:
         """Queue one copy of an array of the same shape, which the next frame shows."""
         given, dtype = _describe(data)
-        if given.shape != self._host_data.shape:
+        if given.shape != self._gpu_data.shape:
             raise make_error(
                 InvalidArgumentError,
-                f"the array has shape {given.shape}, and not {self._host_data.shape}",
+                f"the array has shape {given.shape}, and not {self._gpu_data.shape}",
                 f"make a new {type(self).__name__} for another shape",
             )
         self._turns.to_compute(self._storage)
-        self._storage.ours.write(given.array, cast=dtype == self._host_data.dtype)
-        self._note_change()
+        self._storage.ours.write(given.array, cast=dtype == self._gpu_data.dtype)
+        self._gpu_data.note_change()
 
     @contextlib.contextmanager
     def acquire(self, stream: Any = None) -> Iterator[View]:
@@ -94,7 +93,7 @@ class Contents(_private.Hooks):
         The next frame follows the work on ``stream``, and on each stream that is current at a call
         of the view's ``asarray``. A draw inside the block raises ``OwnershipError``.
         """
-        _refuse_capture(_ON_THE_HOST)
+        refuse_capture(_ON_THE_HOST)
         view = self._turns.to_compute(self._storage)
         if stream is not None:
             self._storage.ours.join(stream)
@@ -103,9 +102,16 @@ class Contents(_private.Hooks):
             yield view
         finally:
             self._turns.open_blocks -= 1
-            self._note_change()
+            self._gpu_data.note_change()
 
-    send_data = update_full = update_indices = update_range = refuse_host_edit
+    def update_full(self, *_arguments: Any, **_options: Any) -> None:
+        """Does nothing: an assignment to ``data`` shows without it."""
+
+    update_indices = update_range = update_full
+
+    def send_data(self, *_arguments: Any, **_options: Any) -> NoReturn:
+        """Refused with ``UnsupportedError``. Assign to a slice of ``data``."""
+        raise make_error(UnsupportedError, "the data is on the GPU", "assign to a slice of data")
 
 
 class Buffer(Contents, pygfx.Buffer):
@@ -127,7 +133,7 @@ class Buffer(Contents, pygfx.Buffer):
         self.set_data(given.array)
 
     def _find_bounds(self) -> Any:
-        if self._host_data.shape[1:] not in ((2,), (3,)):
+        if self._gpu_data.shape[1:] not in ((2,), (3,)):
             return None
         view = self._turns.to_compute(self._storage)
         box = np.array(min_max(view, columns=True, finite=True), float)

@@ -16,18 +16,8 @@ from ._turns import Turns
 _started: list[Turns] = []
 
 
-def enable() -> None:
-    """Let pygfx draw from GPU memory. Call it before making any canvas, renderer or adapter.
-
-    It starts wgpu with a Vulkan layer, and leaves the choice of an adapter open. If wgpu has
-    started already, everything works through the host, and the first use gives a
-    ``StagingWarning``. Further calls do nothing.
-    """
-    _start_wgpu()
-
-
 @functools.cache
-def _start_wgpu() -> None:
+def start_wgpu() -> None:
     with _layer.switched_on():
         _private.wgpu.gpu.enumerate_adapters_sync()
 
@@ -61,7 +51,7 @@ def get_turns() -> Turns:
     """The one set of turns. The first call has pygfx make its device."""
     if _started:
         return _started[0]
-    enable()
+    start_wgpu()
     device, obstacle = _private.shared_device(), None
     try:
         turns = _through_layer(device)
