@@ -15,7 +15,9 @@ MODULES = [
     "gpubaton",
     "gpubaton.adapter",
     "gpubaton.allocators",
+    "gpubaton.napari",
     "gpubaton.pinned",
+    "gpubaton.pygfx",
     "gpubaton.vispy",
 ]
 # Callers name the arguments of these.
@@ -85,7 +87,7 @@ def has_buffer_protocol(kind):
 
 
 def bases(kind, public):
-    """Of vispy's classes only those that we derive from, since its releases differ in the rest."""
+    """Of a renderer's classes only those that we derive from, since its releases differ."""
     direct = {base for each in kind.__mro__ if is_ours(each) for base in each.__bases__}
     for base in kind.__mro__[1:-1]:
         if is_ours(base):

@@ -9,12 +9,12 @@ from ctypes import c_bool, c_char_p, c_uint32, c_uint64, c_void_p
 from pathlib import Path
 from typing import Any
 
-from .. import UnsupportedError, VulkanBuffer, VulkanHandles, get_library
+from .. import UnsupportedError, VulkanBuffer, VulkanHandles
 from ..adapter import make_error
 from ._private import wgpu
 
 NAME = "VK_LAYER_GPUBATON_wgpu"
-FOLDER = Path(get_library()).parent
+FOLDER = Path(__file__).parents[1]
 SYSTEM_LAYERS = [
     f"{top}/vulkan/explicit_layer.d" for top in ("/etc", "/usr/local/share", "/usr/share")
 ]
