@@ -1,4 +1,4 @@
-"""A new 512^3 uint16 volume in napari's 3D view, until its picture is there, beside the host way.
+"""A new 512^3 uint16 volume in napari's 3D view, until it is drawn, beside the host way.
 
 An argument gives another side.
 """
@@ -10,6 +10,7 @@ import cupy
 import napari
 import numpy as np
 from rounds import compare
+from vispy.gloo import gl
 
 import gpubaton as gb
 import gpubaton.napari
@@ -64,25 +65,40 @@ pinned = gb.pinned.empty(volumes[0].shape, "uint16").numpy()
 assert expected[0][..., :3].std() > 10
 
 
-def way(viewer, layer, convert):
-    def update(stamp):
-        layer.data = convert(volumes[stamp % 3])
-        shown = picture(viewer)
-        return lambda: np.abs(expected[stamp % 3] - shown).max() <= 1
+def way(viewer, change=None):
+    canvas = viewer.window._qt_viewer.canvas.native
 
-    return update
+    def frame(stamp):
+        if change:
+            change(viewer.layers[0], volumes[stamp % 3])
+        canvas.makeCurrent()
+        canvas.paintGL()
+        gl.glFinish()
+        wanted = [expected[stamp % 3]] if change else expected
+        return lambda: any(np.abs(one - picture(viewer)).max() <= 1 for one in wanted)
+
+    return frame
 
 
-compare(
-    f"A {SIDE}^3 uint16 volume",
-    {
-        "host, get()": way(theirs, their_layer, lambda volume: volume.get()),
-        "host, into pinned memory": way(theirs, their_layer, lambda volume: volume.get(out=pinned)),
-        "gpubaton": way(ours, our_layer, lambda volume: volume),
-        "unchanged": lambda stamp: picture(ours).any,
-    },
-    cupy.cuda.Device().synchronize,
-    rounds=7,
-)
+def refresh(array, copy):
+    def change(layer, volume):
+        copy(volume)
+        if layer.data is array:
+            layer.refresh()
+        else:  # in the call that is not timed
+            layer.data = array
+
+    return change
+
+
+kept = volumes[0].copy()
+ways = {
+    "host, data = volume.get()": way(theirs, lambda layer, one: setattr(layer, "data", one.get())),
+    "host, pinned memory and refresh()": way(theirs, refresh(pinned, lambda v: v.get(out=pinned))),
+    "gpubaton, data = volume": way(ours, lambda layer, volume: setattr(layer, "data", volume)),
+    "gpubaton, a copy and refresh()": way(ours, refresh(kept, lambda v: kept.__setitem__(..., v))),
+    "unchanged": way(ours),
+}
+compare(f"A {SIDE}^3 uint16 volume", ways, cupy.cuda.Device().synchronize, rounds=7)
 for viewer in ours, theirs:
     viewer.close()

@@ -96,7 +96,8 @@ def no_errors_in_the_background(capfd, caplog, monkeypatch):
     if raised:
         raise raised[0]
     assert "Simulation Error" not in "".join(capfd.readouterr())
-    assert [record.message for record in caplog.get_records("call") if record.levelno >= 30] == []
+    logged = {record.message for record in caplog.get_records("call") if record.levelno >= 30}
+    assert logged <= {"could not determine DPI"}  # without xdpyinfo
 
 
 @pytest.fixture

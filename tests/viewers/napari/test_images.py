@@ -132,7 +132,7 @@ class Bare:
     """Has DLPack, a shape, a type and slicing, and nothing else."""
 
     def __init__(self, array):
-        self._array = to_gpu(array)
+        self._array = to_gpu(array) if isinstance(array, np.ndarray) else array
         self.shape, self.dtype = array.shape, array.dtype
         self.__dlpack__ = self._array.__dlpack__
         self.__dlpack_device__ = self._array.__dlpack_device__

@@ -1,5 +1,7 @@
 """A labels layer of a GPU array looks as one of a NumPy array does, and loses no edit."""
 
+from importlib.util import find_spec
+
 import numpy as np
 import pytest
 from arrays import to_host
@@ -14,6 +16,8 @@ import gpubaton as gb
 def test_fill_update_and_resize(twins, noise, dtype, ndisplay):
     def labels(*shape):
         values = (noise(shape, "int64", 200) - 100) * noise(shape, "int64", 2)
+        if dtype == "uint64" and find_spec("numba"):  # napari's own code then rounds to float64
+            values = abs(values)
         return values.astype(dtype)
 
     twins.add("labels", labels(4, 12, 15))

@@ -165,5 +165,6 @@ def test_the_manuals_example():
     check = """
 picture = cupy.from_dlpack(gp.snapshot(renderer))
 print(picture.shape[2], float((picture[..., :3] > 0).mean()) > 0.2)
+print(figure.canvas.draw()[..., :3].std() > 10, round(float(line.data[0, 1])))
 """
-    assert run_python(source + check) == "4 True\n"
+    assert run_python(source + check).endswith("4 True\nTrue 160\n")
