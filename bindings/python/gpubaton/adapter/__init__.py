@@ -5,7 +5,16 @@ visual, each in an ``ArraySlot``, which keeps its data until there is a canvas a
 """
 
 from .. import _dynamo
-from ._arrays import ArrayInfo, device_index, is_array, min_max_mean, on_host, order_current_streams
+from ._arrays import (
+    ArrayInfo,
+    device_index,
+    is_array,
+    join_current_streams,
+    min_max_mean,
+    on_host,
+    order_current_streams,
+    restride,
+)
 from ._buffer_slot import BufferSlot
 from ._canvas import CanvasState
 from ._errors import make_error
@@ -22,10 +31,12 @@ __all__ = [
     "device_index",
     "exempt_from_torch_compile",
     "is_array",
+    "join_current_streams",
     "make_error",
     "min_max_mean",
     "on_host",
     "order_current_streams",
+    "restride",
 ]
 
 

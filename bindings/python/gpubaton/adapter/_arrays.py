@@ -1,16 +1,21 @@
 """The caller's arrays, examined where they lie."""
 
 import functools
+from collections.abc import Callable
 from dataclasses import dataclass
+from types import SimpleNamespace
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from .. import _native as c
 from .._base.arguments import DTYPE_NAMES, layout
 from .._compute.arrays import ArrayArgument, device_index_of, reduce
-from .._compute.streams import StreamOrder
+from .._compute.streams import StreamOrder, current_streams
 from .._memory.operand import Allocation, empty
+from .._memory.view import View
+from .._turns.shared import Shared
 
 
 def is_array(value: object) -> bool:
@@ -41,6 +46,27 @@ def order_current_streams(array: Any) -> None:
     """
     with StreamOrder(device_index_of(array), None):
         pass
+
+
+def join_current_streams(shared: Shared) -> None:
+    """Add CuPy's and PyTorch's current streams to the open turn of a buffer or an image."""
+    for stream in current_streams(shared._index):
+        c.gpb_join(shared._handles, stream)
+    shared._was_joined(None)
+
+
+def restride(memory: Allocation | View, change: Callable[[NDArray[Any]], NDArray[Any]]) -> Any:
+    """Another view of the memory, for ``write``, ``read`` and ``min_max``, with no array library.
+
+    ``change`` slices, reshapes or transposes a NumPy array of the same layout. **It must not read
+    or copy that**, since the addresses may be the GPU's.
+    """
+    layout = {"shape": memory.shape, "typestr": np.dtype(memory.dtype).str, "version": 3}
+    whole = SimpleNamespace(__array_interface__={"data": (memory.ptr, False), **layout}, of=memory)
+    part = change(np.asarray(whole))
+    if memory.device.is_host:
+        return part
+    return SimpleNamespace(__cuda_array_interface__=part.__array_interface__, of=memory)
 
 
 def _is_number(dtype: Any) -> bool:
