@@ -4,9 +4,11 @@ import contextlib
 
 import numpy as np
 import pytest
+import tifffile
 from arrays import IS_REAL, to_gpu
 from napari._vispy.utils.gl import get_max_texture_sizes
 from napari.components import ViewerModel
+from npe2 import PluginManager
 
 import gpubaton as gb
 
@@ -105,3 +107,11 @@ def test_numpy_layers_are_left_alone(twins, noise):
     assert twins.host.layers[0].name == "picture"
     after = gb.stats()
     assert (after.handoffs, after.host_bytes_copied) == (before.handoffs, before.host_bytes_copied)
+
+
+@pytest.mark.parametrize("kind", ["image", "labels"])
+def test_a_saved_layer_has_the_arrays_values(noise, tmp_path, kind):
+    PluginManager.instance().discover()
+    values = noise((5, 20, 30), "uint16")
+    getattr(ViewerModel(), f"add_{kind}")(to_gpu(values)).save(tmp_path / "layer.tif")
+    assert np.array_equal(tifffile.imread(tmp_path / "layer.tif"), values)

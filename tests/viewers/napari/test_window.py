@@ -3,9 +3,12 @@
 import gc
 import time
 
+import cupy
+import pytest
 from arrays import to_gpu
 from napari._qt.widgets.qt_histogram import QtHistogramWidget
 from qtpy.QtWidgets import QApplication
+from support import slow_fill
 
 import gpubaton as gb
 
@@ -56,3 +59,17 @@ def test_a_removed_layer_frees_its_texture(twins, noise):
     twins.gpu.screenshot(flash=False)
     gc.collect()
     assert gb.stats().images == before
+
+
+@pytest.mark.parametrize("thickness", [0, 2])
+def test_a_slice_follows_slow_work_on_the_current_stream(twins, noise, thickness):
+    twins.add("image", noise((3, 20, 30), "int32"), cupy.asarray)
+    twins.set_dims(thickness=(thickness, 0, 0))
+    twins.check()
+    host, gpu = twins.layers
+    host.data[1, :9] = 80
+    host.refresh()
+    with cupy.cuda.Stream(non_blocking=True):
+        slow_fill(gpu.data[1, :9], 80, 200_000)
+        gpu.refresh()
+    twins.check()

@@ -258,6 +258,34 @@ def _refuse_edit(own: Own, layer: Any, *arguments: Any, **options: Any) -> Any:
     return own(layer, *arguments, **options)
 
 
+# ---- Saving ----
+
+
+class _Saved:
+    """A layer as a writer sees it. With a GPU array, that would empty the file and then fail."""
+
+    def __init__(self, layer: Any) -> None:
+        self._layer = layer
+
+    def as_layer_data_tuple(self) -> tuple[Any, ...]:
+        data, state, kind = self._layer.as_layer_data_tuple()
+        levels = [
+            GpuSlice(level).fetch() if is_on_gpu(level) else level for level in _levels(self._layer)
+        ]
+        return type(data)(levels) if self._layer.multiscale else levels[0], state, kind
+
+
+@_replaces("plugins._npe2:write_layers")
+def _save_from_host(own: Own, path: Any, layers: Any, *arguments: Any, **options: Any) -> Any:
+    def has_gpu_data(layer: Any) -> bool:
+        return isinstance(layer, _find(f"{FIELD}:ScalarFieldBase")) and any(
+            map(is_on_gpu, _levels(layer))
+        )
+
+    layers = [_Saved(layer) if has_gpu_data(layer) else layer for layer in layers]
+    return own(path, layers, *arguments, **options)
+
+
 # ---- Drawing ----
 
 

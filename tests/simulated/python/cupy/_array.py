@@ -137,6 +137,9 @@ class ndarray:
         copied[...] = self
         return copied
 
+    def __deepcopy__(self, memo):
+        return self.copy()
+
     def get(self):
         with self.device:
             dense = self if self.flags.c_contiguous else self.copy()
