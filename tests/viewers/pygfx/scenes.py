@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pygfx as gfx
 from arrays import to_gpu
+from pygfx.utils.compute import ComputeShader
 from rendercanvas.offscreen import RenderCanvas
 
 import gpubaton.pygfx as gp
@@ -67,3 +68,16 @@ def run_python(source, **environment):
     for sign in ("Traceback", "VUID-", "Simulation Error"):
         assert sign not in done.stdout + done.stderr, done.stdout + done.stderr
     return done.stdout
+
+
+def check_a_compute_shader():
+    """Its writes reach the bounds and compute."""
+    thing = points(buffer := on_gpu(np.ones((2, 3), "float32")))
+    thing.get_bounding_box()
+    shader = ComputeShader("""
+        @group(0) @binding(0) var<storage, read_write> values: array<f32>;
+        @compute @workgroup_size(1)
+        fn main(@builtin(global_invocation_id) at: vec3u) { values[at.x] += 6.0; }""")
+    shader.set_resource(0, buffer)
+    shader.dispatch(3)
+    assert thing.get_bounding_box().tolist() == [[1, 1, 1], [7, 7, 7]]

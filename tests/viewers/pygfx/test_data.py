@@ -1,8 +1,9 @@
 """Reading and assigning through `data`, as with pygfx's own resources."""
 
 import numpy as np
+import pygfx as gfx
 import pytest
-from arrays import HAS_GPU, to_gpu
+from arrays import HAS_GPU, to_gpu, xp
 from scenes import assert_same, draw, image, new_renderer, noise, on_gpu, points
 
 import gpubaton as gb
@@ -54,3 +55,21 @@ def test_an_edit_is_never_dropped():
         column += 1
     buffer.set_data(values + 1)
     assert np.array_equal(buffer.data, values + 1)
+
+
+def test_reads_follow_each_change():
+    buffer = on_gpu(np.zeros((4, 3), "float32"))
+    with pytest.warns(RuntimeWarning, match="copied to the host"):
+        assert (buffer.data == 0).all()
+    with buffer.acquire() as view:
+        view.asarray(xp)[...] = 2
+        assert buffer.data[0, 0] == 2
+    assert not (buffer.data != 2).any()
+
+
+@pytest.mark.skipif(not HAS_GPU, reason="pygfx takes NumPy's arrays")
+def test_a_bare_array_is_refused_with_the_remedy():
+    with pytest.raises(gb.UnsupportedError, match=r"gpubaton\.pygfx\.Buffer"):
+        points(to_gpu(noise((4, 3))))
+    with pytest.raises(gb.UnsupportedError, match=r"gpubaton\.pygfx\.Texture"):
+        gfx.Texture(to_gpu(noise((4, 3))), dim=2)

@@ -68,6 +68,17 @@ def test_after_a_fill_an_update_and_a_resize(kind, shape, options):
 
 
 @needs_gpu
+@pytest.mark.filterwarnings("ignore:casting")
+def test_an_image_of_64_bit_integers_is_held_in_floats():
+    values = (noise((9, 13), "float64") * 1e12).astype("int64")
+    Twins("image", to_gpu(values), values)
+    twins = Twins("image", to_gpu(values // 10**11), values // 10**11)
+    twins.theirs.data = values = noise((9, 13), seed=1)
+    twins.ours.data = to_gpu(values)
+    twins.check()
+
+
+@needs_gpu
 @pytest.mark.parametrize("shape", [(30,), (30, 2)])
 def test_a_line_with_fewer_columns(shape):
     twins = Twins("line", to_gpu(noise(shape, "float64")), noise(shape))

@@ -30,6 +30,7 @@ with warnings.catch_warnings(record=True) as caught:
         picture = draw(renderer, thing)
         assert np.array_equal(to_host(xp.from_dlpack(gp.snapshot(renderer))), picture)
         assert_same(picture, draw(renderer, build(on_host(values, **options))))
+check_a_compute_shader()
 (warning,) = (one for one in caught if issubclass(one.category, RuntimeWarning))
 assert warning.category is gb.StagingWarning
 print(warning.message)
@@ -72,11 +73,13 @@ assert sorted(inherited()) == before
 devices = [wgpu.gpu.request_adapter_sync().request_device_sync()]
 thing = points(on_gpu(values := noise((30, 3))))
 devices.append(wgpu.gpu.request_adapter_sync().request_device_sync())
-own = gb.Vulkan().buffer((30, 3), "float32")
+with gp._layer.switched_on():  # as for an instance of another thread's, during enable()
+    own = gb.Vulkan().buffer((30, 3), "float32")
 own.write(values)
 assert np.array_equal(own.download(), values)
 renderer = new_renderer()
 assert_same(draw(renderer, thing), draw(renderer, points(values)))
+check_a_compute_shader()
 with thing.geometry.positions.acquire() as view:
     outlives_pygfx = view.asarray(xp)
 print(gp._start.get_turns().link.vulkan.route, type(gp._start.get_turns().link).__name__)

@@ -2,6 +2,7 @@
 
 import gc
 import importlib
+import weakref
 
 import numpy as np
 import pygfx as gfx
@@ -13,6 +14,7 @@ from support import slow_fill
 
 import gpubaton as gb
 import gpubaton.pygfx as gp
+from gpubaton.adapter import restride
 
 CAMERA = gfx.NDCCamera()
 
@@ -62,17 +64,34 @@ def in_place(buffer, late):
         view.asarray(importlib.import_module("cupy"))[...] = late
 
 
+def by_assignment(buffer, late):
+    buffer.data[0:] = late
+
+
+def by_address(buffer, late):
+    cupy = importlib.import_module("cupy")
+    with buffer.acquire() as view:
+        memory = cupy.asarray(restride(view, np.asarray))  # unseen by the turn
+        memory[...] = late
+
+
 @pytest.mark.skipif(not HAS_GPU, reason="the host has no streams")
 @pytest.mark.parametrize(
     "change",
-    [in_place, gp.Buffer.set_data, lambda buffer, late: buffer.data.__setitem__(np.s_[0:], late)],
-    ids=["acquire", "set_data", "assignment"],
+    [
+        in_place,
+        by_address,
+        gp.Buffer.set_data,
+        by_assignment,
+    ],
+    ids=["acquire", "address", "set_data", "assignment"],
 )
 def test_a_frame_follows_slow_work_on_another_stream(change):
     cupy = importlib.import_module("cupy")
     renderer, late = new_renderer(), cupy.asarray(np.zeros((1, 3), "float32"))
-    thing = points(gp.Buffer(late))  # compute's turn begins on the default stream
+    thing = points(gp.Buffer(late))
     for value in np.float32([0.25, 0.5, 0.75]):
+        thing.geometry.positions.set_data(late)  # opens the turn on the default stream
         cupy.cuda.Device().synchronize()
         with cupy.cuda.Stream(non_blocking=True):
             slow_fill(late.view("int32"), value.view("int32"), 100_000)
@@ -108,6 +127,38 @@ def test_a_draw_inside_acquire_is_refused_and_loses_nothing():
     assert_same(draw(renderer, ours), draw(renderer, theirs))
 
 
+@pytest.mark.parametrize("name", ["acquire", "release", "begin", "end"])
+def test_ctrl_c_after_a_step_of_the_hand_off(name, monkeypatch):
+    renderer, thing = new_renderer(), points(buffer := on_gpu(noise((50, 3))))
+    draw(renderer, thing)
+    owner = gp._turns if name in ("acquire", "release") else gb.Vulkan
+
+    def interrupted(*arguments, own=getattr(owner, name)):  # noqa: B008
+        own(*arguments)
+        raise KeyboardInterrupt
+
+    def frame(seed):
+        buffer.set_data(to_gpu(noise((50, 3), seed=seed)))
+        return draw(renderer, thing)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(owner, name, interrupted)
+        with pytest.raises(KeyboardInterrupt):
+            frame(1)
+    assert_same(frame(2), draw(renderer, points(noise((50, 3), seed=2))))
+
+
+@pytest.mark.skipif(not HAS_GPU, reason="the host has no streams")
+def test_streams_are_not_kept_while_nothing_is_drawn():
+    cupy = importlib.import_module("cupy")
+    buffer, streams = gp.Buffer(values := cupy.asarray(noise((5, 3)))), []
+    for _ in range(gp._turns.MOST_USES + 4 * gb.stats().buffers + 50):
+        with cupy.cuda.Stream(non_blocking=True) as stream:
+            buffer.set_data(values)
+        streams.append(weakref.ref(stream))
+    assert streams[0]() is None
+
+
 def test_bounds_leave_out_what_is_not_finite():
     thing = points(on_gpu(np.array([[0, 1, 2], [np.nan] * 3, [3, -4, 5], [np.inf] * 3], "f4")))
     assert thing.get_bounding_box().tolist() == [[0, -4, 2], [3, 1, 5]]
@@ -140,5 +191,9 @@ def test_wrong_arrays_are_refused():
     for shape in [(4,), (4, 4, 5), (4, 4, 1, 1)]:
         with pytest.raises(gb.InvalidArgumentError, match="no texture"):
             on_gpu(noise(shape), dim=2)
+    with pytest.raises(gb.InvalidArgumentError, match="to 8589934592 do not fit"):
+        on_gpu(np.array([1, 2**33]))
+    with pytest.raises(gb.InvalidArgumentError, match="which converts"):
+        on_gpu(noise(4, "int64")).set_data(noise(4))
     with pytest.raises(gb.InvalidArgumentError, match="make a new Buffer"):
         on_gpu(noise((4, 3))).set_data(noise((3, 4)))

@@ -1,7 +1,7 @@
 """pygfx's buffers and textures, from GPU arrays. Install it with ``gpubaton[pygfx]``."""
 
 from ..adapter import exempt_from_torch_compile
-from . import _fastplotlib, _start
+from . import _data, _fastplotlib, _private, _start
 from ._resources import Buffer, Texture
 from ._snapshot import snapshot
 
@@ -20,4 +20,5 @@ def enable() -> None:
     _fastplotlib.adapt_when_imported()
 
 
+_private.explain_refusals(_data.is_on_gpu)
 exempt_from_torch_compile()

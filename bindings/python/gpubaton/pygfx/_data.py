@@ -4,14 +4,13 @@ import math
 import warnings
 import weakref
 from collections.abc import Callable
-from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import Allocation, InvalidArgumentError, UnsupportedError, min_max
-from ..adapter import ArrayInfo, VisualArrays, device_index, is_array, make_error
+from .. import InvalidArgumentError, UnsupportedError, min_max
+from ..adapter import ArrayInfo, VisualArrays, device_index, is_array, make_error, restride
 from ._start import get_turns
 from ._turns import Storage
 
@@ -19,7 +18,7 @@ refuse_capture = VisualArrays({}).refuse_capture
 
 
 def is_on_gpu(value: Any) -> bool:
-    return is_array(value) and device_index(value) >= 0
+    return not isinstance(value, np.ndarray) and is_array(value) and device_index(value) >= 0
 
 
 def _is_integer(index: Any) -> bool:
@@ -28,16 +27,6 @@ def _is_integer(index: Any) -> bool:
 
 def _indices(key: Any) -> tuple[Any, ...]:
     return key if isinstance(key, tuple) else (key,)
-
-
-def _part(whole: Allocation, indices: tuple[Any, ...]) -> Any:
-    """A view with at least one axis. NumPy works out its address and strides, and reads nothing."""
-    layout = {"shape": whole.shape, "typestr": np.dtype(whole.dtype).str, "version": 3}
-    interface = {"data": (whole.ptr, False), **layout}
-    addresses = np.asarray(SimpleNamespace(__array_interface__=interface))
-    part = np.atleast_1d(addresses[indices if ... in indices else (*indices, ...)])
-    on_gpu = SimpleNamespace(__cuda_array_interface__=part.__array_interface__)
-    return part if whole.device.is_host else on_gpu
 
 
 def _read_only(copy: NDArray[Any]) -> NDArray[Any]:
@@ -60,14 +49,23 @@ class GpuData:
         self._has_warned = False
 
     def note_change(self) -> None:
-        self._copy = None
         get_turns().note_change(self._storage)
+        self.forget()
+
+    def forget(self) -> None:
+        """Drop what was learnt from the contents."""
+        self._copy = None
         if on_change := self._on_change():
             on_change()
 
     def limits(self) -> tuple[float, float]:
         """The least and the greatest value, found on the GPU."""
         return min_max(get_turns().to_compute(self._storage))
+
+    def _part(self, indices: tuple[Any, ...]) -> Any:
+        """A view with at least one axis, for work on the current streams."""
+        key = indices if ... in indices else (*indices, ...)  # so that NumPy reads no element
+        return restride(get_turns().join(self._storage), lambda whole: np.atleast_1d(whole[key]))
 
     def __setitem__(self, key: Any, value: Any) -> None:
         indices = _indices(key)
@@ -81,26 +79,27 @@ class GpuData:
         if given.shape != shape:
             cause = f"the array has shape {given.shape}, and not {shape}"
             raise make_error(InvalidArgumentError, cause)
-        view = get_turns().to_compute(self._storage)
         if all(one in (..., slice(None)) for one in indices):
+            get_turns().to_compute(self._storage)
             self._storage.ours.write(given.array, cast=True)
         else:
-            # Only calls on the whole buffer bring the current stream into its turn.
-            with ArrayInfo.of(view).copy() as whole:
-                given.copy(self.dtype.name).read(_part(whole, indices))
-                self._storage.ours.write(whole)
+            given.copy(self.dtype.name).read(self._part(indices))
         self.note_change()
 
     def __getitem__(self, key: Any) -> Any:
         """One item, as for a tooltip, reaches the host alone."""
         indices = _indices(key)
         shape = self.shape[len(indices) :]
-        if self._copy is not None or not all(map(_is_integer, indices)) or math.prod(shape) > 4:
+        if self._has_copy or not all(map(_is_integer, indices)) or math.prod(shape) > 4:
             return self._values()[key]
         item = np.empty(shape or 1, self.dtype)
-        with ArrayInfo.of(get_turns().to_compute(self._storage)).copy() as whole:
-            ArrayInfo.of(_part(whole, indices)).copy().read(item)
+        ArrayInfo.of(self._part(indices)).copy().read(item)
         return _read_only(item).reshape(shape)[()]
+
+    @property
+    def _has_copy(self) -> bool:
+        """Inside ``acquire`` the memory changes with no call."""
+        return self._copy is not None and not get_turns().open_blocks
 
     def _values(self) -> NDArray[Any]:
         if not self._has_warned:
@@ -110,13 +109,19 @@ class GpuData:
                 "pygfx reads it for dashed or looped lines, and for meshes without normals"
             )
             warnings.warn(message, RuntimeWarning, stacklevel=3)
-        if self._copy is None:
+        if self._copy is None or not self._has_copy:
             get_turns().to_compute(self._storage)
             self._copy = _read_only(self._storage.ours.read(np.empty(self.shape, self.dtype)))
         return self._copy
 
     def __len__(self) -> int:
         return self.shape[0]
+
+    def __eq__(self, other: object) -> Any:
+        return self._values() == other
+
+    def __ne__(self, other: object) -> Any:
+        return self._values() != other
 
     def __iter__(self) -> Any:
         return iter(self._values())

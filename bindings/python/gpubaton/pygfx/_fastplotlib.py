@@ -122,7 +122,9 @@ def _hold(tiles: Any, data: Any) -> None:
     """Make a ``TextureArray`` one tile, which has that data."""
     texture = data
     if not isinstance(data, Contents):
-        texture = Texture(data, dim=2, colorspace=tiles._colorspace)
+        given = ArrayInfo.of(data)
+        as_stored = given.copy("float32") if given.dtype in ("int64", "uint64") else data
+        texture = Texture(as_stored, dim=2, colorspace=tiles._colorspace)
     if not (isinstance(texture, Texture) and texture.dim == 2):
         raise make_error(InvalidArgumentError, "an image must be a Texture with dim=2")
     tiles._value, tiles._shape, tiles._cpu_buffer = texture.data, texture.data.shape, True

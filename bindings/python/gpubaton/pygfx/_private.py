@@ -76,9 +76,29 @@ class Hooks:
         raise NotImplementedError
 
     def _gfx_get_chunk_descriptions(self) -> list[Any]:
-        """pygfx asks what to upload. Its compute shaders do that outside any frame."""
+        """pygfx asks what to upload. Of our resources only its compute shaders ask that."""
         self._before_use()
         return []
+
+
+def explain_refusals(is_on_gpu: Callable[[Any], bool]) -> None:
+    """pygfx's own resources would say of a GPU array only that it is not like bytes."""
+
+    def guard(kind: Any) -> None:
+        own, name = kind.__init__, kind.__name__
+
+        @functools.wraps(own)
+        def init(self: Any, data: Any = None, **options: Any) -> None:
+            if is_on_gpu(data):
+                pygfx.Resource.__init__(self)  # for its __del__
+                cause = f"pygfx's own {name} cannot hold a GPU array"
+                raise make_error(UnsupportedError, cause, f"make a gpubaton.pygfx.{name} of it")
+            own(self, data, **options)
+
+        kind.__init__ = init
+
+    guard(pygfx.Buffer)
+    guard(pygfx.Texture)
 
 
 def call_before_draws(prepare: Callable[[], None]) -> None:

@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 import numpy as np
 
 from .. import InvalidArgumentError, UnsupportedError, View, min_max
-from ..adapter import ArrayInfo, make_error
+from ..adapter import ArrayInfo, join_current_streams, make_error
 from . import _private
 from ._data import GpuData, refuse_capture
 from ._layer import WGPU_USAGE
@@ -40,6 +40,13 @@ def _describe(array: Any) -> tuple[ArrayInfo, str]:
     return given, STORED_AS[given.dtype]
 
 
+def _require_fit(given: ArrayInfo, limits: Any) -> None:
+    low, high = min_max(given.array)
+    if low < limits.min or high > limits.max:
+        cause = f"the values from {low:.0f} to {high:.0f} do not fit wgpu's {limits.dtype}"
+        raise make_error(InvalidArgumentError, cause, "convert the array to float32")
+
+
 def _format(count: int, dtype: str) -> str:
     """pygfx's name for ``count`` elements, such as ``3xf4``."""
     element = np.dtype(dtype).str[1:]
@@ -56,6 +63,8 @@ class Contents(_private.Hooks):
 
     def _before_use(self) -> None:
         self._turns.to_graphics()
+        self._turns.note_dispatch(self._storage)
+        self._gpu_data.forget()
 
     def _note_change(self) -> None:
         _private.advance_revision(self)
@@ -82,6 +91,11 @@ class Contents(_private.Hooks):
                 f"the array has shape {given.shape}, and not {self._gpu_data.shape}",
                 f"make a new {type(self).__name__} for another shape",
             )
+        if np.dtype(dtype).kind == "f" and self._gpu_data.dtype.kind != "f":
+            cause = f"the array has type {given.dtype}, and not {self._gpu_data.dtype}"
+            raise make_error(InvalidArgumentError, cause, "assign to data[:], which converts")
+        if given.dtype in ("int64", "uint64") and dtype == self._gpu_data.dtype:
+            _require_fit(given, np.iinfo(dtype))
         self._turns.to_compute(self._storage)
         self._storage.ours.write(given.array, cast=dtype == self._gpu_data.dtype)
         self._gpu_data.note_change()
@@ -90,11 +104,10 @@ class Contents(_private.Hooks):
     def acquire(self, stream: Any = None) -> Iterator[View]:
         """For a ``with`` block: a view of the memory, to compute on in place.
 
-        The next frame follows the work on ``stream``, and on each stream that is current at a call
-        of the view's ``asarray``. A draw inside the block raises ``OwnershipError``.
+        The streams are those of any turn. A draw inside the block raises ``OwnershipError``.
         """
         refuse_capture(_ON_THE_HOST)
-        view = self._turns.to_compute(self._storage)
+        view = self._turns.join(self._storage)
         if stream is not None:
             self._storage.ours.join(stream)
         self._turns.open_blocks += 1
@@ -103,6 +116,7 @@ class Contents(_private.Hooks):
         finally:
             self._turns.open_blocks -= 1
             self._gpu_data.note_change()
+            join_current_streams(self._storage.ours)
 
     def update_full(self, *_arguments: Any, **_options: Any) -> None:
         """Does nothing: an assignment to ``data`` shows without it."""
