@@ -1,42 +1,16 @@
 #include "core/os/shared_memory.hpp"
 
 #include <fcntl.h>
-#include <pthread.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <mutex>
-#include <set>
-#include <system_error>
-
-#include "core/base/error.hpp"
+#include "core/os/failure.hpp"
 
 namespace gpb::os {
 namespace {
 
 constexpr int kSeals = F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL;
-
-[[noreturn]] void fail(const char* what) {
-  const bool ran_out = errno == ENOMEM || errno == EMFILE || errno == ENFILE || errno == ENOSPC;
-  throw Error(ran_out ? GPB_ERROR_OUT_OF_MEMORY : GPB_ERROR_UNSUPPORTED,
-              text("cannot ", what, ": ", std::generic_category().message(errno)));
-}
-
-/// Those that a forked child has to close.
-struct Locks {
-  Locks() {
-    pthread_atfork([] { immortal<Locks>().mutex.lock(); }, [] { immortal<Locks>().mutex.unlock(); },
-                   [] {
-                     auto& locks = immortal<Locks>();
-                     for (Handle* lock : locks.held) *lock = Handle();
-                     locks.mutex.unlock();
-                   });
-  }
-
-  std::mutex mutex;
-  std::set<Handle*> held;
-};
 
 flock byte_of(uint32_t place) {
   return {.l_type = F_WRLCK,
@@ -75,24 +49,14 @@ SharedMemory::SharedMemory(Handle handle, uint64_t bytes) : handle_(std::move(ha
 // It is a lock on one byte of the file. That belongs to an opening of the file, and all copies of a
 // descriptor share one, so it takes an opening of our own.
 bool PresenceLock::take(const SharedMemory& memory, uint32_t place) {
-  auto& locks = immortal<Locks>();
-  const std::scoped_lock lock(locks.mutex);
-  Handle own(open(text("/proc/self/fd/", memory.handle().get()).c_str(), O_RDWR | O_CLOEXEC));
-  if (!own.valid()) fail("open the shared memory through /proc");
-  if (flock byte = byte_of(place); fcntl(own.get(), F_OFD_SETLK, &byte) != 0) {
+  lock_.open([&] {
+    Handle own(open(text("/proc/self/fd/", memory.handle().get()).c_str(), O_RDWR | O_CLOEXEC));
+    if (!own.valid()) fail("open the shared memory through /proc");
+    if (flock byte = byte_of(place); fcntl(own.get(), F_OFD_SETLK, &byte) == 0) return own;
     if (errno != EAGAIN && errno != EACCES) fail("lock the shared memory");
-    return false;
-  }
-  locks.held.insert(&lock_);
-  lock_ = std::move(own);
-  return true;
-}
-
-PresenceLock::~PresenceLock() {
-  auto& locks = immortal<Locks>();
-  const std::scoped_lock lock(locks.mutex);
-  locks.held.erase(&lock_);
-  lock_ = Handle();
+    return Handle();
+  });
+  return is_held();
 }
 
 bool PresenceLock::is_free(uint32_t place) const {

@@ -6,6 +6,7 @@
 #include "core/base/memory.hpp"
 #include "core/base/object.hpp"
 #include "core/os/handle.hpp"
+#include "core/os/uninherited_handle.hpp"
 
 namespace gpb::os {
 
@@ -30,9 +31,6 @@ class SharedMemory {
 /// and a forked child, such as a data loader's worker, does not hold it.
 class PresenceLock : Immovable {
  public:
-  PresenceLock() = default;
-  ~PresenceLock();
-
   /// False if another holds the place.
   bool take(const SharedMemory& memory, uint32_t place);
   bool is_held() const { return lock_.valid(); }
@@ -40,7 +38,7 @@ class PresenceLock : Immovable {
   bool is_free(uint32_t place) const;
 
  private:
-  Handle lock_;
+  UninheritedHandle lock_;
 };
 
 }  // namespace gpb::os
