@@ -110,6 +110,13 @@ GPB_INTEGER(uint64_t, PyLong_FromUnsignedLongLong)
   $result = PyBytes_FromStringAndSize(reinterpret_cast<const char*>($1), $1_dim0);
 }
 
+// The inverse of how SWIG decodes a result, so that every name that is listed can be found.
+%typemap(in) const char* name (swig::SwigVar_PyObject encoded) {
+  encoded = PyUnicode_AsEncodedString($input, "utf-8", "surrogateescape");
+  if (!encoded || PyBytes_AsStringAndSize(encoded, &$1, nullptr) != 0) SWIG_fail;
+}
+%typemap(freearg) const char* name ""
+
 %typemap(in, numinputs=0) void** (void* address = nullptr) "$1 = &address;"
 %typemap(argout) void** { GPB_RETURN(PyLong_FromVoidPtr(*$1)) }
 
@@ -173,6 +180,8 @@ GPB_SLOW(gpb_copy)
 GPB_SLOW(gpb_doctor)
 GPB_SLOW(gpb_parcel_create)
 GPB_SLOW(gpb_parcel_open)
+GPB_SLOW(gpb_publish)
+GPB_SLOW(gpb_list_published)
 GPB_SLOW(gpb_drawable_allocate)
 GPB_SLOW(gpb_fill)
 GPB_SLOW(gpb_buffer_resize)

@@ -40,7 +40,7 @@ from ._graphics.vulkan import (
 from ._memory.operand import Allocation, empty, wrap_pointer
 from ._memory.transfer import set_backlog_limit
 from ._memory.view import View
-from ._parcel import Parcel
+from ._parcel import Parcel, published
 from ._paths import get_include, get_library
 from ._turns.buffer import Buffer
 from ._turns.image import Image, ImageView
@@ -107,6 +107,7 @@ __all__ = [
     "join",
     "min_max",
     "pinned",
+    "published",
     "release",
     "set_backlog_limit",
     "stats",

@@ -6,12 +6,13 @@ from multiprocessing import context, reduction
 from typing import Any, NoReturn, Self, overload
 
 from . import _native as c
+from ._base.arguments import nanoseconds
 from ._base.errors import error, invalid
 from ._graphics.gl import GL, GLBuffer, GLImage
 from ._graphics.graphics import Graphics
 from ._graphics.vulkan import Vulkan, VulkanBuffer, VulkanImage
 from ._turns.ring import Ring
-from ._turns.shared import Sendable
+from ._turns.shared import Sendable, checked_name
 
 
 def _as_object(
@@ -34,6 +35,15 @@ class Parcel:
     def __init__(self, description: bytes, fds: Iterable[int]) -> None:
         self.fds: tuple[int, ...] = ()
         self.description, self.fds = bytes(description), tuple(fds)
+
+    @staticmethod
+    def find(name: str, timeout: float | None = 0) -> "Parcel":
+        """Get what a process of this user has given that name with ``publish``.
+
+        Waits ``timeout`` seconds for the name, or with None for ever, and then raises
+        ``WaitTimeoutError``. A process that has the name always gets a second to answer.
+        """
+        return _adopt(c.gpb_parcel_find(checked_name(name), nanoseconds(timeout)))
 
     def _require_open(self) -> None:
         if not self.fds:
@@ -86,9 +96,17 @@ class Parcel:
         raise TypeError("a gpubaton.Parcel has descriptors, so only multiprocessing can pickle it")
 
 
-def _pack(handle: c.Handle) -> Parcel:
-    made = c.gpb_parcel_create(handle)
+def published() -> list[str]:
+    """The names that this user's processes have given with ``publish``, sorted."""
+    return c.gpb_list_published().text.split("\n")[:-1]
+
+
+def _adopt(made: c.gpb_parcel) -> Parcel:
     return Parcel(made.description, map(made.descriptor, range(made.handle_count)))
+
+
+def _pack(handle: c.Handle) -> Parcel:
+    return _adopt(c.gpb_parcel_create(handle))
 
 
 def _arrive(description: bytes, fds: list[Any]) -> Parcel:

@@ -4,6 +4,7 @@
 #include <span>
 
 #include "core/ipc/control_block.hpp"
+#include "core/os/names.hpp"
 #include "core/os/shared_memory.hpp"
 
 namespace gpb {
@@ -23,6 +24,8 @@ class PeerConnection : Immovable {
   ControlBlock& control() const { return *reinterpret_cast<ControlBlock*>(memory_.data()); }
   std::byte* payload() const { return memory_.data() + kPayloadOffset; }
   os::Handle export_fd() const { return memory_.handle().duplicate(); }
+  /// Has the names that the parcel is published under.
+  os::Publisher& publisher() { return publisher_; }
 
   /// The receiver has opened all of the parcel. One that fails before this was never there.
   void arrive();
@@ -52,6 +55,7 @@ class PeerConnection : Immovable {
   bool arrived_ = false;
   os::SharedMemory memory_;
   os::PresenceLock lock_;
+  os::Publisher publisher_;
 };
 
 }  // namespace gpb

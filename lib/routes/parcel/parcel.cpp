@@ -104,7 +104,54 @@ void give_peer_locks(std::span<const gpb_object> slots, const Ring* ring) {
   turns::give_peer_locks(batch, peer_locks);
 }
 
+struct Packed {
+  std::shared_ptr<PeerConnection> connection;
+  os::Message message;
+};
+
+Packed pack(gpb_object object) {
+  const auto ring =
+      std::dynamic_pointer_cast<Ring>(handles::find(object, "a buffer, an image or a ring"));
+  const std::span<const gpb_object> slots = ring ? ring->slots() : std::span(&object, 1);
+  ring ? ring->send([&] { give_peer_locks(slots, ring.get()); }) : give_peer_locks(slots, nullptr);
+
+  const std::shared_ptr<PeerConnection> connection =
+      handles::get<Resource>(slots.front())->peer_lock->connection();
+  if (connection->role() != PeerRole::kSender) {
+    throw Error(GPB_ERROR_UNSUPPORTED, "what was received cannot be sent on");
+  }
+  std::vector<os::Handle> descriptors;
+  descriptors.reserve(GPB_MAX_PARCEL_HANDLES);
+  descriptors.push_back(connection->export_fd());
+  for (gpb_object handle : slots) {
+    const auto slot = handles::get<Resource>(handle);
+    const auto* peer_lock = dynamic_cast<const GpuPeerLock*>(slot->peer_lock.get());
+    if (peer_lock == nullptr) break;
+    gpb_external_memory_desc memory{};
+    slot->export_memory(memory);
+    descriptors.push_back(os::Handle::adopt(memory.handle));
+    descriptors.push_back(peer_lock->export_fd());
+  }
+  return {connection, {connection->control().description, std::move(descriptors)}};
+}
+
+gpb_parcel into_parcel(os::Message message) {
+  gpb_parcel parcel{};
+  std::ranges::copy(message.bytes, parcel.description);
+  for (os::Handle& fd : message.handles)
+    parcel.handles[parcel.handle_count++] = std::move(fd).into_os_handle();
+  return parcel;
+}
+
 // ---- Receiving ----
+
+void require_descriptors(const ParcelHeader& description, size_t count) {
+  if (count != description.descriptor_count()) {
+    throw Error(GPB_ERROR_INVALID_ARGUMENT,
+                text("the parcel has ", count, " descriptors, but describes ",
+                     description.descriptor_count()));
+  }
+}
 
 std::shared_ptr<Graphics> headless_for(const ParcelHeader& description) {
   Request request{.quiet = true};
@@ -163,44 +210,33 @@ std::shared_ptr<Resource> import_slot(const ParcelHeader& description, Graphics&
 
 }  // namespace
 
-gpb_parcel create_parcel(gpb_object object) {
-  const auto ring =
-      std::dynamic_pointer_cast<Ring>(handles::find(object, "a buffer, an image or a ring"));
-  const std::span<const gpb_object> slots = ring ? ring->slots() : std::span(&object, 1);
-  ring ? ring->send([&] { give_peer_locks(slots, ring.get()); }) : give_peer_locks(slots, nullptr);
+gpb_parcel create_parcel(gpb_object object) { return into_parcel(pack(object).message); }
 
-  const std::shared_ptr<PeerConnection> connection =
-      handles::get<Resource>(slots.front())->peer_lock->connection();
-  if (connection->role() != PeerRole::kSender) {
-    throw Error(GPB_ERROR_UNSUPPORTED, "what was received cannot be sent on");
+void publish_parcel(gpb_object object, const Name& name) {
+  // Packing cannot be undone, so the name has to be ours first.
+  const os::NameClaim claim(name);
+  Packed packed = pack(object);
+  claim.publish(packed.connection->publisher(), std::move(packed.message));
+}
+
+gpb_parcel find_parcel(const Name& name, uint64_t timeout_ns) {
+  os::Message answer = os::ask_for(name, timeout_ns);
+  const std::string refusal = text("the answer for ", name.quoted(), " is not a parcel: ");
+  if (!answer.is_whole) {
+    throw Error(GPB_ERROR_INVALID_ARGUMENT, refusal + "it is too short or too long");
   }
-  std::vector<os::Handle> descriptors;
-  descriptors.reserve(GPB_MAX_PARCEL_HANDLES);
-  descriptors.push_back(connection->export_fd());
-  for (gpb_object handle : slots) {
-    const auto slot = handles::get<Resource>(handle);
-    const auto* peer_lock = dynamic_cast<const GpuPeerLock*>(slot->peer_lock.get());
-    if (peer_lock == nullptr) break;
-    gpb_external_memory_desc memory{};
-    slot->export_memory(memory);
-    descriptors.push_back(os::Handle::adopt(memory.handle));
-    descriptors.push_back(peer_lock->export_fd());
+  try {
+    require_descriptors(ParcelHeader::parse(answer.bytes), answer.handles.size());
+  } catch (const Error& error) {
+    throw Error(error.status(), refusal + error.what(), error.remedy());
   }
-  gpb_parcel parcel{};
-  std::ranges::copy(connection->control().description, parcel.description);
-  for (os::Handle& fd : descriptors)
-    parcel.handles[parcel.handle_count++] = std::move(fd).into_os_handle();
-  return parcel;
+  return into_parcel(std::move(answer));
 }
 
 std::shared_ptr<Object> open_parcel(std::shared_ptr<Graphics> graphics, const gpb_parcel& parcel) {
   const ParcelHeaderBytes bytes = std::to_array(parcel.description);
   const ParcelHeader description = ParcelHeader::parse(bytes);
-  if (parcel.handle_count != description.descriptor_count()) {
-    throw Error(GPB_ERROR_INVALID_ARGUMENT,
-                text("the parcel has ", parcel.handle_count, " descriptors, but describes ",
-                     description.descriptor_count()));
-  }
+  require_descriptors(description, parcel.handle_count);
   std::vector<os::Handle> descriptors;
   for (const gpb_os_handle& handle : std::span(parcel.handles).first(parcel.handle_count)) {
     descriptors.push_back(os::Handle::duplicate(handle));

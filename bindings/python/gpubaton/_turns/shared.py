@@ -26,6 +26,19 @@ def route_name(route: int) -> Route:
     return cast(Route, c.gpb_route_name(route))
 
 
+def checked_name(name: str) -> str:
+    """Refuses what a C string cannot carry. The library checks the rest."""
+    if not isinstance(name, str):
+        raise invalid(f"a name is a str, not {type(name).__name__}")
+    if "\0" in name:
+        raise invalid("a name cannot have a control character")
+    try:
+        name.encode(errors="surrogateescape")
+    except UnicodeEncodeError:
+        raise invalid(f"the name {name!r} cannot be written in UTF-8") from None
+    return name
+
+
 class ExportedMemory(NamedTuple):
     """An allocation, as an importer needs it described. ``fd`` is the caller's to close."""
 
@@ -51,6 +64,14 @@ class Sendable:
         From then on graphics must mark its turns on it, with ``use``.
         """
         return Sendable._pack(self._handle)
+
+    def publish(self, name: str) -> None:
+        """Pack it as ``parcel`` does, for any process of this user that calls ``Parcel.find``.
+
+        The name, of 1 to 80 bytes, lasts until the object is closed, or a ring and its slots. One
+        that this process has already moves here; another process's raises ``OwnershipError``.
+        """
+        c.gpb_publish(self._handle, checked_name(name))
 
 
 class Shared(TakesTurns, Sendable):
