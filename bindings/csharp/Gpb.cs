@@ -10,6 +10,14 @@ public static unsafe partial class Gpb
         if (take_status() != GPB_OK) throw GpubatonException.Last();
     }
 
+    /// <summary>A name as a C string. Half a surrogate pair throws too.</summary>
+    private static byte[] Utf8(string name)
+    {
+        ArgumentNullException.ThrowIfNull(name);
+        if (name.Contains('\0')) throw new ArgumentException("A name cannot have a NUL.", nameof(name));
+        return new System.Text.UTF8Encoding(false, true).GetBytes(name + '\0');
+    }
+
     /// <summary>Another reference to the same object, to be disposed on its own.</summary>
     public static T gpb_retain<T>(T handle) where T : gpb_object
     {

@@ -106,6 +106,11 @@ public partial class gpb_diagnosis
     private protected override void CopyBorrowed() => _ = (text, json);
 }
 
+public partial class gpb_published
+{
+    private protected override void CopyBorrowed() => _ = text;
+}
+
 public partial class gpb_parcel
 {
     /// <summary>A copy of the descriptors. Setting it also sets handle_count.</summary>

@@ -127,6 +127,8 @@ GPB_RETURNS_STRUCT(gpb_ring_get_info, gpb_ring_info)
 GPB_RETURNS_STRUCT(gpb_ring_begin, gpb_frame)
 GPB_RETURNS_STRUCT(gpb_export_memory, gpb_external_memory_desc)
 GPB_RETURNS_STRUCT(gpb_parcel_create, gpb_parcel)
+GPB_RETURNS_STRUCT(gpb_parcel_find, gpb_parcel)
+GPB_RETURNS_STRUCT(gpb_list_published, gpb_published)
 GPB_RETURNS_STRUCT(gpb_pinned_pool_get_stats, gpb_pinned_pool_stats)
 GPB_RETURNS_STRUCT(gpb_gl_describe_framebuffer, gpb_image_desc)
 GPB_RETURNS_STRUCT(gpb_vulkan_get_requirements, gpb_vulkan_requirements)
@@ -229,6 +231,7 @@ GPB_ADDRESS(const char*)
   }
 %typemap(csvarout) const char* "get { return Text($imcall); }"
 %warnfilter(SWIGWARN_TYPEMAP_CHARLEAK) channel_order;
+%typemap(csin, pre="    fixed (byte* utf8 = Utf8($csinput)) {", terminator="    }") const char* name "(IntPtr)utf8"
 
 GPB_ADDRESS(const int64_t* strides)
 %typemap(cstype) const int64_t* strides "long[]"

@@ -15,6 +15,36 @@ namespace {
 
 JavaVM* java_vm = nullptr;
 
+// JNI's own conversions are not UTF-8 beyond U+FFFF, and other languages must see the same names.
+jstring make_string(JNIEnv* env, std::string_view utf8) {
+  jbyteArray bytes = env->NewByteArray(utf8.size());
+  jstring charset = bytes == nullptr ? nullptr : env->NewStringUTF("UTF-8");
+  if (charset == nullptr) return nullptr;
+  env->SetByteArrayRegion(bytes, 0, utf8.size(), reinterpret_cast<const jbyte*>(utf8.data()));
+  jclass type = env->GetObjectClass(charset);
+  jmethodID make = env->GetMethodID(type, "<init>", "([BLjava/lang/String;)V");
+  auto* made = static_cast<jstring>(env->NewObject(type, make, bytes, charset));
+  for (jobject local : std::initializer_list<jobject>{bytes, charset, type}) env->DeleteLocalRef(local);
+  return made;
+}
+
+// False if Java has thrown, or if a C string cannot carry it: it has a NUL or half a surrogate pair.
+bool read_string(JNIEnv* env, jstring given, std::string& utf8) {
+  jclass type = env->GetObjectClass(given);
+  jstring charset = env->NewStringUTF("UTF-8");
+  if (charset == nullptr) return false;
+  auto* bytes = static_cast<jbyteArray>(env->CallObjectMethod(
+      given, env->GetMethodID(type, "getBytes", "(Ljava/lang/String;)[B"), charset));
+  if (env->ExceptionCheck()) return false;
+  utf8.resize(env->GetArrayLength(bytes));
+  env->GetByteArrayRegion(bytes, 0, utf8.size(), reinterpret_cast<jbyte*>(utf8.data()));
+  jstring again = make_string(env, utf8.c_str());
+  if (env->ExceptionCheck()) return false;
+  const bool same = env->CallBooleanMethod(
+      given, env->GetMethodID(type, "equals", "(Ljava/lang/Object;)Z"), again);
+  return !env->ExceptionCheck() && same;
+}
+
 void throw_last_error(JNIEnv* env) {
   gpb_error_info info{.struct_size = sizeof info};
   gpb_get_error_info(&info);
@@ -22,7 +52,7 @@ void throw_last_error(JNIEnv* env) {
                                info.driver};
   jvalue arguments[7];
   for (size_t i = 0; i < std::size(parts); ++i) {
-    arguments[i].l = env->NewStringUTF(parts[i]);
+    arguments[i].l = make_string(env, parts[i]);
     if (env->ExceptionCheck()) return;
   }
   arguments[5].i = info.status;
@@ -165,6 +195,9 @@ gpb_graphics_info* keep(const gpb_graphics_info& info) {
 }
 gpb_diagnosis* keep(const gpb_diagnosis& diagnosis) {
   return snapshot(diagnosis, &gpb_diagnosis::text, &gpb_diagnosis::json);
+}
+gpb_published* keep(const gpb_published& published) {
+  return snapshot(published, &gpb_published::text);
 }
 gpb_vulkan_sync* keep(const gpb_vulkan_sync& sync) {
   auto* made = new Snapshot<gpb_vulkan_sync>{sync};

@@ -144,6 +144,7 @@ GPB_SNAPSHOT(gpb_error_info)
 GPB_SNAPSHOT(gpb_device_info)
 GPB_SNAPSHOT(gpb_graphics_info)
 GPB_SNAPSHOT(gpb_diagnosis)
+GPB_SNAPSHOT(gpb_published)
 GPB_SNAPSHOT(gpb_vulkan_sync)
 
 %immutable gpb_error_info::status;
@@ -152,6 +153,19 @@ GPB_SNAPSHOT(gpb_vulkan_sync)
 %ignore reserved;
 %typemap(memberin) const char* "$1 = intern($input);"
 %warnfilter(SWIGWARN_TYPEMAP_CHARLEAK) gpb_transfer_desc::channel_order;
+
+%typemap(in) const char* name (std::string utf8) {
+  if ($input != nullptr && !read_string(jenv, $input, utf8)) {
+    if (!jenv->ExceptionCheck()) {
+      SWIG_JavaThrowException(jenv, SWIG_JavaIllegalArgumentException,
+                              "a name cannot have a NUL or half a surrogate pair");
+    }
+    return $null;
+  }
+  $1 = $input == nullptr ? nullptr : utf8.data();
+}
+%typemap(freearg) const char* name ""
+%typemap(out) const char* text "if ($1 != nullptr) $result = make_string(jenv, $1);"
 
 GPB_JAVA_TYPE(uint8_t[ANY], jbyteArray, byte[], byte[], $javainput)
 %typemap(in) uint8_t[ANY] (uint8_t bytes[$1_dim0]) {

@@ -242,6 +242,21 @@ static unsafe class Tests
         using (Turn.Graphics(receiver, opened)) Same([8, 8, 8, 8], Download(opened));
     }
 
+    public static void ParcelsAreFoundByName()
+    {
+        string name = $"C# 雪 🎉 {Environment.ProcessId}";
+        using var vulkan = gpb_vulkan_create_headless(null);
+        using var buffer = Buffer(vulkan);
+        gpb_publish(buffer, name);
+        Equal(true, gpb_list_published().text.Split('\n').Contains(name));
+        var found = gpb_parcel_find(name, 0);
+        using var opened = (gpb_buffer)gpb_parcel_open(vulkan, found);
+        Array.ForEach(found.handles, Close);
+        gpb_fill(buffer, 8);
+        using (Turn.Graphics(vulkan, opened)) Same([8, 8, 8, 8], Download(opened));
+        Throws<ArgumentException>(() => gpb_publish(buffer, name + "\0"));
+    }
+
     public static void ExportedMemoryIsImported()
     {
         using var vulkan = gpb_vulkan_create_headless(null);

@@ -152,6 +152,25 @@ public class SharingTest extends Support {
   }
 
   @Test
+  public void aParcelIsFoundByName() {
+    // With the last character as four bytes, as UTF-8 has it, this is the longest name.
+    String name = String.format("Java %-71d\ud83c\udf89", ProcessHandle.current().pid());
+    try (GpbBuffer sent = buffer(graphics, FOUR)) {
+      gpb_publish(sent, name);
+      assertEquals(1, gpb_list_published().getText().lines().filter(name::equals).count());
+      GpbParcel found = gpb_parcel_find(name, 0);
+      try (GpbObject received = gpb_parcel_open(null, found)) {
+        for (int i = 0; i < found.getHandleCount(); i++) closeDescriptor(found.descriptor(i));
+        gpb_fill(received, ints(3), 0);
+        try (Turn turn = Turn.graphics(graphics, sent)) {
+          assertInts(download(sent), 3, 3, 3, 3);
+        }
+      }
+      assertThrows(IllegalArgumentException.class, () -> gpb_publish(sent, "a\0b"));
+    }
+  }
+
+  @Test
   public void aParcelCarriesABuffer() {
     try (GpbBuffer sent = buffer(graphics, FOUR)) {
       GpbParcel packed = gpb_parcel_create(sent);
