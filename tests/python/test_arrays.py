@@ -1,5 +1,7 @@
 """Arrays as users have them, into and out of images and buffers, against NumPy."""
 
+import sys
+
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
@@ -335,3 +337,11 @@ def test_a_pytorch_tensor_is_pinned():
         assert (pinned.host_ptr, tensor.is_pinned()) == (tensor.data_ptr(), True)
     with pytest.raises(gb.InvalidArgumentError, match="no buffer of host memory"):
         gb.pinned.register(tensor.cuda())
+
+
+def test_our_own_bfloat16_is_an_array_without_ml_dtypes(monkeypatch):
+    monkeypatch.setitem(sys.modules, "ml_dtypes", None)
+    halves, singles = gb.empty(3, "bfloat16"), gb.empty(3, "float32")
+    halves.write(np.float32([1, -2.5, 256]))
+    singles.write(halves)
+    assert singles.read(np.empty(3, "float32")).tolist() == [1, -2.5, 256]

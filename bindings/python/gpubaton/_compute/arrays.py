@@ -20,7 +20,7 @@ from .._base.arguments import (
     stored_layout,
 )
 from .._base.device import open_device
-from .._base.errors import InvalidArgumentError, error, invalid
+from .._base.errors import InvalidArgumentError, UnsupportedError, error, invalid
 from .._base.libraries import warn_if_too_old
 from .._base.stats import count_device_copy
 from .allocator_order import is_cupy_array
@@ -49,7 +49,10 @@ def _refuse_read_only(array: Any) -> None:
 
 def _is_beyond_dlpack(array: Any) -> bool:
     """DLPack has no records, and counts strides in elements. CuPy rounds those down to fit."""
-    dtype = getattr(array, "dtype", None)
+    try:
+        dtype = getattr(array, "dtype", None)
+    except UnsupportedError:  # our own memory of bfloat16, without ml_dtypes
+        return False
     if not isinstance(dtype, np.dtype) or not hasattr(type(array), "__cuda_array_interface__"):
         return False
     strides = getattr(array, "strides", None) or ()

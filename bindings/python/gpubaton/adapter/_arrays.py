@@ -13,6 +13,7 @@ from .. import _native as c
 from .._base.arguments import DTYPE_NAMES, layout
 from .._compute.arrays import ArrayArgument, device_index_of, reduce
 from .._compute.streams import StreamOrder, current_streams
+from .._memory.info import HasMemory
 from .._memory.operand import Allocation, empty
 from .._memory.view import View
 from .._turns.shared import Shared
@@ -95,7 +96,9 @@ class ArrayInfo:
         """Describe an array without moving it. Anything else goes through ``numpy.asarray``."""
         if isinstance(value, np.ndarray) or not is_array(value):
             value = np.asarray(value)
-        if _is_number(getattr(value, "dtype", None)) and hasattr(value, "shape"):
+        if isinstance(value, HasMemory):  # whose `dtype` fails for bfloat16
+            code, shape = value._info().layout
+        elif _is_number(getattr(value, "dtype", None)) and hasattr(value, "shape"):
             dtype = value.dtype.newbyteorder("=") if isinstance(value, np.ndarray) else value.dtype
             code, shape = layout(tuple(value.shape), dtype)
         else:
