@@ -1,0 +1,64 @@
+"""What the kinds of view have in common."""
+
+import abc
+import math
+from typing import Any
+
+import numpy as np
+
+from ... import min_max
+from .canvas import Canvas
+from .source import Frame
+
+Point = tuple[float, float]
+Limits = tuple[float, float]
+
+
+def spread(low: float, high: float) -> Limits:
+    """Limits for values of that range. One value alone is shown beside 0 and 1."""
+    if math.isnan(low):
+        return 0, 1
+    return (low, high) if low < high else (min(low, 0), max(high, 1))
+
+
+def limits_for(frame: Frame, values: Any) -> Limits:
+    if clim := frame.description.clim:
+        return clim[0], clim[1]
+    return spread(*min_max(values, finite=True))
+
+
+def as_text(values: np.ndarray[Any, Any]) -> str:
+    """With the digits that tell each apart in its own type."""
+    return str(values[0]) if len(values) == 1 else f"({', '.join(map(str, values))})"
+
+
+class Plot(abc.ABC):
+    """One kind of array on a canvas, with its camera. Points are in pixels, from the top left."""
+
+    def __init__(self, canvas: Canvas, node: Any) -> None:
+        self.canvas, self.node = canvas, node
+        self.limits: Limits | None = None
+        self.cmap: str | None = None
+        """With ``limits``, what the colour bar shows."""
+        self.is_steered = False
+        """Until the user moves the camera, it follows the data."""
+
+    @abc.abstractmethod
+    def load(self, frame: Frame) -> None: ...
+
+    @abc.abstractmethod
+    def fit(self) -> None:
+        """Have the camera show all of it."""
+
+    @abc.abstractmethod
+    def drag(self, start: Point, end: Point, other: bool) -> None:
+        """``other`` is for another button, or Shift."""
+
+    @abc.abstractmethod
+    def zoom(self, at: Point, factor: float) -> None: ...
+
+    @abc.abstractmethod
+    def value_at(self, frame: Frame, at: Point) -> str: ...
+
+    def unhover(self) -> None:  # noqa: B027
+        """The pointer has left."""

@@ -1,0 +1,134 @@
+"""Volumes and points, which the user orbits."""
+
+import math
+from typing import Any
+
+import numpy as np
+from vispy import scene
+from vispy.visuals.filters import MarkerPickingFilter
+
+from ... import min_max
+from ...vispy import Markers, Volume
+from .canvas import Canvas
+from .plot import Plot, Point, as_text, limits_for
+from .source import Frame, converted
+
+_DEGREES_A_PIXEL = 0.5
+
+
+class _Space(Plot):
+    """The camera has no perspective, and z is up."""
+
+    def __init__(self, canvas: Canvas, visual: Any) -> None:
+        super().__init__(canvas, scene.ViewBox(parent=canvas.scene))
+        self.node.size = canvas.size  # as an argument, it would not reach the clipping
+        self.node.camera = self.camera = scene.TurntableCamera(fov=0)
+        self.visual, visual.parent = visual, self.node.scene
+        self.is_flat = False
+        canvas.events.resize.connect((self, "_follow_canvas"))
+
+    def _follow_canvas(self, event: Any) -> None:
+        self.node.size = event.size
+
+    def _bounds(self) -> np.ndarray[Any, Any]:
+        """The least and the greatest x, y and z."""
+        return np.array(np.nan_to_num([self.visual.bounds(axis) for axis in range(3)]), float).T
+
+    def fit(self) -> None:
+        low, high = self._bounds()
+        self.camera.center = tuple((low + high) / 2)
+        self.camera.scale_factor = across = 1.05 * float(np.linalg.norm(high - low)) or 1
+        self.camera.depth_value = 1000 * across
+        self.camera.azimuth, self.camera.elevation = (0, 90) if self.is_flat else (30, 30)
+
+    def _in_space(self, at: Point, depth: float = 0) -> np.ndarray[Any, Any]:
+        found = self.node.scene.transform.imap([*at, depth])
+        return np.array(found[:3] / found[3])
+
+    def _shift(self, by: np.ndarray[Any, Any]) -> None:
+        self.camera.center = tuple(by + self.camera.center)
+
+    def drag(self, start: Point, end: Point, other: bool) -> None:
+        if other or self.is_flat:
+            self._shift(self._in_space(start) - self._in_space(end))
+        else:
+            across, down = np.subtract(end, start) * _DEGREES_A_PIXEL
+            self.camera.orbit(-across, down)
+
+    def zoom(self, at: Point, factor: float) -> None:
+        before = self._in_space(at)
+        self.camera.scale_factor /= factor
+        self._shift(before - self._in_space(at))
+
+
+class VolumePlot(_Space):
+    """Each pixel has the greatest value along its ray."""
+
+    def __init__(self, canvas: Canvas) -> None:
+        super().__init__(canvas, Volume(clim=(0, 1), texture_format="auto", cmap="grays"))
+        self.visual.interpolation, self.cmap = "nearest", "grays"
+
+    def load(self, frame: Frame) -> None:
+        array, cmap = frame.arrays[0], frame.description.cmap or "grays"
+        self.visual.set_data(array)
+        self.limits = self.visual.clim = limits_for(frame, array)
+        if self.cmap != cmap:
+            self.visual.cmap = self.cmap = cmap
+
+    def value_at(self, frame: Frame, at: Point) -> str:
+        shape, middle = np.array(frame.arrays[0].shape), (at[0] + 0.5, at[1] + 0.5)
+        start, end = (self._in_space(middle, depth)[::-1] for depth in (0, 1))
+        along, reach = (end - start) / np.linalg.norm(end - start), np.linalg.norm(shape) / 2
+        nearest = start + along * np.dot((shape - 1) / 2 - start, along)
+        ray = np.rint(nearest + np.arange(-reach, reach, 0.5)[:, None] * along).astype(int)
+        ray = np.unique(ray[((ray >= 0) & (ray < shape)).all(axis=1)], axis=0)
+        if not len(ray):
+            return ""
+        values = frame.values(0, list(map(tuple, ray)))
+        best = int(np.argmax(np.nan_to_num(values, nan=-math.inf)))
+        return f"{ray[best].tolist()} = {values[best]!s}"
+
+
+class PointsPlot(_Space):
+    def __init__(self, canvas: Canvas) -> None:
+        super().__init__(canvas, Markers(antialias=0))
+        self._picker: Any = None
+
+    def load(self, frame: Frame) -> None:
+        positions, *own = frame.arrays
+        style, self.is_flat = frame.description, positions.shape[1] == 2
+        colors: dict[str, Any] = {"face_color": own[0] if own else style.color or "white"}
+        self.limits = self.cmap = None
+        if own and own[0].shape[1:] in ((), (1,)):
+            self.limits, self.cmap = limits_for(frame, own[0]), style.cmap or "viridis"
+            colors = {"face_values": own[0], "cmap": self.cmap, "clim": self.limits}
+        elif own and own[0].dtype.kind != "f":  # from 0 to 255, unless they are all 0 or 1
+            is_bytes = own[0].dtype == "uint8" or min_max(own[0])[1] > 1
+            colors = {"face_color": converted(own[0], "uint8" if is_bytes else "float32")}
+        self.visual.set_data(positions, size=style.size, edge_width=0, **colors)
+
+    def value_at(self, frame: Frame, at: Point) -> str:
+        """Draws each point in a colour that is its number, from 1."""
+        if self._picker is None:
+            self._picker = MarkerPickingFilter()
+            self.visual.attach(self._picker)
+        self._picker.enabled = True
+        self.visual.update_gl_state(blend=False)
+        try:
+            index = int(self.canvas.pixels((int(at[0]), int(at[1]))).view("<u4")[0]) - 1
+        finally:
+            self._picker.enabled = False
+            self.visual.update_gl_state(blend=True)
+        if not 0 <= index < frame.arrays[0].shape[0]:
+            return ""
+        rows = [
+            frame.values(part, [(index, *rest) for rest in np.ndindex(array.shape[1:])])
+            for part, array in enumerate(frame.arrays)
+        ]
+        return f"[{index}] = {', color '.join(map(as_text, rows))}"
+
+    def unhover(self) -> None:
+        """The numbers are sent to the GPU again at each change of their count."""
+        if self._picker is not None:
+            self.visual.detach(self._picker)
+            self._picker = None
