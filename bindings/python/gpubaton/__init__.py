@@ -1,5 +1,8 @@
 """Share GPU memory between CUDA (CuPy, PyTorch, JAX, Numba) and OpenGL or Vulkan."""
 
+import importlib as _importlib
+import typing as _typing
+
 from . import _dynamo, _log, _native, allocators, pinned
 from ._base.device import Device
 from ._base.errors import (
@@ -48,6 +51,18 @@ from ._turns.ring import Frame, Ring
 from ._turns.shared import ExportedMemory, Shared, Turn, acquire, join, release, wait
 from .allocators import drawable
 
+if _typing.TYPE_CHECKING:
+    from ._show import Viewer, show
+else:
+
+    def __getattr__(name: str) -> object:
+        """``show`` stands on the rest of the public API, so it is imported at its first use."""
+        if name not in ("Viewer", "show"):
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        globals()[name] = getattr(_importlib.import_module("._show", __name__), name)
+        return globals()[name]
+
+
 __version__: str = _native.gpb_version()
 _warn_if_too_old("numpy")
 _log.connect()
@@ -91,6 +106,7 @@ __all__ = [
     "UnavailableError",
     "UnsupportedError",
     "View",
+    "Viewer",
     "Vulkan",
     "VulkanBuffer",
     "VulkanHandles",
@@ -110,6 +126,7 @@ __all__ = [
     "published",
     "release",
     "set_backlog_limit",
+    "show",
     "stats",
     "wait",
     "wrap_pointer",
