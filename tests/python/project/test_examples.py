@@ -137,9 +137,10 @@ def test_the_example_at_the_top_of_the_header(tmp_path):
 
 def pages():
     for page in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]:
-        if page.stem in ("napari", "pygfx", "recipes"):  # tests/viewers runs those
+        if page.stem in ("napari", "pygfx", "recipes", "show"):  # tests/viewers runs those
             continue
         blocks = re.findall(r"^```python\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
+        blocks = [block for block in blocks if "gb.show(" not in block]  # likewise
         if source := "\n".join(blocks):
             needs_gpu = re.search(r"^import (torch|jax)", source, re.MULTILINE)
             yield pytest.param(source, id=page.name, marks=[pytest.mark.hardware] * bool(needs_gpu))
