@@ -59,7 +59,8 @@ def main():
     url = gb.show(step(), "on the page", open="page").url
     (viewer,) = psutil.Process().children()
     is_looking, pictures = spawn.Event(), spawn.Value("q", lock=False)
-    spawn.Process(target=visit, args=(url, is_looking, pictures), daemon=True).start()
+    visitor = spawn.Process(target=visit, args=(url, is_looking, pictures), daemon=True)
+    visitor.start()
     while pictures.value < 1:
         time.sleep(0.1)
 
@@ -104,6 +105,7 @@ def main():
             gb.show(picture, "on the page")
         each = 1e6 * (time.perf_counter() - start) / (25_000 if calls else 5_000)
         print(f"  after {calls:7,} calls: {mebibytes()}, {each:.0f} us a call")
+    visitor.kill()
 
 
 if __name__ == "__main__":

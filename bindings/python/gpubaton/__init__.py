@@ -62,6 +62,9 @@ else:
         globals()[name] = getattr(_importlib.import_module("._show", __name__), name)
         return globals()[name]
 
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})
+
 
 __version__: str = _native.gpb_version()
 _warn_if_too_old("numpy")

@@ -5,6 +5,7 @@ import os
 import re
 import signal
 import socket
+import time
 from pathlib import Path
 
 import numpy as np
@@ -89,11 +90,16 @@ def test_a_stopped_or_killed_viewer_does_not_stop_the_job(start):
 
 def test_the_view_works_while_the_job_is_stopped(start):
     job = start("-c", JOB.format(open=True), **NO_DISPLAY)
-    with Client(url_of(job), "größe 一") as client:
+    with Client(url := url_of(job), "größe 一") as client:
         client.sees(equal_to(fitted(RGB)))
+        run_in(job, "[gb.show(RGB, name).screenshot() for name in 'abc']")
         job.send_signal(signal.SIGSTOP)
         client.drag((100, 100), (100, 130))
         client.sees(equal_to(np.roll(fitted(RGB), 30, axis=0)))
+    time.sleep(0.2)  # for the viewer to let go of the rings
+    with Client(url, "größe 一") as client:
+        client.drag((100, 100), (100, 110))
+        client.sees(equal_to(np.roll(fitted(RGB), 40, axis=0)))
 
 
 def test_the_address_is_printed_once_and_wait_ends_at_ctrl_c(start):
@@ -154,9 +160,11 @@ def test_a_second_viewer_says_that_the_view_is_taken(show, start):
         )
         title = next(name for name in gb.published() if name.endswith("xxx")).rpartition("/")[2]
         second = Client(url_of(watcher), title)
-        read_until(watcher, "another receiver")
+        read_until(watcher, "open in another window")
     with second:  # the job's own viewer lets go when nobody looks
         second.sees(equal_to(fitted(RGB)))
+        assert np.array_equal(show(to_gpu(255 - RGB), viewer.name).screenshot(), fitted(255 - RGB))
+        second.sees(equal_to(fitted(255 - RGB)))
 
 
 @pytest.mark.skipif(os.getuid() != 0, reason="only root can become another user")
@@ -188,6 +196,27 @@ def test_show_waits_for_no_kernel_and_follows_it(show):
             viewer = show(array[:rows], clim=(0, 255))
         assert not stream.done
     assert np.array_equal(viewer.screenshot(), fitted(np.full((30, 50), 255, "uint8")))
+
+
+def test_ctrl_c_while_the_ring_grows(show, monkeypatch):
+    def interrupted(ring, name, own=gb.Ring.publish):
+        own(ring, name)
+        raise KeyboardInterrupt
+
+    show(to_gpu(RGB))
+    with monkeypatch.context() as patch:
+        patch.setattr(gb.Ring, "publish", interrupted)
+        with pytest.raises(KeyboardInterrupt):
+            show(to_gpu(np.zeros((500, 500))))
+    assert np.array_equal(show(to_gpu(255 - RGB)).screenshot(20), fitted(255 - RGB))
+
+
+def test_a_forked_child_gets_an_error_even_during_a_show(start):
+    job = start("-c", JOB.format(open=False))
+    hold = "import threading as t; t.Thread(target=gb._show.views._lock.acquire).start()"
+    run_in(job, hold)
+    print("os.wait() if os.fork() else gb.show(RGB)", file=job.stdin, flush=True)
+    read_until(job, "ForkedError")
 
 
 def test_nothing_piles_up(show):

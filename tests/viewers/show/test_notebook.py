@@ -67,6 +67,12 @@ def test_each_kind_in_a_widget(notebook):
     assert notebook.state["name"] == "<b>"
 
 
+def test_the_widget_comes_back_after_clear_output(notebook):
+    notebook.run("from IPython.display import clear_output")
+    notebook.run("for _ in range(3): clear_output(wait=True); gb.show(RGB); gb.show(RGB)")
+    assert [one["text/plain"] for one in notebook.outputs] == ["<gpubaton.Viewer 'array'>"] * 3
+
+
 def test_a_drag_and_save_and_pictures_during_a_long_cell(notebook):
     notebook.run("gb.show(to_gpu(RGB)).wait()")
     notebook.sees(equal_to(fitted(RGB)))

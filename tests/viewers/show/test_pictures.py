@@ -39,7 +39,7 @@ def test_each_arrangement_of_the_channels(show):
     for array, levels, options in [
         (RGB, RGB, {}),
         (opaque, RGB, {}),
-        (opaque.transpose(2, 0, 1) / 255, RGB, {}),
+        (opaque.transpose(2, 0, 1) / 255, RGB, {"channels_first": True}),
         (RGB.astype("uint16") * 257, RGB, {}),
         (RGB / 50 - 2, RGB, {}),  # as a network's input is
         (GREY[None], GREY, {}),
@@ -51,6 +51,21 @@ def test_each_arrangement_of_the_channels(show):
         (BATCH[:1], BATCH[0], {}),
     ]:
         assert np.array_equal(show(to_gpu(array), **options).screenshot(), fitted(levels))
+
+
+def test_a_shrunken_image_has_the_mean_of_each_pixel(show):
+    lines = np.zeros((1800, 2400), "uint8")
+    lines[100], lines[:, 301] = 255, 153
+    means = lines.reshape(600, 3, 800, 3).mean(axis=(1, 3))
+    assert np.abs(show(to_gpu(lines)).screenshot()[..., 0] - means).max() < 1
+    thin = show(to_gpu(np.ones((1, 4096), "float32"))).screenshot()
+    assert (thin[299] == 255).all()
+
+
+def test_one_limit_and_a_mask(show):
+    values = np.ma.masked_equal([[51, 102, 7, 255]], 7)
+    picture = show(values, clim=(0, None)).screenshot()
+    assert np.array_equal(picture, fitted(np.uint8([[51, 102, BACKGROUND, 255]])))
 
 
 def test_a_strided_array(show):

@@ -46,7 +46,18 @@ def test_the_bar_has_the_frames_number_and_limits(show, look):
     client = look(to_gpu(GREY))
     for side in range(5, 400, 50):  # through several rings
         show(to_gpu(np.linspace(-2, 7, side * side).reshape(side, side)), cmap="viridis")
-    client.sees(bar=strip(9, "", (-2, 7), "viridis"))
+    client.sees(bar=strip(9, "(355, 355) float64", (-2, 7), "viridis"))
+
+
+def test_the_bar_says_when_float32_falls_short(show, look):
+    client = look(to_gpu(1e9 + GREY / 255))
+    client.send("leave")  # for another picture
+    said = "; float32 cannot draw these values well, so shift or scale them"
+    client.sees(bar=strip(1, "(30, 50) float64" + said, (1e9, 1e9 + 1), "grays"))
+    show(to_gpu(POINTS + np.float64([5e5, 5e6, 0])), kind="points")
+    client.sees(bar=strip(2, "(4, 3) float64" + said, None, None))
+    show(to_gpu(np.float64(POINTS)), kind="points")
+    client.sees(bar=strip(3, "(4, 3) float64", None, None))
 
 
 def test_the_value_under_the_pointer_is_exact(show, look):
@@ -60,7 +71,7 @@ def test_the_value_under_the_pointer_is_exact(show, look):
     client.send("move", (10 + 15 * 20, 105 + 15 * 19))
     client.sees(bar=strip(3, f"[4, 5, 2, :] = {tuple(BATCH[4, 5, 2].tolist())}", (0, 255), None))
     client.send("move", (10 + 15 * 40, 105 + 15 * 19))  # where a sixth would be
-    client.sees(bar=strip(3, "", (0, 255), None))
+    client.sees(bar=strip(3, "(5, 12, 16, 3) uint8", (0, 255), None))
 
 
 def test_the_value_of_a_point_and_of_a_ray(show, look):
@@ -115,7 +126,7 @@ def test_points_are_orbited_moved_and_zoomed(look):
 def test_pause_keeps_the_frame_and_save_gives_it(show, look):
     client = look(to_gpu(RGB), name="../a b")
     client.click(PAUSE)
-    client.sees(bar=strip(1, "", (0, 255), None, is_paused=True))
+    client.sees(bar=strip(1, "(30, 50, 3) uint8", (0, 255), None, is_paused=True))
     for _ in range(20):
         show(to_gpu(255 - RGB), "../a b")
     client.send("move", (0, 60))
@@ -126,7 +137,7 @@ def test_pause_keeps_the_frame_and_save_gives_it(show, look):
     assert message["file"] == "_a_b-1.png"
     assert np.array_equal(decode(png)[:600], fitted(RGB))
     client.click(PAUSE)
-    client.sees(equal_to(fitted(255 - RGB)), strip(21, "", (0, 255), None))
+    client.sees(equal_to(fitted(255 - RGB)), strip(21, "(30, 50, 3) uint8", (0, 255), None))
 
 
 def test_several_names_share_one_page(show, look):

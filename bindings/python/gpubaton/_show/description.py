@@ -59,7 +59,7 @@ class Description(NamedTuple):
     """The array, and then the points' colours or values, if each has its own."""
     color: str | tuple[float, ...] | None
     cmap: str | None
-    clim: tuple[float, ...] | None
+    clim: tuple[float | None, ...]
     size: float
     frames_before: int = 0
     """Those of the view's earlier rings."""
@@ -92,7 +92,11 @@ def _axes_of(shape: Shape, kind: str | None, channels_first: bool | None) -> str
         for axes, (its_kind, _) in _READINGS.items()
         if kind in (None, its_kind) and _fits(axes, shape, channels_first)
     ]
-    found = [axes for axes in found if "c" in axes] or found
+    # Four planes are as often a batch or a network's channels as they are RGBA.
+    if not (
+        channels_first is None and shape[:1] == (4,) and "hwc" not in found and len(shape) == 3
+    ):
+        found = [axes for axes in found if "c" in axes] or found
     if not found:
         said = "" if channels_first is None else f" with channels_first={channels_first}"
         wanted = "; ".join(f"{one}: {_SHAPES[one]}" for one in _SHAPES if kind in (None, one))
@@ -126,7 +130,7 @@ def describe(
     channels_first: bool | None,
     color: str | tuple[float, ...] | None,
     cmap: str | None,
-    clim: tuple[float, ...] | None,
+    clim: tuple[float | None, ...],
     size: float,
 ) -> Description:
     """Checks all that can be checked without the viewer. The arguments are those of ``show``."""
@@ -140,8 +144,11 @@ def describe(
         if colors[:1] != shape[:1] or colors[1:] not in ((), (1,), (3,), (4,)):
             cause = f"there are {shape[0]} points, but color has the shape {colors}"
             raise invalid(cause, "give (N,), (N, 3) or (N, 4), or one colour as a name or a tuple")
-    if clim is not None and not (len(clim) == 2 and 0 < abs(clim[1] - clim[0]) < math.inf):
-        raise invalid(f"clim is {clim}", "give two different, finite numbers")
+    given = [end for end in clim if end is not None]
+    if len(clim) != 2 or not all(map(math.isfinite, given)) or given != sorted(set(given)):
+        raise invalid(
+            f"clim is {clim}", "give two finite numbers, the lower first, or None for one"
+        )
     if not 0 < size < math.inf:
         raise invalid(f"size is {size}", "give the points' diameter in pixels")
     if len(json.dumps([color, cmap])) > HEADER_BYTES // 2:

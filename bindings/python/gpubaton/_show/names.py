@@ -28,9 +28,12 @@ def printable(text: str) -> str:
     return "".join(letter if letter.isprintable() else " " for letter in text)
 
 
-def new_address(title: str) -> str:
-    """It has a random part, because two containers may have a process of the same id."""
-    address = f"show1/{os.getpid()}/{secrets.token_hex(4)}/{printable(title)}"
+def new_address(title: str, prefix: str) -> str:
+    """It has a random part, because two containers may have a process of the same id.
+
+    Only those with the prefix ``show`` are listed.
+    """
+    address = f"{prefix}1/{os.getpid()}/{secrets.token_hex(4)}/{printable(title)}"
     return address.encode()[:_LONGEST].decode(errors="ignore")
 
 

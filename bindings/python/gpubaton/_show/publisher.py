@@ -7,7 +7,16 @@ import threading
 from collections.abc import Sequence
 from typing import Any
 
-from .. import Allocation, ClosedError, Ring, Vulkan, VulkanBuffer, WaitTimeoutError, wrap_pointer
+from .. import (
+    Allocation,
+    ClosedError,
+    DeviceMismatchError,
+    Ring,
+    Vulkan,
+    VulkanBuffer,
+    WaitTimeoutError,
+    wrap_pointer,
+)
 from ..adapter import VisualArrays, device_index, make_error
 from .description import HEADER_BYTES, Description
 from .names import new_address
@@ -26,8 +35,8 @@ def _vulkan_on(index: int) -> Vulkan:
 class Publisher:
     """It keeps one address, whichever ring is behind that."""
 
-    def __init__(self, title: str) -> None:
-        self.address = new_address(title)
+    def __init__(self, title: str, prefix: str = "show") -> None:
+        self.address = new_address(title, prefix)
         self._lock = threading.Lock()
         self._is_closed = False
         self._ring: Ring[VulkanBuffer] | None = None
@@ -35,6 +44,7 @@ class Publisher:
         self._capacity = self._small_frames = self._frames_before = 0
         self._layouts: dict[int, tuple[Description, list[Allocation]]] = {}  # by the slot's id
         self._in_use: collections.deque[Allocation] = collections.deque()  # closing would wait
+        self._last_slot = 0
 
     @property
     def frames(self) -> int:
@@ -49,6 +59,15 @@ class Publisher:
                 targets = self._lay_out(view.slot, description)
             for target, array in zip(targets, arrays, strict=True):
                 target.write(array)
+            self._last_slot = id(view.slot)
+
+    def twin(self) -> "Publisher":
+        """An unlisted copy of the last frame. Graphics only reads a slot, so this may as well."""
+        with self._lock:
+            if self._last_slot not in self._layouts:
+                raise make_error(ClosedError, "the view has no frame")
+            (twin := Publisher("", "shot")).write(*self._layouts[self._last_slot])
+        return twin
 
     def _lay_out(self, slot: VulkanBuffer, description: Description) -> list[Allocation]:
         """Write the header, and give the places of the arrays."""
@@ -77,10 +96,13 @@ class Publisher:
             return self._ring
         if self._is_closed:
             raise make_error(ClosedError, "the view was closed")
+        if len({*map(device_index, arrays)} - {-1}) > 1:
+            raise make_error(DeviceMismatchError, "the points and color are on different GPUs")
         VisualArrays({}).refuse_capture(*arrays)
         has_grown = 0 < self._capacity < nbytes  # and so may again
         capacity = max(nbytes + has_grown * nbytes // 2, _LEAST_BYTES)
         ring = Ring([_vulkan_on(index).buffer(capacity) for _ in range(_SLOTS)], "newest")
+        self._capacity = 0  # after Ctrl-C from here on, the old ring may have lost the name
         ring.publish(self.address)
         self._drop_ring()
         self._ring, self._index, self._capacity, self._small_frames = ring, index, capacity, 0

@@ -1,5 +1,6 @@
 """``show``, and the job's handle on each view."""
 
+import contextlib
 import os
 import sys
 import threading
@@ -9,7 +10,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from .. import ClosedError, UnavailableError, WaitTimeoutError
+from .. import ClosedError, OutOfMemoryError, UnavailableError, WaitTimeoutError
 from ..adapter import ArrayInfo, is_array, make_error
 from . import notebook
 from .description import describe, invalid
@@ -30,6 +31,17 @@ def _session() -> Session:
         if not (_sessions and _sessions[0].is_alive):
             _sessions[:] = [Session()]
         return _sessions[0]
+
+
+def _start_afresh() -> None:
+    """In a forked child, where the parent's threads have gone and their locks have not."""
+    global _lock
+    _lock = threading.RLock()
+    _viewers.clear()
+    _sessions.clear()
+
+
+os.register_at_fork(after_in_child=_start_afresh)
 
 
 def usual_place() -> Where:
@@ -55,32 +67,30 @@ class Viewer:
         self._was_opened = self._is_open = self._is_closed = False
         self._heard: dict[str, tuple[Message, bytes]] = {}  # the last message of each type
 
-    def _connect(self) -> Session:
-        session = self._session = _session()
-        session.listeners[self._publisher.address] = self._hear
-        return session
-
     def _open(self, where: Where) -> None:
         self._was_opened = self._is_open = True
-        session, address = self._connect(), self._publisher.address
+        session, address = _session(), self._publisher.address
+        self._session, session.listeners[address] = session, self._hear
         if where == "notebook":
             self._widget = notebook.Widget(address, self.name, session.outbox.put)
         session.outbox.put(pack("open", address, name=self.name, where=where))
 
     def _hear(self, message: Message, data: bytes) -> None:
         kind = message["type"]
-        if kind == "opened" and message["is_new_page"]:
-            print(f"gpubaton shows this job at {message['url']}", file=sys.stderr, flush=True)
-        elif kind == "problem":
-            _warn(f"the view {self.name!r} cannot be drawn: {message['cause']}")
-        elif kind == "ended" and self._is_open:
-            _warn(f"the viewer of {self.name!r} has ended, with status {message['status']}")
-        elif self._widget is not None:
-            self._widget.receive(message, data)
-        with self._news:
-            self._is_open &= kind not in ("dismissed", "ended")
-            self._heard[kind] = message, data
-            self._news.notify_all()
+        try:
+            if kind == "opened" and message["is_new_page"]:
+                print(f"gpubaton shows this job at {message['url']}", file=sys.stderr, flush=True)
+            elif kind == "problem":
+                _warn(f"the view {self.name!r} cannot be drawn: {message['cause']}")
+            elif kind == "ended" and self._is_open:
+                _warn(f"the viewer of {self.name!r} has ended, with status {message['status']}")
+            elif self._widget is not None:
+                self._widget.receive(message, data)
+        finally:
+            with self._news:
+                self._is_open &= kind not in ("dismissed", "ended")
+                self._heard[kind] = message, data
+                self._news.notify_all()
 
     def _await(self, has_come: Callable[[], object], timeout: float | None, what: str) -> None:
         with self._news:
@@ -97,24 +107,14 @@ class Viewer:
         """The view of the last array given, without its bar, as (height, width, 3). Blocks."""
         require_packages()
         with self._asking:
-            self._require_not_closed()
-            self._heard.pop("ended", None)
-            frame, session = self._publisher.frames, self._connect()
-            ticket = os.urandom(4).hex()  # an interrupted call's answer may still come
-            session.outbox.put(
-                pack("screenshot", self._publisher.address, frame=frame, ticket=ticket)
-            )
-
-            def is_answered() -> bool:
-                return (
-                    "screenshot" in self._heard and self._heard["screenshot"][0]["ticket"] == ticket
-                )
-
-            self._await(lambda: is_answered() or not session.is_alive, timeout, "the screenshot")
-            self._require_not_closed()
-            if not is_answered():
-                raise make_error(UnavailableError, "the viewer ended before it had drawn the view")
-            answer, pixels = self._heard.pop("screenshot")
+            if self._is_closed:
+                raise make_error(ClosedError, "the view was closed")
+            answer: Message = {"cannot_attach": True}
+            if self._is_open and self._session is not None:
+                answer, pixels = self._session.screenshot(self._publisher, timeout)
+            if answer["cannot_attach"]:  # the ring may be another viewer's
+                with contextlib.closing(self._publisher.twin()) as twin:
+                    answer, pixels = _session().screenshot(twin, timeout)
         if answer["cause"]:
             raise make_error(UnavailableError, f"the view cannot be drawn: {answer['cause']}")
         return np.frombuffer(pixels, "uint8").reshape(answer["shape"]).copy()
@@ -122,14 +122,10 @@ class Viewer:
     def wait(self, timeout: float | None = None) -> None:
         """Block until its window is closed; with a page or with ``open=False``, until Ctrl-C.
 
-        In a notebook it does not block. After ``timeout`` seconds it raises ``WaitTimeoutError``.
+        With a widget it does not block. After ``timeout`` seconds it raises ``WaitTimeoutError``.
         """
         if self._widget is None:
             self._await(lambda: self._was_opened and not self._is_open, timeout, "it to be closed")
-
-    def _require_not_closed(self) -> None:
-        if self._is_closed:
-            raise make_error(ClosedError, "the view was closed")
 
     def close(self) -> None:
         """Take the view away, and free its memory. A later ``show`` of its name makes a new one."""
@@ -174,7 +170,7 @@ def show(
     *,
     kind: Kind | None = None,
     channels_first: bool | None = None,
-    clim: tuple[float, float] | None = None,
+    clim: tuple[float | None, float | None] | None = None,
     cmap: str | None = None,
     color: Any = None,
     size: float = 4,
@@ -186,7 +182,7 @@ def show(
         name: The same name updates the same view.
         kind: For a shape that could mean two things.
         channels_first: For a shape that could have its channels at either end.
-        clim: The values at the two ends of the colours. By default each frame's own range.
+        clim: The values at the two ends of the colours. None is each frame's own range.
         cmap: The name of one of vispy's colour maps, for grey images, volumes and points' values.
         color: For points: an array with a value or a colour for each, or one name or tuple for all.
         size: The points' diameter in pixels.
@@ -195,6 +191,8 @@ def show(
     """
     if not isinstance(name, str):
         raise invalid(f"the name is a {type(name).__name__}", "give the array, and then a text")
+    if isinstance(array, np.ma.MaskedArray):
+        array = np.ma.filled(array.astype(float), np.nan)
     arrays = [ArrayInfo.of(array)]
     if is_array(color) or isinstance(color, list):
         arrays.append(ArrayInfo.of(color))
@@ -205,13 +203,17 @@ def show(
         channels_first,
         color if color is None or isinstance(color, str) else tuple(map(float, color)),
         cmap,
-        clim if clim is None else tuple(map(float, clim)),
+        (None, None) if clim is None else tuple(end if end is None else float(end) for end in clim),
         float(size),
     )
     with _lock:
         viewer = _viewers.get(name) or Viewer(name)
         where = _place_for(open) if open and not viewer._was_opened else None
-        viewer._publisher.write(description, [one.array for one in arrays])
+        try:
+            viewer._publisher.write(description, [one.array for one in arrays])
+        except OutOfMemoryError as error:
+            error.add_note(f"{len(_viewers)} views are open. Use a name again, or close() a view.")
+            raise
         _viewers[name] = viewer
         if where is not None:
             viewer._open(where)

@@ -13,12 +13,15 @@ from .loop import Loop
 from .screens import Browser, Browsers
 from .view import View
 
+_NOTEBOOK_SECONDS = 1 / 15
+"""Between its pictures. A widget's browser cannot always say when it is ready."""
+
 
 class JobsViewer(Loop):
     def __init__(self, connection: "Connection[bytes, bytes]") -> None:
         super().__init__()
         self._send = Outbox(connection.send_bytes, OSError).put
-        self._notebook, self._widgets = Browsers(), Browser(self._send)
+        self._notebook, self._widgets = Browsers(_NOTEBOOK_SECONDS), Browser(self._send)
         self._reported: dict[str, str] = {}
         self._screenshots: dict[str, tuple[View, Message]] = {}
 
@@ -31,8 +34,10 @@ class JobsViewer(Loop):
         elif kind == "screenshot":
             known = self.views.get(address) or self._screenshots.get(address)
             self._screenshots[address] = known[0] if known else View(address, ""), message
-        elif kind == "close":
+        elif kind == "no screenshot":
             self._end_screenshot(address)
+        elif kind == "close":
+            self._call_off(address)
             self._reported.pop(address, None)
             self.close(address)
 
@@ -49,9 +54,13 @@ class JobsViewer(Loop):
             self._send(pack("opened", view.address, url=url, is_new_page=is_new_page))
 
     def on_dismissed(self, view: View) -> None:
-        if waiting := self._screenshots.get(view.address):
-            self._screenshots[view.address] = View(view.address, ""), waiting[1]
+        self._call_off(view.address)
         self._send(pack("dismissed", view.address))
+
+    def _call_off(self, address: str) -> None:
+        """The view has gone, so the job must find another way to its screenshot."""
+        if waiting := self._screenshots.pop(address, None):
+            self._send(pack("screenshot", address, ticket=waiting[1]["ticket"], cannot_attach=True))
 
     def on_update(self, view: View) -> None:
         if view.problem not in ("", self._reported.get(view.address)):
@@ -67,7 +76,11 @@ class JobsViewer(Loop):
         for address, (view, asked) in list(self._screenshots.items()):
             view.refresh(at_once=view.number < asked["frame"])
             if view.number >= asked["frame"] or view.cannot_attach:
-                fields = {"ticket": asked["ticket"], "cause": view.problem}
+                fields = {
+                    "ticket": asked["ticket"],
+                    "cause": view.problem,
+                    "cannot_attach": view.cannot_attach,
+                }
                 shape, pixels = (*view.scene.size[::-1], 3), view.scene.tobytes()
                 self._end_screenshot(address)
                 self._send(pack("screenshot", address, pixels, shape=shape, **fields))

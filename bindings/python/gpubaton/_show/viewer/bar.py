@@ -47,7 +47,7 @@ def draw(
     pen.text((178, _UPPER), f"frame {number}", _INK, _FONT, "lm")
     pen.text((6, _LOWER), text, _INK, _FONT, "lm")
     if limits is not None:
-        left, right = max(width - 280, 360), width - 80
+        left, right = max(width - 290, 360), width - 90
         pen.text((left - 6, _UPPER), f"{limits[0]:.5g}", _INK, _FONT, "rm")
         pen.text((max(left, right) + 6, _UPPER), f"{limits[1]:.5g}", _INK, _FONT, "lm")
         if right > left:

@@ -10,22 +10,50 @@ from ... import Allocation, empty, min_max, wrap_pointer
 from ...adapter import restride
 from ...vispy import Image
 from .canvas import Canvas
-from .plot import Limits, Plot, Point, as_text, limits_for, spread
+from .plot import Limits, Plot, Point, as_text, limits_for, range_of, spread
 from .source import Frame
 
 _GAP = 2
+_MOST_TAPS = 32
+_LEAST_PIXELS = 8
 
 
 class _Image(Image):
-    """Leaves NaN out. Some drivers compile vispy's own test for it away."""
+    """With two of vispy's private shader functions replaced."""
 
     _func_templates = Image._func_templates | {
+        # Some drivers compile vispy's own test for NaN away.
         "clim_float": """
             float apply_clim(float data) {
                 if (data != data) discard;
                 return clamp((data - $clim.x) / ($clim.y - $clim.x), 0.0, 1.0);
-            }"""
+            }""",
+        # The mean over the pixel, so that a thin line does not vanish from a shrunken image.
+        "texture_lookup": """
+            vec4 texture_lookup(vec2 middle) {
+                vec2 pixel = fwidth(middle);
+                vec4 mean = vec4(0.0);
+                for (float y = 0.5; y < $taps.y; y += 1.0) {
+                    for (float x = 0.5; x < $taps.x; x += 1.0) {
+                        vec2 at = middle + (vec2(x, y) / $taps - 0.5) * pixel;
+                        mean += texture2D($texture, at) / ($taps.x * $taps.y);
+                    }
+                }
+                return mean;
+            }""",
     }
+
+    def follow_scale(self) -> None:
+        taps = np.clip(np.ceil(1 / self.transform.scale[:2] - 1e-3), 1, _MOST_TAPS)
+        self._interpolation_fun["nearest"]["taps"] = tuple(taps.tolist())
+
+
+def _color_range(grid: Allocation) -> Limits:
+    """Colours within the usual range stay as they are. Alpha has no say."""
+    if grid.dtype == "uint8":
+        return 0, 255
+    low, high = min_max(restride(grid, lambda whole: whole[..., :3]), finite=True)
+    return (0, 1) if 0 <= low <= high <= 1 else spread(low, high)
 
 
 class ImagePlot(Plot):
@@ -47,7 +75,7 @@ class ImagePlot(Plot):
         self._fill(grid, array, axes)
         self.node.set_data(grid, channels_first=False)
         is_grey = self._channels == 1
-        self.limits = limits_for(frame, grid) if is_grey else self._color_limits(frame, grid)
+        self.limits = limits_for(frame, lambda: range_of(array) if is_grey else _color_range(grid))
         self.cmap = (frame.description.cmap or "grays") if is_grey else None
         self.node.clim = self.limits
         if is_grey and self._cmap_in_use != self.cmap:  # a change compiles the shader again
@@ -88,20 +116,18 @@ class ImagePlot(Plot):
                 part.read(restride(grid, tiles), cast=True)
                 self._parts.append(part)
 
-    def _color_limits(self, frame: Frame, grid: Allocation) -> Limits:
-        """Colours within the usual range stay as they are. Alpha has no say."""
-        if frame.description.clim or grid.dtype == "uint8":
-            return limits_for(frame, grid) if frame.description.clim else (0, 255)
-        low, high = min_max(restride(grid, lambda whole: whole[..., :3]), finite=True)
-        return (0, 1) if 0 <= low <= high <= 1 else spread(low, high)
-
     def fit(self) -> None:
-        """In the middle. It is enlarged by a whole factor only, so that its pixels are alike."""
+        """In the middle. It is enlarged by a whole factor only, so that its pixels are alike.
+
+        A thin one is not shrunk to nothing.
+        """
         size, room = np.array(self.node.size), np.array(self.canvas.size)
         scale = min(room / size)
         scale = math.floor(scale) or scale
-        self.node.transform.scale = scale, scale
+        scale = np.maximum(scale, np.minimum(_LEAST_PIXELS / size, 1 if scale < 1 else 0))
+        self.node.transform.scale = scale
         self.node.transform.translate = (room - size * scale) // 2
+        self.node.follow_scale()
 
     def drag(self, start: Point, end: Point, other: bool) -> None:
         self.node.transform.move(np.subtract(end, start))
@@ -109,6 +135,7 @@ class ImagePlot(Plot):
     def zoom(self, at: Point, factor: float) -> None:
         if 1e-4 < self.node.transform.scale[0] * factor < 1e3:
             self.node.transform.zoom((factor, factor), at)
+            self.node.follow_scale()
 
     def value_at(self, frame: Frame, at: Point) -> str:
         x, y = map(math.floor, self.node.transform.imap(np.add(at, 0.5))[:2])

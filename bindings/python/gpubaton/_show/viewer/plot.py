@@ -2,6 +2,7 @@
 
 import abc
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -21,9 +22,20 @@ def spread(low: float, high: float) -> Limits:
     return (low, high) if low < high else (min(low, 0), max(high, 1))
 
 
-def limits_for(frame: Frame, values: Any) -> Limits:
-    if clim := frame.description.clim:
-        return clim[0], clim[1]
+def limits_for(frame: Frame, own: Callable[[], Limits]) -> Limits:
+    """Those that were given, and otherwise the frame's own."""
+    low, high = frame.description.clim
+    if low is not None and high is not None:
+        return low, high
+    least, most = own()
+    if low is not None:
+        return low, most if most > low else low + max(abs(low), 1)
+    if high is not None:
+        return least if least < high else high - max(abs(high), 1), high
+    return least, most
+
+
+def range_of(values: Any) -> Limits:
     return spread(*min_max(values, finite=True))
 
 
@@ -42,6 +54,11 @@ class Plot(abc.ABC):
         """With ``limits``, what the colour bar shows."""
         self.is_steered = False
         """Until the user moves the camera, it follows the data."""
+
+    @property
+    def ranges(self) -> list[Limits]:
+        """Of the values that must be told apart."""
+        return [self.limits] if self.limits else []
 
     @abc.abstractmethod
     def load(self, frame: Frame) -> None: ...

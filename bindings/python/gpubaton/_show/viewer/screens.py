@@ -57,6 +57,9 @@ class _Progress:
     since: float = 0
     under_way: int = 0
 
+    def is_ready(self, latest: float) -> bool:
+        return self.under_way < _MOST_UNDER_WAY and self.since <= latest
+
 
 class Browser:
     def __init__(self, send: Callable[[bytes], None]) -> None:
@@ -70,8 +73,9 @@ class Browsers(Screen):
     A browser says when it has shown one, so a slow connection gets fewer, and never old ones.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, least_seconds: float = 0) -> None:
         super().__init__()
+        self._least_seconds = least_seconds
         self._browsers: list[Browser] = []
 
     def join(self, browser: Browser) -> None:
@@ -117,7 +121,8 @@ class Browsers(Screen):
         return bool(self._browsers)
 
     def update(self, view: View) -> None:
-        ready = [b for b in self._browsers if b.progress[view.address].under_way < _MOST_UNDER_WAY]
+        latest = time.monotonic() - self._least_seconds
+        ready = [one for one in self._browsers if one.progress[view.address].is_ready(latest)]
         if not ready:
             return
         view.refresh()

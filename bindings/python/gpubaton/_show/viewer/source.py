@@ -1,6 +1,7 @@
 """The frames of one view, as the viewer takes them from the job's ring."""
 
 import contextlib
+import time
 from collections.abc import Callable
 from operator import itemgetter
 from typing import Any, NamedTuple
@@ -17,6 +18,7 @@ from ... import (
     Parcel,
     PeerLostError,
     Ring,
+    WaitTimeoutError,
     empty,
     wrap_pointer,
 )
@@ -69,6 +71,9 @@ def _context_on(device: Device | None) -> GL:
 class Source:
     """``use_context`` is told of each new context, while the last one is still open."""
 
+    _next_search = 0.0
+    """Shared by all views, since each search of a stopped job holds the viewer up for a second."""
+
     def __init__(self, address: str, use_context: Callable[[GL], None]) -> None:
         self._address, self._use_context = address, use_context
         self._ring: Ring[Any] | None = None
@@ -76,7 +81,7 @@ class Source:
         self._device: Device | None = None
         self._held: GLBuffer | None = None  # in compute's turn, except while it is filled
 
-    def _attach(self) -> tuple[Ring[Any], GL]:
+    def _attach(self) -> None:
         with Parcel.find(self._address) as parcel:
             with _ring_of(parcel, None) as probe:
                 slot = probe.slots[0]
@@ -89,11 +94,16 @@ class Source:
                     before.close()
             self._gl.make_current()
             self._ring = _ring_of(parcel, self._gl if self._gl.route == "shared" else None)
-        return self._ring, self._gl
 
     def take(self) -> Frame | None:
         """The newest frame, if there is one that this has not given."""
-        ring, gl = (self._ring, self._gl) if self._ring and self._gl else self._attach()
+        if self._ring is None and (began := time.monotonic()) >= Source._next_search:
+            try:
+                self._attach()
+            except WaitTimeoutError:  # the job is stopped, or has just closed the view
+                Source._next_search = began + 3 * (time.monotonic() - began)
+        if (ring := self._ring) is None or (gl := self._gl) is None:
+            return None
         gl.make_current()
         is_shared = gl.route == "shared"
         try:

@@ -10,7 +10,7 @@ from vispy.visuals.filters import MarkerPickingFilter
 from ... import min_max
 from ...vispy import Markers, Volume
 from .canvas import Canvas
-from .plot import Plot, Point, as_text, limits_for
+from .plot import Limits, Plot, Point, as_text, limits_for, range_of
 from .source import Frame, converted
 
 _DEGREES_A_PIXEL = 0.5
@@ -71,7 +71,7 @@ class VolumePlot(_Space):
     def load(self, frame: Frame) -> None:
         array, cmap = frame.arrays[0], frame.description.cmap or "grays"
         self.visual.set_data(array)
-        self.limits = self.visual.clim = limits_for(frame, array)
+        self.limits = self.visual.clim = limits_for(frame, lambda: range_of(array))
         if self.cmap != cmap:
             self.visual.cmap = self.cmap = cmap
 
@@ -94,17 +94,27 @@ class PointsPlot(_Space):
         super().__init__(canvas, Markers(antialias=0))
         self._picker: Any = None
 
+    @property
+    def ranges(self) -> list[Limits]:
+        low, high = self._bounds()
+        size, span = np.abs([low, high]).max(), (high - low).max()
+        return [(size, size + span / 100)] if span else []  # a pixel is finer than a level
+
     def load(self, frame: Frame) -> None:
         positions, *own = frame.arrays
         style, self.is_flat = frame.description, positions.shape[1] == 2
         colors: dict[str, Any] = {"face_color": own[0] if own else style.color or "white"}
         self.limits = self.cmap = None
         if own and own[0].shape[1:] in ((), (1,)):
-            self.limits, self.cmap = limits_for(frame, own[0]), style.cmap or "viridis"
+            self.limits, self.cmap = (
+                limits_for(frame, lambda: range_of(own[0])),
+                style.cmap or "viridis",
+            )
             colors = {"face_values": own[0], "cmap": self.cmap, "clim": self.limits}
         elif own and own[0].dtype.kind != "f":  # from 0 to 255, unless they are all 0 or 1
-            is_bytes = own[0].dtype == "uint8" or min_max(own[0])[1] > 1
-            colors = {"face_color": converted(own[0], "uint8" if is_bytes else "float32")}
+            if (most := 255 if own[0].dtype == "uint8" else min_max(own[0])[1]) > 255:
+                raise ValueError(f"color goes up to {most:.0f}; give 0 to 255, or floats up to 1")
+            colors = {"face_color": converted(own[0], "uint8" if most > 1 else "float32")}
         self.visual.set_data(positions, size=style.size, edge_width=0, **colors)
 
     def value_at(self, frame: Frame, at: Point) -> str:

@@ -1,5 +1,6 @@
 """One view: its newest frame, what the user does to it, and the picture that results."""
 
+import gc
 import math
 import re
 import time
@@ -8,12 +9,12 @@ from collections.abc import Callable
 import numpy as np
 from PIL import Image
 
-from ... import GL, Error, WaitTimeoutError
+from ... import GL, Error, OwnershipError
 from ..messages import Message
 from . import bar
 from .canvas import BACKGROUND, Canvas
 from .images import ImagePlot
-from .plot import Plot, Point
+from .plot import Limits, Plot, Point
 from .source import Frame, Source
 from .spaces import PointsPlot, VolumePlot
 
@@ -22,6 +23,7 @@ _SIDES = 128, 4096
 _FRAME_SECONDS = 1 / 30
 _RETRY_SECONDS = 1
 _ZOOM_A_STEP = 1.25
+_WIDE_TYPES = "float64", "int64", "uint64", "int32", "uint32"
 _PLOTS: dict[str, Callable[[Canvas], Plot]] = {
     "image": ImagePlot,
     "batch": ImagePlot,
@@ -34,6 +36,11 @@ def _number(event: Message, key: str, least: float = -1e5, most: float = 1e5) ->
     if math.isnan(number := float(event[key])):
         raise ValueError(f"{key} is not a number")
     return min(max(number, least), most)
+
+
+def _suits_float32(limits: Limits) -> bool:
+    span, size = limits[1] - limits[0], max(map(abs, limits))
+    return 1e-36 < span < 1e38 and span > 1e-5 * size
 
 
 class View:
@@ -59,6 +66,7 @@ class View:
         self._plot: Plot | None = None
         self._frame: Frame | None = None
         self._pointer: Point | None = None
+        self._summary = ""
         self._is_dragging = self._is_paused = False
         self._is_scene_old = self._is_bar_old = True
         self._next_take = 0.0
@@ -129,8 +137,6 @@ class View:
                 self._draw_scene()
             if self._is_bar_old:
                 self._compose(self._hovered())
-        except WaitTimeoutError:  # the job is stopped, or has just closed the view
-            self._next_take = time.monotonic() + _RETRY_SECONDS
         except Exception as error:  # one view's bad frame must not end the others
             self.problem, self._next_take = str(error) or repr(error), now + _RETRY_SECONDS
             self._frame = None
@@ -141,22 +147,30 @@ class View:
         try:
             self.cannot_attach, frame = False, self.source.take()
         except Error as error:
-            self.cannot_attach = not isinstance(error, WaitTimeoutError)
+            self.cannot_attach = True
+            if isinstance(error, OwnershipError):
+                raise RuntimeError("it is open in another window, page or widget") from None
             raise
         if frame is None or self._canvas is None:
             return
         self._next_take = max(self._next_take + _FRAME_SECONDS, now + _FRAME_SECONDS / 2)
         self.number, self.problem, self._frame, self._is_scene_old = frame.number, "", None, True
-        if 0 in frame.arrays[0].shape:
+        shape, dtype, _ = frame.description.parts[0]
+        self._summary = f"{shape} {dtype}"
+        if 0 in shape:
             return
         kind = _PLOTS[frame.description.kind]
         if type(self._plot) is not kind:
             if self._plot is not None:
                 self._plot.node.parent = None
+                self._plot = None
+                gc.collect()  # vispy's nodes are in cycles, and their memory is on the job's GPU
             self._plot = kind(self._canvas)
         assert self._plot is not None
         self._plot.load(frame)
         self._frame = frame
+        if dtype in _WIDE_TYPES and not all(map(_suits_float32, self._plot.ranges)):
+            self._summary += "; float32 cannot draw these values well, so shift or scale them"
 
     def _draw_scene(self) -> None:
         if self._canvas and self._plot and self._frame:
@@ -180,7 +194,7 @@ class View:
 
     def _compose(self, hovered: str) -> None:
         plot = self._plot if self._frame else None
-        self.text = " ".join((self.problem or self.note or hovered).split())
+        self.text = " ".join((self.problem or self.note or hovered or self._summary).split())
         colors = (plot.limits, plot.cmap) if plot else (None, None)
         strip = bar.draw(self.size[0], self._is_paused, self.number, self.text, *colors)
         self.picture = Image.new("RGB", self.size)

@@ -2,30 +2,46 @@
 import { attach } from "./view.js";
 
 const views = new Map();
-const socket = new WebSocket(new URL("socket", location.href.replace(/^http/, "ws")));
-socket.binaryType = "arraybuffer";
+const notice = document.querySelector("p");
 
-socket.onmessage = async ({ data }) => {
-  const bytes = new Uint8Array(data);
+function remove(address) {
+  views.get(address).remove();
+  views.delete(address);
+}
+
+async function receive(socket, bytes) {
   const end = bytes.indexOf(10);
   const message = JSON.parse(new TextDecoder().decode(bytes.subarray(0, end)));
   const rest = bytes.subarray(end + 1);
-  const send = (event) => socket.send(JSON.stringify({ view: message.view, event }));
-  const view = views.get(message.view);
+  const send = (event) => {
+    if (socket.readyState === WebSocket.OPEN) socket.send(JSON.stringify({ view: message.view, event }));
+  };
   if (message.type === "open") {
     views.set(message.view, attach(document.body, message.name, send));
   } else if (message.type === "close") {
-    view.remove();
-    views.delete(message.view);
+    remove(message.view);
   } else if (message.type === "save") {
-    view.save(message.file, rest);
+    views.get(message.view).save(message.file, rest);
   } else {
-    await view.show(rest);
+    await views.get(message.view).show(rest);
     // A hidden tab has no animation frames, so it stops asking, and costs the job nothing.
     requestAnimationFrame(() => send({ type: "ready" }));
   }
-};
+}
 
-socket.onclose = () => {
-  document.querySelector("p").hidden = false;
-};
+/** The last pictures stay until the server is back, as after a break in a tunnel. */
+function connect() {
+  const socket = new WebSocket(new URL("socket", location.href.replace(/^http/, "ws")));
+  socket.binaryType = "arraybuffer";
+  socket.onmessage = ({ data }) => receive(socket, new Uint8Array(data));
+  socket.onopen = () => {
+    notice.hidden = true;
+    [...views.keys()].forEach(remove);
+  };
+  socket.onclose = () => {
+    notice.hidden = false;
+    setTimeout(connect, 2000);
+  };
+}
+
+connect();
