@@ -25,10 +25,12 @@ def fitted(levels, size=(WIDTH, HEIGHT)):
     return picture
 
 
-def grid(batch, columns, gap):
+def grid(batch, columns):
     count, height, width = batch.shape[:3]
     rows = -(-count // columns)
-    whole = np.full((rows * (height + 2) - 2, columns * (width + 2) - 2, *batch.shape[3:]), gap)
+    whole = np.full(
+        (rows * (height + 2) - 2, columns * (width + 2) - 2, *batch.shape[3:]), BACKGROUND
+    )
     for index, tile in enumerate(batch):
         top, left = index // columns * (height + 2), index % columns * (width + 2)
         whole[top : top + height, left : left + width] = tile
@@ -102,7 +104,7 @@ COLORS, LEVELS = [RED, GREEN, BLUE, WHITE], [0, 102, 153, 255]
 CASES = {
     "grey": Case(GREY / 255, equal_to(fitted(GREY)), clim=(0, 1)),
     "colour": Case(np.float32(RGB.transpose(2, 0, 1) / 255), equal_to(fitted(RGB))),
-    "batch": Case(BATCH, equal_to(fitted(grid(BATCH, 3, 0)))),
+    "batch": Case(BATCH, equal_to(fitted(grid(BATCH, 3)))),
     "volume": Case(VOLUME, check_volume, kind="volume", clim=(0, 255)),
     "points": Case(POINTS, points_in(*COLORS), color=np.uint8(COLORS), size=12),
     "values": Case(

@@ -17,6 +17,13 @@ def pytest_collection_modifyitems(config, items):
     """zink has no windows. The lives of processes and the page's guards need no second run."""
 
     def belongs(item):
+        if "GPUBATON_TEST_ARRAYS" in os.environ:
+            return item.path.stem not in (
+                "test_lives",
+                "test_guards",
+                "test_arguments",
+                "test_manual",
+            )
         if SIMULATED == "zink":
             return item.path.stem in ("test_pictures", "test_steering")
         if SIMULATED:

@@ -32,6 +32,27 @@ def test_each_type_between_its_own_limits(show):
     halves = gb.empty(GREY.shape, "bfloat16")
     halves.write(levels, cast=True)
     assert np.array_equal(show(halves).screenshot(), fitted(levels))
+    for far in (
+        levels / 255 + 1e9,
+        levels.astype("int64") - 2**40,
+        np.float32(levels - 128.0) * 2e36,
+    ):
+        assert np.array_equal(show(to_gpu(far)).screenshot(), fitted(levels))
+
+
+def test_bfloat16_as_a_volume_and_as_points(show):
+    def halves(array):
+        (made := gb.empty(array.shape, "bfloat16")).write(array, cast=True)
+        return made
+
+    for case in CASES["volume"], CASES["values"]:
+        options = {k: halves(v) if k == "color" else v for k, v in case.options.items()}
+        case.check(show(halves(case.array), **options).screenshot())
+
+
+def test_alpha_shows_the_background(show):
+    half = np.full((5, 5, 4), (1, 1, 1, 0.2), "float32")
+    assert np.array_equal(show(to_gpu(half)).screenshot(), fitted(np.full((5, 5), 70, "uint8")))
 
 
 def test_each_arrangement_of_the_channels(show):
@@ -46,8 +67,8 @@ def test_each_arrangement_of_the_channels(show):
         (GREY[..., None], GREY, {}),
         (RGB[:3], RGB[:3], {"channels_first": False}),
         (RGB[:3], RGB[:3].transpose(1, 2, 0), {"channels_first": True}),
-        (BATCH.transpose(0, 3, 1, 2) / 255, grid(BATCH, 3, 0), {}),
-        (BATCH[:4, ..., 0], grid(BATCH[:4, ..., 0], 2, BACKGROUND), {"kind": "batch"}),
+        (BATCH.transpose(0, 3, 1, 2) / 255, grid(BATCH, 3), {}),
+        (BATCH[:4, ..., 0], grid(BATCH[:4, ..., 0], 2), {"kind": "batch"}),
         (BATCH[:1], BATCH[0], {}),
     ]:
         assert np.array_equal(show(to_gpu(array), **options).screenshot(), fitted(levels))
@@ -60,6 +81,13 @@ def test_a_shrunken_image_has_the_mean_of_each_pixel(show):
     assert np.abs(show(to_gpu(lines)).screenshot()[..., 0] - means).max() < 1
     thin = show(to_gpu(np.ones((1, 4096), "float32"))).screenshot()
     assert (thin[299] == 255).all()
+
+
+def test_each_frame_has_its_own_limits(show):
+    for scale, offset in (1, 0), (3, -9), (0.5, 70), (1, 0):
+        values = np.float32(GREY) * scale + offset
+        assert np.array_equal(show(to_gpu(values)).screenshot(), fitted(GREY))
+        show(to_gpu(values[: 30 * (scale != 3)])).screenshot()  # once, an empty one between
 
 
 def test_one_limit_and_a_mask(show):

@@ -50,10 +50,10 @@ def test_the_bar_has_the_frames_number_and_limits(show, look):
 
 
 def test_the_bar_says_when_float32_falls_short(show, look):
-    client = look(to_gpu(1e9 + GREY / 255))
+    client = look(to_gpu(1e9 + GREY[None] / 255), kind="volume")
     client.send("leave")  # for another picture
     said = "; float32 cannot draw these values well, so shift or scale them"
-    client.sees(bar=strip(1, "(30, 50) float64" + said, (1e9, 1e9 + 1), "grays"))
+    client.sees(bar=strip(1, "(1, 30, 50) float64" + said, (1e9, 1e9 + 1), "grays"))
     show(to_gpu(POINTS + np.float64([5e5, 5e6, 0])), kind="points")
     client.sees(bar=strip(2, "(4, 3) float64" + said, None, None))
     show(to_gpu(np.float64(POINTS)), kind="points")

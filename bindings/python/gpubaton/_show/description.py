@@ -48,9 +48,12 @@ class Part(NamedTuple):
     offset: int
 
     @property
+    def itemsize(self) -> int:
+        return np.dtype(self.dtype.replace("bfloat", "float")).itemsize
+
+    @property
     def end(self) -> int:
-        element = np.dtype(self.dtype.replace("bfloat", "float"))
-        return self.offset + math.prod(self.shape) * element.itemsize
+        return self.offset + math.prod(self.shape) * self.itemsize
 
 
 class Description(NamedTuple):

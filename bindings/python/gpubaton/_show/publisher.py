@@ -101,6 +101,7 @@ class Publisher:
         VisualArrays({}).refuse_capture(*arrays)
         has_grown = 0 < self._capacity < nbytes  # and so may again
         capacity = max(nbytes + has_grown * nbytes // 2, _LEAST_BYTES)
+        capacity += -capacity % 4  # shaders read whole words
         ring = Ring([_vulkan_on(index).buffer(capacity) for _ in range(_SLOTS)], "newest")
         self._capacity = 0  # after Ctrl-C from here on, the old ring may have lost the name
         ring.publish(self.address)

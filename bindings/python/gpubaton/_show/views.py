@@ -57,9 +57,9 @@ class Viewer:
         name: The name that ``show`` was given.
     """
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, handle: Publisher, name: str) -> None:
         self.name = name
-        self._publisher = Publisher(name)
+        self._publisher = handle
         self._session: Session | None = None
         self._widget: notebook.Widget | None = None
         self._news = threading.Condition()
@@ -207,7 +207,7 @@ def show(
         float(size),
     )
     with _lock:
-        viewer = _viewers.get(name) or Viewer(name)
+        viewer = _viewers.get(name) or Viewer(Publisher(name), name)
         where = _place_for(open) if open and not viewer._was_opened else None
         try:
             viewer._publisher.write(description, [one.array for one in arrays])

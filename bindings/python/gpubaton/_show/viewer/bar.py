@@ -4,9 +4,8 @@ import functools
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
-from vispy.color import get_colormap
 
-from .plot import Limits, Point
+from .plot import Limits, Point, color_table
 
 HEIGHT = 44
 _BUTTONS = {"pause": (6, 66), "save": (72, 122), "fit": (128, 168)}  # from left to right
@@ -34,7 +33,7 @@ def _background(width: int, is_paused: bool) -> Image.Image:
 
 @functools.lru_cache(maxsize=16)
 def _colors(cmap: str, width: int) -> Image.Image:
-    colors = get_colormap(cmap)[np.linspace(0, 1, width)].RGBA[:, :3]
+    colors = color_table(cmap)[np.linspace(0, 255, width).round().astype(int), :3]
     return Image.fromarray(np.tile(colors, (12, 1, 1)))
 
 

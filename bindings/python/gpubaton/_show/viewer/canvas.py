@@ -53,7 +53,7 @@ class Canvas(scene.SceneCanvas):
         attach(self, gl.device, route=gl.route)
 
     def pixels(self, at: tuple[int, int] | None = None) -> Pixels:
-        """Draw, and give the RGB picture. With ``at``, give that pixel's RGBA, over zeros."""
+        """Draw, and give the RGBA picture. With ``at``, give that pixel alone, over zeros."""
         self.set_current()
         shape = self.size[::-1]
         if self._framebuffer is None or self._framebuffer.shape != shape:
@@ -67,4 +67,4 @@ class Canvas(scene.SceneCanvas):
             found: Pixels = self._framebuffer.read(crop=crop)
         finally:
             self.pop_fbo()
-        return found[0, 0] if at else found[..., :3]
+        return found[0, 0] if at else found

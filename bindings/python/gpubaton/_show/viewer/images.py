@@ -1,150 +1,187 @@
-"""An image, or a batch of them as a grid."""
+"""An image, or a batch of them as a grid.
 
+GL's compute shaders draw it from the frame's own bytes. A texture would need CUDA to fill it, and
+each change between CUDA and GL takes a third of a millisecond from the job.
+"""
+
+import contextlib
 import math
+from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import numpy as np
-from vispy.visuals.transforms import STTransform
+from OpenGL import GL as gl
 
-from ... import Allocation, empty, min_max, wrap_pointer
-from ...adapter import restride
-from ...vispy import Image
-from .canvas import Canvas
-from .plot import Limits, Plot, Point, as_text, limits_for, range_of, spread
-from .source import Frame
+from ..description import Description
+from .canvas import BACKGROUND, Canvas, Pixels
+from .frame import Frame
+from .plot import Limits, Plot, Point, as_text, color_table, limits_for, spread
+from .readback import Readback
 
 _GAP = 2
-_MOST_TAPS = 32
+_MOST_TAPS = 16
 _LEAST_PIXELS = 8
+_RANGE_GROUPS = 512
+_RANGES_BYTES = 16 * _RANGE_GROUPS
+_SOURCE = Path(__file__).with_suffix(".glsl").read_text()
+_ELEMENTS = {
+    "bool": ("float", "unsigned_at(i, 8)"),
+    "uint8": ("float", "unsigned_at(i, 8)"),
+    "int8": ("float", "signed_at(i, 8)"),
+    "uint16": ("float", "unsigned_at(i, 16)"),
+    "int16": ("float", "signed_at(i, 16)"),
+    "float16": ("float", "unpackHalf2x16(unsigned_at(i, 16)).x"),
+    "bfloat16": ("float", "uintBitsToFloat(unsigned_at(i, 16) << 16)"),
+    "float32": ("float", "uintBitsToFloat(words[i])"),
+    "uint32": ("double", "words[i]"),
+    "int32": ("double", "int(words[i])"),
+    "uint64": ("double", "words[2 * i + 1] * 4294967296.0lf + words[2 * i]"),
+    "int64": ("double", "int(words[2 * i + 1]) * 4294967296.0lf + words[2 * i]"),
+    "float64": ("double", "packDouble2x32(uvec2(words[2 * i], words[2 * i + 1]))"),
+}
 
 
-class _Image(Image):
-    """With two of vispy's private shader functions replaced."""
-
-    _func_templates = Image._func_templates | {
-        # Some drivers compile vispy's own test for NaN away.
-        "clim_float": """
-            float apply_clim(float data) {
-                if (data != data) discard;
-                return clamp((data - $clim.x) / ($clim.y - $clim.x), 0.0, 1.0);
-            }""",
-        # The mean over the pixel, so that a thin line does not vanish from a shrunken image.
-        "texture_lookup": """
-            vec4 texture_lookup(vec2 middle) {
-                vec2 pixel = fwidth(middle);
-                vec4 mean = vec4(0.0);
-                for (float y = 0.5; y < $taps.y; y += 1.0) {
-                    for (float x = 0.5; x < $taps.x; x += 1.0) {
-                        vec2 at = middle + (vec2(x, y) / $taps - 0.5) * pixel;
-                        mean += texture2D($texture, at) / ($taps.x * $taps.y);
-                    }
-                }
-                return mean;
-            }""",
-    }
-
-    def follow_scale(self) -> None:
-        taps = np.clip(np.ceil(1 / self.transform.scale[:2] - 1e-3), 1, _MOST_TAPS)
-        self._interpolation_fun["nearest"]["taps"] = tuple(taps.tolist())
-
-
-def _color_range(grid: Allocation) -> Limits:
-    """Colours within the usual range stay as they are. Alpha has no say."""
-    if grid.dtype == "uint8":
-        return 0, 255
-    low, high = min_max(restride(grid, lambda whole: whole[..., :3]), finite=True)
-    return (0, 1) if 0 <= low <= high <= 1 else spread(low, high)
+def _compile(dtype: str, finds_range: bool, needs_double: bool) -> int:
+    real, element = _ELEMENTS[dtype]
+    real = "double" if needs_double else real
+    head = f"#version 430\n#define real {real}\n#define ELEMENT {element}\n"
+    shader, program = gl.glCreateShader(gl.GL_COMPUTE_SHADER), gl.glCreateProgram()
+    gl.glShaderSource(shader, head + "#define FINDS_RANGE\n" * finds_range + _SOURCE)
+    gl.glCompileShader(shader)
+    gl.glAttachShader(program, shader)
+    gl.glLinkProgram(program)
+    if not gl.glGetProgramiv(program, gl.GL_LINK_STATUS):
+        raise RuntimeError(f"a shader does not compile: {gl.glGetShaderInfoLog(shader)!r}")
+    gl.glDeleteShader(shader)
+    return int(program)
 
 
 class ImagePlot(Plot):
     def __init__(self, canvas: Canvas) -> None:
-        super().__init__(canvas, _Image(clim=(0, 1), texture_format="auto", parent=canvas.scene))
-        self.node.transform = STTransform()
-        self._grid: Allocation | None = None
-        self._form: tuple[Any, ...] = ()
-        self._parts: list[Allocation] = []  # closing one would wait for its copy
-        self._cmap_in_use: str | None = None
-        self._count = self._height = self._width = self._channels = self._columns = 1
+        super().__init__(canvas)
+        self._programs: dict[tuple[str, bool, bool], int] = {}
+        self._ranges = Readback()
+        self._ranges_of: Description | None = None  # of the frame that is anticipated
+        self._lengths = dict.fromkeys("bhwc", 1)
+        self._origin, self._scale = np.zeros(2), np.ones(2)
+
+    def remove(self) -> None:
+        self._ranges.close()
+        for program in self._programs.values():
+            gl.glDeleteProgram(program)
+
+    @property
+    def _columns(self) -> int:
+        return math.ceil(math.sqrt(self._lengths["b"]))
+
+    @property
+    def _pitch(self) -> np.ndarray[Any, Any]:
+        return np.array([self._lengths[axis] + _GAP for axis in "wh"])
+
+    @contextlib.contextmanager
+    def _pass(self, frame: Frame, result: int, limits: Limits | None) -> Iterator[None]:
+        """Sets what both passes need, and gives vispy its program back afterwards.
+
+        The pass that finds the range has no ``limits``.
+        """
+        part, axes = frame.description.parts[0], frame.description.axes
+        nbytes = -(-(part.end - part.offset) // 4) * 4
+        if nbytes > (most := int(gl.glGetInteger64v(gl.GL_MAX_SHADER_STORAGE_BLOCK_SIZE))):
+            raise ValueError(f"it has {nbytes} bytes, and this OpenGL can draw from {most}")
+        needs_double = limits is not None and not 1e-30 < limits[1] - limits[0] < 1e30
+        if (key := (part.dtype, limits is None, needs_double)) not in self._programs:
+            self._programs[key] = _compile(*key)
+        before = gl.glGetIntegerv(gl.GL_CURRENT_PROGRAM)
+        gl.glUseProgram(self._programs[key])
+        start, storage = frame.held.offset + part.offset, gl.GL_SHADER_STORAGE_BUFFER
+        gl.glBindBufferRange(storage, 0, frame.held.name, start, nbytes)
+        gl.glBindBufferBase(storage, 1, result)
+        strides = {axis: math.prod(part.shape[place + 1 :]) for place, axis in enumerate(axes)}
+        gl.glUniform4ui(0, *self._lengths.values())
+        gl.glUniform4ui(1, *(strides.get(axis, 1) for axis in "bhwc"))
+        try:
+            yield
+        finally:
+            gl.glUseProgram(before)
 
     def load(self, frame: Frame) -> None:
-        array, axes = frame.arrays[0], frame.description.axes
-        lengths = dict(zip(axes, array.shape, strict=True))
-        self._count, self._height, self._width, self._channels = (lengths.get(a, 1) for a in "bhwc")
-        self._columns = math.ceil(math.sqrt(self._count))
-        grid = self._grid_for(array)
-        self._fill(grid, array, axes)
-        self.node.set_data(grid, channels_first=False)
-        is_grey = self._channels == 1
-        self.limits = limits_for(frame, lambda: range_of(array) if is_grey else _color_range(grid))
-        self.cmap = (frame.description.cmap or "grays") if is_grey else None
-        self.node.clim = self.limits
-        if is_grey and self._cmap_in_use != self.cmap:  # a change compiles the shader again
-            self.node.cmap = self._cmap_in_use = self.cmap
+        style = frame.description
+        given = dict(zip(style.axes, style.parts[0].shape, strict=True))
+        lengths = {axis: given.get(axis, 1) for axis in "bhwc"}
+        self.is_steered &= all(lengths[axis] == self._lengths[axis] for axis in "bhw")
+        self._lengths = lengths
+        self.cmap = (style.cmap or "grays") if lengths["c"] == 1 else None
+        is_found = self._ranges_of == style
+        self.limits = limits_for(frame, lambda: self._own_limits(frame, is_found))
 
-    def _grid_for(self, array: Allocation) -> Allocation:
-        """The gaps are NaN, which is not drawn. Integer colours stay so, for their alpha's sake."""
-        form = self._count, self._height, self._width, self._channels, array.dtype
-        if self._grid is None or form != self._form:
-            keeps_type = self._channels > 1 and array.dtype in ("uint8", "uint16")
-            rows = -(-self._count // self._columns)
-            height = rows * (self._height + _GAP) - _GAP
-            width = self._columns * (self._width + _GAP) - _GAP
-            dtype = array.dtype if keeps_type else "float32"
-            self._grid = empty((height, width, self._channels), dtype, device=array.device)
-            self._grid.fill(0 if keeps_type else math.nan)
-            self.is_steered &= form[:3] == self._form[:3]
-            self._form = form
-        return self._grid
+    def _is_bytes_of_color(self, frame: Frame) -> bool:
+        return self._lengths["c"] > 1 and frame.description.parts[0].dtype == "uint8"
 
-    def _fill(self, grid: Allocation, array: Allocation, axes: str) -> None:
-        """With one copy for the full rows, and one for the rest."""
-        tile = tuple(n for axis, n in zip(axes, array.shape, strict=True) if axis != "b")
-        full, rest = divmod(self._count, self._columns)
-        self._parts.clear()
-        for first, rows, columns in (0, full, self._columns), (full, 1, rest):
+    def _queue_ranges(self, frame: Frame) -> None:
+        with self._pass(frame, self._ranges.buffer(_RANGES_BYTES), None):
+            gl.glDispatchCompute(_RANGE_GROUPS, 1, 1)
 
-            def tiles(whole: Any, first: int = first, shape: Any = (rows, columns, *tile)) -> Any:
-                steps = dict(zip("hwc", whole.strides, strict=True))
-                down, across = steps["h"] * (self._height + _GAP), steps["w"] * (self._width + _GAP)
-                strides = down, across, *(steps[axis] for axis in axes if axis != "b")
-                below = whole[first * (self._height + _GAP) :]
-                return np.lib.stride_tricks.as_strided(below, shape, strides)
+    def anticipate(self, last: Frame | None) -> None:
+        self._ranges_of = None
+        if last and None in last.description.clim and not self._is_bytes_of_color(last):
+            self._queue_ranges(last)
+            self._ranges_of = last.description
 
-            if columns:
-                start = array.ptr + first * self._columns * (array.nbytes // self._count)
-                part = wrap_pointer(start, (rows, columns, *tile), array.dtype, device=array.device)
-                part.read(restride(grid, tiles), cast=True)
-                self._parts.append(part)
+    def _own_limits(self, frame: Frame, is_found: bool) -> Limits:
+        """Colours within the usual range stay as they are. Alpha has no say."""
+        if self._is_bytes_of_color(frame):
+            return 0, 255
+        if not is_found:
+            self._queue_ranges(frame)
+        read = self._ranges.peek if is_found else self._ranges.wait
+        ranges = read(_RANGES_BYTES).view("float64").reshape(-1, 2)
+        if not (ranges := ranges[ranges[:, 0] <= ranges[:, 1]]).size:
+            return 0, 1
+        low, high = float(ranges.min()), float(ranges.max())
+        return (0, 1) if self._lengths["c"] > 1 and 0 <= low <= high <= 1 else spread(low, high)
+
+    def draw(self, frame: Frame) -> Pixels:
+        self.canvas.set_current()
+        width, height = self.canvas.size
+        opaque = {"uint8": 255, "uint16": 65535}.get(frame.description.parts[0].dtype, 1)
+        taps = np.clip(np.ceil(1 / self._scale - 1e-3), 1, _MOST_TAPS).astype(int)
+        with self._pass(frame, frame.readback.buffer(4 * width * height), self.limits):
+            gl.glUniform2d(2, *self.limits or ())
+            gl.glUniform4f(3, *self._origin, *self._scale)
+            gl.glUniform4ui(4, width, height, self._columns, _GAP)
+            gl.glUniform2ui(5, *taps.tolist())
+            gl.glUniform4f(6, *np.divide(BACKGROUND, 255), opaque)
+            gl.glUniform1uiv(7, 256, color_table(self.cmap or "grays").view("<u4"))
+            gl.glDispatchCompute(-(-width // 32), -(-height // 8), 1)
+        return frame.readback.wait(4 * width * height).reshape(height, width, 4)
 
     def fit(self) -> None:
         """In the middle. It is enlarged by a whole factor only, so that its pixels are alike.
 
         A thin one is not shrunk to nothing.
         """
-        size, room = np.array(self.node.size), np.array(self.canvas.size)
+        tiles = self._columns, -(-self._lengths["b"] // self._columns)
+        size, room = self._pitch * tiles - _GAP, np.array(self.canvas.size)
         scale = min(room / size)
-        scale = math.floor(scale) or scale
-        scale = np.maximum(scale, np.minimum(_LEAST_PIXELS / size, 1 if scale < 1 else 0))
-        self.node.transform.scale = scale
-        self.node.transform.translate = (room - size * scale) // 2
-        self.node.follow_scale()
+        self._scale = np.maximum(math.floor(scale) or scale, np.minimum(_LEAST_PIXELS / size, 1))
+        self._origin = (room - size * self._scale) // 2
 
     def drag(self, start: Point, end: Point, other: bool) -> None:
-        self.node.transform.move(np.subtract(end, start))
+        self._origin = self._origin + np.subtract(end, start)
 
     def zoom(self, at: Point, factor: float) -> None:
-        if 1e-4 < self.node.transform.scale[0] * factor < 1e3:
-            self.node.transform.zoom((factor, factor), at)
-            self.node.follow_scale()
+        if 1e-6 < self._scale[0] * factor < 1e3:
+            self._origin, self._scale = at + (self._origin - at) * factor, self._scale * factor
 
     def value_at(self, frame: Frame, at: Point) -> str:
-        x, y = map(math.floor, self.node.transform.imap(np.add(at, 0.5))[:2])
-        (row, y), (column, x) = divmod(y, self._height + _GAP), divmod(x, self._width + _GAP)
+        on_grid = np.floor((np.add(at, 0.5) - self._origin) / self._scale).astype(int)
+        (column, row), (x, y) = (one.tolist() for one in np.divmod(on_grid, self._pitch))
         place = {"b": row * self._columns + column, "h": y, "w": x}
-        is_on_a_tile = 0 <= column < self._columns and 0 <= place["b"] < self._count
-        if not (is_on_a_tile and y < self._height and x < self._width):
+        is_inside = all(0 <= index < self._lengths[axis] for axis, index in place.items())
+        if not (is_inside and 0 <= column < self._columns):
             return ""
-        axes = frame.description.axes
-        indices = [tuple(place.get(axis, c) for axis in axes) for c in range(self._channels)]
+        axes, channels = frame.description.axes, range(self._lengths["c"])
+        indices = [[place.get(axis, channel) for axis in axes] for channel in channels]
         where = ", ".join(str(place.get(axis, ":")) for axis in axes)
         return f"[{where}] = {as_text(frame.values(0, indices))}"

@@ -1,15 +1,17 @@
 """What the kinds of view have in common."""
 
 import abc
+import functools
 import math
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from vispy.color import get_colormap
 
 from ... import min_max
-from .canvas import Canvas
-from .source import Frame
+from .canvas import Canvas, Pixels
+from .frame import Frame
 
 Point = tuple[float, float]
 Limits = tuple[float, float]
@@ -39,6 +41,12 @@ def range_of(values: Any) -> Limits:
     return spread(*min_max(values, finite=True))
 
 
+@functools.lru_cache(maxsize=16)
+def color_table(cmap: str) -> Pixels:
+    """256 colours, as RGBA."""
+    return np.array(np.rint(255 * get_colormap(cmap)[np.linspace(0, 1, 256)].rgba), "uint8")
+
+
 def as_text(values: np.ndarray[Any, Any]) -> str:
     """With the digits that tell each apart in its own type."""
     return str(values[0]) if len(values) == 1 else f"({', '.join(map(str, values))})"
@@ -47,8 +55,8 @@ def as_text(values: np.ndarray[Any, Any]) -> str:
 class Plot(abc.ABC):
     """One kind of array on a canvas, with its camera. Points are in pixels, from the top left."""
 
-    def __init__(self, canvas: Canvas, node: Any) -> None:
-        self.canvas, self.node = canvas, node
+    def __init__(self, canvas: Canvas) -> None:
+        self.canvas = canvas
         self.limits: Limits | None = None
         self.cmap: str | None = None
         """With ``limits``, what the colour bar shows."""
@@ -57,11 +65,19 @@ class Plot(abc.ABC):
 
     @property
     def ranges(self) -> list[Limits]:
-        """Of the values that must be told apart."""
-        return [self.limits] if self.limits else []
+        """Of the values that are drawn as float32, and must be told apart."""
+        return []
 
     @abc.abstractmethod
     def load(self, frame: Frame) -> None: ...
+
+    @abc.abstractmethod
+    def draw(self, frame: Frame) -> Pixels:
+        """As RGBA, whose alpha means nothing."""
+
+    @abc.abstractmethod
+    def remove(self) -> None:
+        """Free what it has on the canvas."""
 
     @abc.abstractmethod
     def fit(self) -> None:
@@ -76,6 +92,9 @@ class Plot(abc.ABC):
 
     @abc.abstractmethod
     def value_at(self, frame: Frame, at: Point) -> str: ...
+
+    def anticipate(self, last: Frame | None) -> None:  # noqa: B027
+        """The next frame is on its way, into the memory of ``last``. It is probably like that."""
 
     def unhover(self) -> None:  # noqa: B027
         """The pointer has left."""

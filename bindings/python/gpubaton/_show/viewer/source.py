@@ -3,15 +3,12 @@
 import contextlib
 import time
 from collections.abc import Callable
-from operator import itemgetter
-from typing import Any, NamedTuple
+from typing import Any
 
-import numpy as np
 from OpenGL.GL import glCopyNamedBufferSubData
 
 from ... import (
     GL,
-    Allocation,
     Device,
     Error,
     GLBuffer,
@@ -19,45 +16,12 @@ from ... import (
     PeerLostError,
     Ring,
     WaitTimeoutError,
-    empty,
-    wrap_pointer,
 )
-from ...adapter import ArrayInfo, restride
 from ..description import HEADER_BYTES, Description
+from .frame import Frame
+from .readback import Readback
 
 _MOST_AT_ONCE = 1 << 30  # NVIDIA's GL cuts the size of a copy to 32 bits
-
-
-class Frame(NamedTuple):
-    """The viewer's own copy. It is valid until the next one is taken."""
-
-    number: int
-    description: Description
-    arrays: list[Allocation]
-
-    def values(self, part: int, indices: list[tuple[int, ...]]) -> np.ndarray[Any, Any]:
-        """Some elements of an array. They are gathered on its device, and only they leave it."""
-        array = self.arrays[part]
-        dtype, device = array.dtype, array.device
-        places = np.ravel_multi_index(tuple(zip(*indices, strict=True)), array.shape).tolist()
-        elements = [
-            wrap_pointer(array.ptr + place * dtype.itemsize, 1, dtype, device=device)
-            for place in places
-        ]
-        with empty(len(elements), dtype, device=device) as gathered:
-            for number, element in enumerate(elements):
-                element.read(restride(gathered, itemgetter(slice(number, number + 1))))
-            return gathered.read(np.empty(len(elements), dtype))
-
-
-def converted(array: Allocation, dtype: str) -> Allocation:
-    copy = empty(array.shape, dtype, device=array.device)
-    copy.write(array, cast=True)
-    return copy
-
-
-def _in_numpys_type(array: Allocation) -> Allocation:
-    return converted(array, "float32") if ArrayInfo.of(array).dtype == "bfloat16" else array
 
 
 def _context_on(device: Device | None) -> GL:
@@ -79,7 +43,8 @@ class Source:
         self._ring: Ring[Any] | None = None
         self._gl: GL | None = None
         self._device: Device | None = None
-        self._held: GLBuffer | None = None  # in compute's turn, except while it is filled
+        self._held: GLBuffer | None = None
+        self._readback = Readback()
 
     def _attach(self) -> None:
         with Parcel.find(self._address) as parcel:
@@ -88,15 +53,18 @@ class Source:
                 device = slot.device if slot.route == "shared" else None
             if self._gl is None or device != self._device:
                 before, self._gl, self._device = self._gl, _context_on(device), device
-                self._held = None
+                self._held, self._readback = None, Readback()
                 self._use_context(self._gl)
                 if before is not None:
                     before.close()
             self._gl.make_current()
             self._ring = _ring_of(parcel, self._gl if self._gl.route == "shared" else None)
 
-    def take(self) -> Frame | None:
-        """The newest frame, if there is one that this has not given."""
+    def take(self, anticipate: Callable[[GLBuffer], None]) -> Frame | None:
+        """The newest frame, if there is one that this has not given.
+
+        ``anticipate`` may queue work on its bytes, which shares the wait for its description.
+        """
         if self._ring is None and (began := time.monotonic()) >= Source._next_search:
             try:
                 self._attach()
@@ -105,39 +73,36 @@ class Source:
         if (ring := self._ring) is None or (gl := self._gl) is None:
             return None
         gl.make_current()
-        is_shared = gl.route == "shared"
         try:
             # With a turn of the ring's own, each look at an old frame would interrupt the job.
-            with ring.use(own_turn=is_shared) as taken:
+            with ring.use(own_turn=gl.route == "shared") as taken:
                 if taken is None or not taken.is_new:
                     return None
-                memory = self._copy(gl, taken.slot) if is_shared else taken.slot.download()
+                held = self._copy(gl, taken.slot)
         except PeerLostError:  # the job has a ring of another size by now
             self.detach()
             return None
-        start = memory.ptr if is_shared else memory.ctypes.data
-        place = {"device": gl.device, "owner": memory}
-        header = wrap_pointer(start, HEADER_BYTES, **place).read(np.empty(HEADER_BYTES, "uint8"))
-        description = Description.parse(header.tobytes())
-        arrays = [
-            _in_numpys_type(wrap_pointer(start + part.offset, part.shape, part.dtype, **place))
-            for part in description.parts
-        ]
-        return Frame(description.frames_before + taken.number, description, arrays)
+        anticipate(held)
+        description = Description.parse(self._readback.wait(HEADER_BYTES).tobytes())
+        return Frame(description.frames_before + taken.number, description, held, self._readback)
 
-    def _copy(self, gl: GL, slot: GLBuffer) -> Any:
+    def _copy(self, gl: GL, slot: Any) -> GLBuffer:
         """Compute cannot reach a ring's frame, and a paused view must not keep one from the job."""
         if self._held is None or self._held.nbytes != slot.nbytes:
             self._held = gl.buffer(slot.nbytes)
-        held = self._held
-        if held.owner:
-            held.release()
-        with gl.use(slot, held):
+            with self._held.acquire():  # which leaves it with GL
+                pass
+        held, header = self._held, self._readback.buffer(HEADER_BYTES)
+        if gl.route != "shared":
+            held.upload(slot.download())
+            glCopyNamedBufferSubData(held.name, header, held.offset, 0, HEADER_BYTES)
+            return held
+        with gl.use(slot):
             for start in range(0, slot.nbytes, _MOST_AT_ONCE):
                 size = min(slot.nbytes - start, _MOST_AT_ONCE)
                 places = slot.offset + start, held.offset + start
                 glCopyNamedBufferSubData(slot.name, held.name, *places, size)
-        held.acquire()
+            glCopyNamedBufferSubData(held.name, header, held.offset, 0, HEADER_BYTES)
         return held
 
     def detach(self) -> None:

@@ -7,11 +7,12 @@ import numpy as np
 from vispy import scene
 from vispy.visuals.filters import MarkerPickingFilter
 
-from ... import min_max
+from ... import Allocation, min_max
+from ...adapter import ArrayInfo
 from ...vispy import Markers, Volume
-from .canvas import Canvas
+from .canvas import Canvas, Pixels
+from .frame import Frame
 from .plot import Limits, Plot, Point, as_text, limits_for, range_of
-from .source import Frame, converted
 
 _DEGREES_A_PIXEL = 0.5
 
@@ -20,7 +21,8 @@ class _Space(Plot):
     """The camera has no perspective, and z is up."""
 
     def __init__(self, canvas: Canvas, visual: Any) -> None:
-        super().__init__(canvas, scene.ViewBox(parent=canvas.scene))
+        super().__init__(canvas)
+        self.node = scene.ViewBox(parent=canvas.scene)
         self.node.size = canvas.size  # as an argument, it would not reach the clipping
         self.node.camera = self.camera = scene.TurntableCamera(fov=0)
         self.visual, visual.parent = visual, self.node.scene
@@ -29,6 +31,12 @@ class _Space(Plot):
 
     def _follow_canvas(self, event: Any) -> None:
         self.node.size = event.size
+
+    def remove(self) -> None:
+        self.node.parent = None
+
+    def draw(self, frame: Frame) -> Pixels:
+        return self.canvas.pixels()
 
     def _bounds(self) -> np.ndarray[Any, Any]:
         """The least and the greatest x, y and z."""
@@ -68,15 +76,20 @@ class VolumePlot(_Space):
         super().__init__(canvas, Volume(clim=(0, 1), texture_format="auto", cmap="grays"))
         self.visual.interpolation, self.cmap = "nearest", "grays"
 
+    @property
+    def ranges(self) -> list[Limits]:
+        return [self.limits] if self.limits else []
+
     def load(self, frame: Frame) -> None:
-        array, cmap = frame.arrays[0], frame.description.cmap or "grays"
-        self.visual.set_data(array)
-        self.limits = self.visual.clim = limits_for(frame, lambda: range_of(array))
+        cmap = frame.description.cmap or "grays"
+        with frame.arrays() as (array,):
+            self.visual.set_data(array)
+            self.limits = self.visual.clim = limits_for(frame, lambda: range_of(array))
         if self.cmap != cmap:
             self.visual.cmap = self.cmap = cmap
 
     def value_at(self, frame: Frame, at: Point) -> str:
-        shape, middle = np.array(frame.arrays[0].shape), (at[0] + 0.5, at[1] + 0.5)
+        shape, middle = np.array(frame.description.parts[0].shape), (at[0] + 0.5, at[1] + 0.5)
         start, end = (self._in_space(middle, depth)[::-1] for depth in (0, 1))
         along, reach = (end - start) / np.linalg.norm(end - start), np.linalg.norm(shape) / 2
         nearest = start + along * np.dot((shape - 1) / 2 - start, along)
@@ -84,7 +97,7 @@ class VolumePlot(_Space):
         ray = np.unique(ray[((ray >= 0) & (ray < shape)).all(axis=1)], axis=0)
         if not len(ray):
             return ""
-        values = frame.values(0, list(map(tuple, ray)))
+        values = frame.values(0, ray.tolist())
         best = int(np.argmax(np.nan_to_num(values, nan=-math.inf)))
         return f"{ray[best].tolist()} = {values[best]!s}"
 
@@ -101,7 +114,10 @@ class PointsPlot(_Space):
         return [(size, size + span / 100)] if span else []  # a pixel is finer than a level
 
     def load(self, frame: Frame) -> None:
-        positions, *own = frame.arrays
+        with frame.arrays() as (positions, *own):
+            self._load(frame, positions, own)
+
+    def _load(self, frame: Frame, positions: Allocation, own: list[Allocation]) -> None:
         style, self.is_flat = frame.description, positions.shape[1] == 2
         colors: dict[str, Any] = {"face_color": own[0] if own else style.color or "white"}
         self.limits = self.cmap = None
@@ -111,10 +127,12 @@ class PointsPlot(_Space):
                 style.cmap or "viridis",
             )
             colors = {"face_values": own[0], "cmap": self.cmap, "clim": self.limits}
-        elif own and own[0].dtype.kind != "f":  # from 0 to 255, unless they are all 0 or 1
-            if (most := 255 if own[0].dtype == "uint8" else min_max(own[0])[1]) > 255:
+        elif own and "float" not in (
+            dtype := style.parts[1].dtype
+        ):  # from 0 to 255, unless they are all 0 or 1
+            if (most := 255 if dtype == "uint8" else min_max(own[0])[1]) > 255:
                 raise ValueError(f"color goes up to {most:.0f}; give 0 to 255, or floats up to 1")
-            colors = {"face_color": converted(own[0], "uint8" if most > 1 else "float32")}
+            colors = {"face_color": ArrayInfo.of(own[0]).copy("uint8" if most > 1 else "float32")}
         self.visual.set_data(positions, size=style.size, edge_width=0, **colors)
 
     def value_at(self, frame: Frame, at: Point) -> str:
@@ -129,11 +147,11 @@ class PointsPlot(_Space):
         finally:
             self._picker.enabled = False
             self.visual.update_gl_state(blend=True)
-        if not 0 <= index < frame.arrays[0].shape[0]:
+        if not 0 <= index < frame.description.parts[0].shape[0]:
             return ""
         rows = [
-            frame.values(part, [(index, *rest) for rest in np.ndindex(array.shape[1:])])
-            for part, array in enumerate(frame.arrays)
+            frame.values(which, [(index, *rest) for rest in np.ndindex(part.shape[1:])])
+            for which, part in enumerate(frame.description.parts)
         ]
         return f"[{index}] = {', color '.join(map(as_text, rows))}"
 

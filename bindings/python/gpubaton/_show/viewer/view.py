@@ -6,16 +6,16 @@ import re
 import time
 from collections.abc import Callable
 
-import numpy as np
 from PIL import Image
 
-from ... import GL, Error, OwnershipError
+from ... import GL, Error, GLBuffer, OwnershipError
 from ..messages import Message
 from . import bar
 from .canvas import BACKGROUND, Canvas
+from .frame import Frame
 from .images import ImagePlot
 from .plot import Limits, Plot, Point
-from .source import Frame, Source
+from .source import Source
 from .spaces import PointsPlot, VolumePlot
 
 SIZE = 800, 600 + bar.HEIGHT
@@ -143,9 +143,14 @@ class View:
             self._draw_scene()
             self._compose("")
 
+    def _anticipate(self, held: GLBuffer) -> None:
+        if self._plot:
+            is_same_memory = self._frame is not None and held is self._frame.held
+            self._plot.anticipate(self._frame if is_same_memory else None)
+
     def _take(self, now: float) -> None:
         try:
-            self.cannot_attach, frame = False, self.source.take()
+            self.cannot_attach, frame = False, self.source.take(self._anticipate)
         except Error as error:
             self.cannot_attach = True
             if isinstance(error, OwnershipError):
@@ -161,10 +166,7 @@ class View:
             return
         kind = _PLOTS[frame.description.kind]
         if type(self._plot) is not kind:
-            if self._plot is not None:
-                self._plot.node.parent = None
-                self._plot = None
-                gc.collect()  # vispy's nodes are in cycles, and their memory is on the job's GPU
+            self._drop_plot()
             self._plot = kind(self._canvas)
         assert self._plot is not None
         self._plot.load(frame)
@@ -172,13 +174,19 @@ class View:
         if dtype in _WIDE_TYPES and not all(map(_suits_float32, self._plot.ranges)):
             self._summary += "; float32 cannot draw these values well, so shift or scale them"
 
+    def _drop_plot(self) -> None:
+        if self._plot is not None:
+            self._plot.remove()
+            self._plot = None
+            gc.collect()  # vispy's nodes are in cycles, and their memory is on the job's GPU
+
     def _draw_scene(self) -> None:
         if self._canvas and self._plot and self._frame:
             if self._canvas.size != self._scene_size:
                 self._canvas.size = self._scene_size
             if not self._plot.is_steered:
                 self._plot.fit()
-            self.scene = Image.fromarray(np.ascontiguousarray(self._canvas.pixels()))
+            self.scene = Image.fromarray(self._plot.draw(self._frame)).convert("RGB")
         else:
             self.scene = Image.new("RGB", self._scene_size, BACKGROUND)
         self._is_scene_old, self._is_bar_old = False, True
@@ -187,6 +195,7 @@ class View:
         if not (self._plot and self._frame) or self._is_dragging:
             return ""
         (x, y), (width, height) = self._pointer or (-1, -1), self._scene_size
+        self._plot.canvas.set_current()
         if 0 <= x < width and 0 <= y < height:
             return self._plot.value_at(self._frame, (int(x), int(y)))
         self._plot.unhover()
