@@ -1,5 +1,6 @@
 """What `gb.show` costs a PyTorch job that shows a 1080p picture at each step.
 
+Each step ends by reading its loss, except where the host is running ahead of the GPU.
 The page's visitor is another process, which decodes each picture and then asks for the next.
 """
 
@@ -15,7 +16,7 @@ from websockets.sync.client import connect
 
 import gpubaton as gb
 
-STEPS, ROUNDS = 150, 5
+STEPS, ROUNDS = 150, 4
 
 
 def visit(url, is_looking, pictures):
@@ -32,7 +33,7 @@ def visit(url, is_looking, pictures):
 
 
 def new_step(torch):
-    """Trains a network to paint, and gives its picture as (3, 1080, 1920) float32."""
+    """Trains a network to paint, and gives its picture as (3, 1080, 1920) float32, and the loss."""
     torch.set_default_device("cuda")
     torch.backends.cuda.matmul.allow_tf32 = True
     width = 2048
@@ -45,9 +46,9 @@ def new_step(torch):
     def step():
         optimiser.zero_grad()
         output = network(inputs).sigmoid()
-        torch.nn.functional.mse_loss(output, target).backward()
+        (loss := torch.nn.functional.mse_loss(output, target)).backward()
         optimiser.step()
-        return output.view(3, 1080, 1920)
+        return output.view(3, 1080, 1920), loss
 
     return step
 
@@ -56,7 +57,7 @@ def main():
     import torch
 
     step, spawn = new_step(torch), multiprocessing.get_context("spawn")
-    url = gb.show(step(), "on the page", open="page").url
+    url = gb.show(step()[0], "on the page", open="page").url
     (viewer,) = psutil.Process().children()
     is_looking, pictures = spawn.Event(), spawn.Value("q", lock=False)
     visitor = spawn.Process(target=visit, args=(url, is_looking, pictures), daemon=True)
@@ -70,6 +71,8 @@ def main():
         "show, a page that nobody looks at": lambda picture: gb.show(picture, "on the page"),
         "show, watched": lambda picture: gb.show(picture, "on the page"),
         "show, watched, with clim": lambda picture: gb.show(picture, "on the page", clim=(0, 1)),
+        "the step alone, running ahead": lambda picture: None,
+        "show, watched, running ahead": lambda picture: gb.show(picture, "on the page"),
         ".cpu()": lambda picture: picture.detach().cpu(),
         "uint8 and .cpu()": lambda picture: (picture.detach() * 255).byte().cpu(),
     }
@@ -80,13 +83,15 @@ def main():
             for steps in STEPS // 5, STEPS:  # the first ones warm up
                 start, seen = time.perf_counter(), pictures.value
                 for _ in range(steps):
-                    way(step())
+                    picture, loss = step()
+                    way(picture)
+                    assert "ahead" in name or loss.item() < 1
                 torch.cuda.synchronize()
                 seconds = time.perf_counter() - start
             times[name].append(1e6 * seconds / STEPS)
             rates[name].append((pictures.value - seen) / seconds)
-    alone = statistics.median(times["the step alone"])
     for name in ways:
+        alone = statistics.median(times["the step alone" + ", running ahead" * ("ahead" in name)])
         us, rate = statistics.median(times[name]), statistics.median(rates[name])
         print(f"  {name:34} {us:6.0f} us {us / alone - 1:+7.1%} {rate:5.1f} pictures a second")
 
@@ -98,7 +103,7 @@ def main():
 
     print("MiB of the job, of the viewer and on the GPU, while it is watched")
     is_looking.set()
-    picture = step().detach()
+    picture = step()[0].detach()
     for calls in range(0, 100_001, 25_000):
         start = time.perf_counter()
         for _ in range(25_000 if calls else 5_000):
