@@ -1,4 +1,4 @@
-"""Draws docs/frames.svg from the table that bench_work.py printed into docs/performance.md."""
+"""Draws docs/pictures/frames.svg from the table that bench_work.py printed into docs/performance.md."""
 
 import re
 from pathlib import Path
