@@ -83,7 +83,7 @@ def serve(pipe):
 
 
 class Peer:
-    def __init__(self):
+    def __init__(self, serve=serve):
         context = multiprocessing.get_context("spawn")
         self.pipe, theirs = context.Pipe()
         self.process = context.Process(target=serve, args=(theirs,))

@@ -52,11 +52,7 @@ class Stranger(peers.Peer):
     """It is given nothing but names."""
 
     def __init__(self):
-        context = multiprocessing.get_context("spawn")
-        self.pipe, theirs = context.Pipe()
-        self.process = context.Process(target=serve, args=(theirs,))
-        self.process.start()
-        theirs.close()
+        super().__init__(serve)
 
 
 @pytest.fixture

@@ -59,7 +59,8 @@ class JobsViewer(Loop):
 
     def _call_off(self, address: str) -> None:
         """The view has gone, so the job must find another way to its screenshot."""
-        if waiting := self._screenshots.pop(address, None):
+        if waiting := self._screenshots.get(address):
+            self._end_screenshot(address)
             self._send(pack("screenshot", address, ticket=waiting[1]["ticket"], cannot_attach=True))
 
     def on_update(self, view: View) -> None:
