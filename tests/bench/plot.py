@@ -1,4 +1,4 @@
-"""Draws docs/pictures/frames.svg from the table that bench_work.py printed into docs/performance.md."""
+"""Draws frames.svg from the table that bench_work.py printed into docs/performance.md."""
 
 import re
 from pathlib import Path
@@ -22,4 +22,4 @@ for axes, (points, *cells) in zip(panels, rows, strict=True):
     axes.spines[["top", "right", "bottom"]].set_visible(False)
 panels[0].invert_yaxis()
 figure.supxlabel("Milliseconds a frame; shorter is better")
-figure.savefig(DOCS / "frames.svg", metadata={"Date": None, "Creator": None})
+figure.savefig(DOCS / "pictures/frames.svg", metadata={"Date": None, "Creator": None})
