@@ -71,8 +71,9 @@ class Description(NamedTuple):
     def kind(self) -> str:
         return _READINGS[self.axes][0]
 
-    def header(self) -> np.ndarray[Any, Any]:
-        return np.frombuffer(json.dumps(self).encode().ljust(HEADER_BYTES), "uint8")
+    def header(self, frames_before: int) -> np.ndarray[Any, Any]:
+        text = json.dumps([*self[:-1], frames_before])
+        return np.frombuffer(text.encode().ljust(HEADER_BYTES), "uint8")
 
     @classmethod
     def parse(cls, header: bytes) -> Self:

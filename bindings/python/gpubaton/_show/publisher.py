@@ -78,7 +78,7 @@ class Publisher:
         self._in_use += self._layouts.pop(id(slot), (None, []))[1]
         start, device = slot.ptr, self._index if self._index >= 0 else "host"
         self._in_use.append(header := wrap_pointer(start, HEADER_BYTES, device=device))
-        header.write(description._replace(frames_before=self._frames_before).header())
+        header.write(description.header(self._frames_before))
         targets = [
             wrap_pointer(start + part.offset, part.shape, part.dtype, device=device)
             for part in description.parts

@@ -7,9 +7,16 @@ from typing import Any, NamedTuple
 import numpy as np
 from OpenGL.GL import glCopyNamedBufferSubData
 
-from ... import Allocation, GLBuffer, wrap_pointer
+from ... import Allocation, GLBuffer, empty, wrap_pointer
 from ..description import Description
 from .readback import Readback
+
+
+def converted(array: Allocation, dtype: str) -> Allocation:
+    """On the same device, which may be the host."""
+    copy = empty(array.shape, dtype, device=array.device)
+    copy.write(array, cast=True)
+    return copy
 
 
 class Frame(NamedTuple):
@@ -23,12 +30,13 @@ class Frame(NamedTuple):
 
     @contextlib.contextmanager
     def arrays(self) -> Iterator[list[Allocation]]:
-        """For compute, within the block."""
+        """For compute, within the block. NumPy has each one's type."""
         with self.held.acquire() as view:
-            yield [
-                wrap_pointer(view.ptr + part.offset, part.shape, part.dtype, device=view.device)
-                for part in self.description.parts
-            ]
+            arrays = []
+            for shape, dtype, offset in self.description.parts:
+                array = wrap_pointer(view.ptr + offset, shape, dtype, device=view.device)
+                arrays.append(converted(array, "float32") if dtype == "bfloat16" else array)
+            yield arrays
 
     def values(self, which: int, indices: Sequence[Sequence[int]]) -> np.ndarray[Any, Any]:
         """Some elements of one of its arrays. Only they reach the host."""

@@ -8,10 +8,9 @@ from vispy import scene
 from vispy.visuals.filters import MarkerPickingFilter
 
 from ... import Allocation, min_max
-from ...adapter import ArrayInfo
 from ...vispy import Markers, Volume
 from .canvas import Canvas, Pixels
-from .frame import Frame
+from .frame import Frame, converted
 from .plot import Limits, Plot, Point, as_text, limits_for, range_of
 
 _DEGREES_A_PIXEL = 0.5
@@ -132,7 +131,7 @@ class PointsPlot(_Space):
         ):  # from 0 to 255, unless they are all 0 or 1
             if (most := 255 if dtype == "uint8" else min_max(own[0])[1]) > 255:
                 raise ValueError(f"color goes up to {most:.0f}; give 0 to 255, or floats up to 1")
-            colors = {"face_color": ArrayInfo.of(own[0]).copy("uint8" if most > 1 else "float32")}
+            colors = {"face_color": converted(own[0], "uint8" if most > 1 else "float32")}
         self.visual.set_data(positions, size=style.size, edge_width=0, **colors)
 
     def value_at(self, frame: Frame, at: Point) -> str:
