@@ -7,6 +7,7 @@ import re
 import numpy as np
 import pytest
 from adapter_support import new_graphics
+from strict import pytest_runtest_makereport  # noqa: F401
 from support import BROKEN_RULE, FLAVOURS, ROUTES, SIMULATED, Side
 
 import gpubaton as gb
@@ -49,15 +50,6 @@ def pytest_collection_modifyitems(config, items):
     for item in items:
         if reason := _why_not(item):
             item.add_marker(pytest.mark.skip(reason=reason))
-
-
-@pytest.hookimpl(wrapper=True)
-def pytest_runtest_makereport():
-    report = yield
-    if report.skipped and os.environ.get("GPUBATON_TEST_STRICT"):
-        report.outcome = "failed"
-        report.longrepr = f"a strict run skips nothing: {report.longrepr}"
-    return report
 
 
 @pytest.fixture(autouse=True)
