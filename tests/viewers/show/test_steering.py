@@ -177,3 +177,19 @@ def test_no_array_reaches_the_host(show, kind):
     assert "=" in view.text
     assert gb.stats().host_bytes_copied - before <= 2 * 1024 + 256  # headers, and the value
     view.close()
+
+
+@pytest.mark.parametrize("broken", ["view.Canvas", "source.Description"])
+def test_a_frame_is_not_lost_to_a_failure_while_it_is_taken(show, monkeypatch, broken):
+    view = View(show(to_gpu(RGB), open=False)._publisher.address, "")
+
+    def has(is_broken):
+        view.refresh(at_once=True)
+        assert (view.cannot_attach, view.number) == (is_broken, not is_broken)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(f"gpubaton._show.viewer.{broken}", None)
+        eventually(lambda: has(True), 5)
+    eventually(lambda: has(False), 5)
+    assert np.array_equal(view.scene, fitted(RGB))
+    view.close()

@@ -113,9 +113,9 @@ class Source:
 
     def close(self) -> None:
         self.detach()
-        self._held = None
-        if self._gl is not None:
-            self._gl.close()
+        gl, self._gl, self._held = self._gl, None, None
+        if gl is not None:
+            gl.close()
 
 
 def _ring_of(parcel: Parcel, gl: GL | None) -> Ring[Any]:

@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 from PIL import Image
 
-from ... import GL, Error, GLBuffer, OwnershipError
+from ... import GL, GLBuffer, OwnershipError
 from ..messages import Message
 from . import bar
 from .canvas import BACKGROUND, Canvas
@@ -151,10 +151,12 @@ class View:
     def _take(self, now: float) -> None:
         try:
             self.cannot_attach, frame = False, self.source.take(self._anticipate)
-        except Error as error:
+        except OwnershipError:
             self.cannot_attach = True
-            if isinstance(error, OwnershipError):
-                raise RuntimeError("it is open in another window, page or widget") from None
+            raise RuntimeError("it is open in another window, page or widget") from None
+        except Exception:
+            self.cannot_attach = True
+            self.close()  # the ring gives a frame once to each receiver, so begin again
             raise
         if frame is None or self._canvas is None:
             return
