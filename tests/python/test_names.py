@@ -243,7 +243,9 @@ def test_another_user_is_not_believed(name):
 
 
 @pytest.mark.parametrize("stopped", [False, True])
-def test_ctrl_c_ends_the_wait(name, stopped):
+def test_ctrl_c_ends_the_wait(name, stopped, request):
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell may ignore it
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, previous))
     timer = threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT))
     with listen_at(address(name if stopped else name + "other")):
         before = count("fd")

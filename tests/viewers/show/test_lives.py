@@ -20,7 +20,8 @@ import gpubaton as gb
 
 NO_DISPLAY = {"DISPLAY": "", "WAYLAND_DISPLAY": ""}
 JOB = """
-import os, sys, gpubaton as gb
+import os, signal, sys, gpubaton as gb
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell may have it ignored
 from arrays import to_gpu
 from cases import RGB, noise
 viewer = gb.show(to_gpu(RGB), "größe 一", open={open})
