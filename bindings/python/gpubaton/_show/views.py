@@ -65,7 +65,7 @@ class Viewer:
         self._news = threading.Condition()
         self._asking = threading.Lock()
         self._was_opened = self._is_open = self._is_closed = False
-        self._heard: dict[str, tuple[Message, bytes]] = {}  # the last message of each type
+        self._opened: Message | None = None  # the viewer's answer to "open"
 
     def _open(self, where: Where) -> None:
         self._was_opened = self._is_open = True
@@ -89,7 +89,8 @@ class Viewer:
         finally:
             with self._news:
                 self._is_open &= kind not in ("dismissed", "ended")
-                self._heard[kind] = message, data
+                if kind == "opened":
+                    self._opened = message
                 self._news.notify_all()
 
     def _await(self, has_come: Callable[[], object], timeout: float | None, what: str) -> None:
@@ -100,8 +101,8 @@ class Viewer:
     @property
     def url(self) -> str | None:
         """The page's address, or None if the view is on no page. Waits for the viewer to start."""
-        self._await(lambda: "opened" in self._heard or not self._is_open, 60, "the viewer")
-        return self._heard["opened"][0]["url"] if self._is_open else None
+        self._await(lambda: self._opened or not self._is_open, 60, "the viewer")
+        return self._opened["url"] if self._opened and self._is_open else None
 
     def screenshot(self, timeout: float | None = 60) -> np.ndarray[Any, np.dtype[np.uint8]]:
         """The view of the last array given, without its bar, as (height, width, 3). Blocks."""
