@@ -160,8 +160,6 @@ static void a_failure_in_closing_reaches_the_log(void** state) {
   assert_int_equal(warnings, rig->route.vulkan ? 0 : 1);
 }
 
-static bool allocates(const Route* route) { return !route->wrapped; }
-
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(a_turn_covers_the_streams_of_both_its_ends),

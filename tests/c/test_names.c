@@ -111,8 +111,6 @@ static void bad_arguments_are_refused(void** state) {
   assert_false(is_listed());
 }
 
-static bool allocates(const Route* route) { return !route->wrapped; }
-
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(the_last_buffer_of_a_name_is_found),

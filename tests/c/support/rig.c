@@ -140,6 +140,8 @@ static int run(const struct CMUnitTest* tests, size_t count, bool (*wanted)(cons
   return failures;
 }
 
+bool allocates(const Route* route) { return !route->wrapped; }
+
 int run_on_routes(const struct CMUnitTest* tests, size_t count, bool (*wanted)(const Route*)) {
   return run(tests, count, wanted, false);
 }

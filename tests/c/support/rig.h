@@ -31,6 +31,8 @@ typedef struct Rig {
 int run_on_routes(const struct CMUnitTest* tests, size_t count, bool (*wanted)(const Route*));
 /* The same with the routes on OpenGL ES too, unless $GPUBATON_TEST_NO_ES is set. */
 int run_with_es(const struct CMUnitTest* tests, size_t count, bool (*wanted)(const Route*));
+/* For `wanted`: the routes whose objects gpubaton allocates. */
+bool allocates(const Route* route);
 /* The rig of the running test. Skips if its route needs a GPU that is not there. */
 Rig* rig_of(void** state);
 
